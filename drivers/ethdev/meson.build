@@ -1,0 +1,1 @@
+ethdev_sources = files()

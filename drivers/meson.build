@@ -1,0 +1,2 @@
+subdir('ethdev')
+subdir('sim')

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* IP addresses, all held as GIDs. */
+#ifndef UROCE_BASE_ADDRESS_H
+#define UROCE_BASE_ADDRESS_H
+
+#include <arpa/inet.h>
+#include <rte_byteorder.h>
+#include <stdbool.h>
+#include <string.h>
+#include <uroce/device.h>
+
+enum {
+	GID_IPV4_OFFSET = 12
+};
+
+/* An address of ours with its subnet. The prefix counts bits of the GID: a /24 in IPv4 is 120. */
+struct address {
+	struct uroce_gid gid;
+	uint8_t prefix_bits;
+};
+
+static inline struct uroce_gid
+gid_from_ipv4(rte_be32_t ip)
+{
+	struct uroce_gid gid = { .raw = { [10] = 0xff, [11] = 0xff } };
+
+	memcpy(gid.raw + GID_IPV4_OFFSET, &ip, sizeof(ip));
+	return gid;
+}
+
+static inline rte_be32_t
+gid_to_ipv4(const struct uroce_gid *gid)
+{
+	rte_be32_t ip;
+
+	memcpy(&ip, gid->raw + GID_IPV4_OFFSET, sizeof(ip));
+	return ip;
+}
+
+static inline bool
+gid_is_ipv4(const struct uroce_gid *gid)
+{
+	const struct uroce_gid mapped = gid_from_ipv4(0);
+
+	return !memcmp(gid, &mapped, GID_IPV4_OFFSET);
+}
+
+static inline bool
+gid_equal(const struct uroce_gid *a, const struct uroce_gid *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+static inline bool
+gid_is_unset(const struct uroce_gid *gid)
+{
+	return gid_equal(gid, &(struct uroce_gid){ 0 });
+}
+
+/* Whether one host can have this address. */
+static inline bool
+gid_is_unicast(const struct uroce_gid *gid)
+{
+	if (gid_is_ipv4(gid))
+		return gid->raw[GID_IPV4_OFFSET] != 0 && gid->raw[GID_IPV4_OFFSET] < 224;
+	return !gid_is_unset(gid) && gid->raw[0] != 0xff;
+}
+
+static inline bool
+address_covers(const struct address *address, const struct uroce_gid *gid)
+{
+	unsigned int bytes = address->prefix_bits / 8, bits = address->prefix_bits % 8;
+
+	return !memcmp(&address->gid, gid, bytes) &&
+	       (!bits || !((address->gid.raw[bytes] ^ gid->raw[bytes]) >> (8 - bits)));
+}
+
+struct gid_text {
+	char text[INET6_ADDRSTRLEN];
+};
+
+/* For messages: printf("%s", gid_format(gid).text). */
+static inline struct gid_text
+gid_format(const struct uroce_gid *gid)
+{
+	struct gid_text out;
+
+	if (gid_is_ipv4(gid))
+		inet_ntop(AF_INET, gid->raw + GID_IPV4_OFFSET, out.text, sizeof(out.text));
+	else
+		inet_ntop(AF_INET6, gid->raw, out.text, sizeof(out.text));
+	return out;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* SPEC, the one string that describes a device. */
+#ifndef UROCE_BASE_SPEC_H
+#define UROCE_BASE_SPEC_H
+
+#include "base/address.h"
+
+#include <sched.h>
+
+enum spec_link {
+	SPEC_MEMIF,
+	SPEC_AF_PACKET,
+	SPEC_AF_XDP,
+	SPEC_PCI,
+	SPEC_VDEV,
+};
+
+/* Zero-filled and normalised, so that two spellings of one device are equal byte for byte. */
+struct spec {
+	enum spec_link link;
+	char target[108];      /* socket=, iface=, id= or name= */
+	char driver_args[512]; /* vdev: the keys that are not ours */
+	bool is_server;	       /* memif */
+	bool has_mode;
+	enum uroce_mode mode;
+	struct address address;	  /* unset: share the interface's */
+	struct uroce_gid gateway; /* unset: none */
+	uint32_t ip_mtu;	  /* 0: the link's own */
+	uint16_t vlan_id;	  /* 0: untagged */
+	uint32_t pipelines;
+	cpu_set_t cores; /* empty: wherever the opening thread may run */
+};
+
+/* NULL or blank text means UROCE_DEVICE. Returns 0, or a negative errno with the reason recorded. */
+int spec_parse(const char *text, struct spec *spec);
+
+#endif

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/** @file cq.h Completion queues. */
+#ifndef UROCE_CQ_H
+#define UROCE_CQ_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct uroce_device;
+struct uroce_cq;
+
+enum uroce_wc_status {
+	UROCE_WC_SUCCESS = 0,
+	/** The message is longer than the receive that it met. */
+	UROCE_WC_LOC_LEN_ERR = 1,
+	UROCE_WC_LOC_QP_OP_ERR = 2,
+	/** A scatter/gather entry is not covered by its lkey. */
+	UROCE_WC_LOC_PROT_ERR = 4,
+	/** The QP is in the error state; the request may or may not have had its effect. */
+	UROCE_WC_WR_FLUSH_ERR = 5,
+	/** The peer's answer does not fit the request. */
+	UROCE_WC_BAD_RESP_ERR = 7,
+	UROCE_WC_LOC_ACCESS_ERR = 8,
+	UROCE_WC_REM_INV_REQ_ERR = 9,
+	/** The peer refused the rkey, the range or the kind of access. */
+	UROCE_WC_REM_ACCESS_ERR = 10,
+	UROCE_WC_REM_OP_ERR = 11,
+	/** The peer did not answer. */
+	UROCE_WC_RETRY_EXC_ERR = 12,
+	/** The peer had no receive posted. */
+	UROCE_WC_RNR_RETRY_EXC_ERR = 13,
+};
+
+enum uroce_wc_opcode {
+	UROCE_WC_SEND = 0,
+	UROCE_WC_RDMA_WRITE = 1,
+	UROCE_WC_RDMA_READ = 2,
+	UROCE_WC_COMP_SWAP = 3,
+	UROCE_WC_FETCH_ADD = 4,
+	/** Set in the opcode of every receive. */
+	UROCE_WC_RECV = 1 << 7,
+	UROCE_WC_RECV_RDMA_WITH_IMM = UROCE_WC_RECV + 1,
+};
+
+enum uroce_wc_flags {
+	UROCE_WC_WITH_IMM = 1 << 1,
+};
+
+/** A completion: 64 bytes, for good. After an error, `byte_len` and `wc_flags` are 0. */
+struct uroce_wc {
+	uint64_t wr_id;
+	enum uroce_wc_status status;
+	enum uroce_wc_opcode opcode;
+	uint32_t reserved0;
+	uint32_t byte_len;
+	/** As the sender gave it; by convention in network order. */
+	uint32_t imm_data;
+	uint32_t qp_num;
+	/** The sender's QP, in a receive. */
+	uint32_t src_qp;
+	unsigned int wc_flags;
+	uint64_t reserved1[2];
+	/** From the QP's ::uroce_qp_init_attr. */
+	void *qp_context;
+};
+
+/** A few words for a status. Never NULL. */
+const char *uroce_wc_status_str(enum uroce_wc_status status);
+
+enum uroce_cq_flags {
+	/** A promise that no two threads poll this CQ at once, which saves an atomic operation. */
+	UROCE_CQ_SINGLE_THREAD = 1 << 0,
+};
+
+struct uroce_cq_init_attr {
+	uint32_t size;
+	/**
+	 * How many completions it must hold, from 1 to `max_cqe`. A CQ as deep as all its work
+	 * queues together cannot overrun.
+	 */
+	uint32_t cqe;
+	/** A set of ::uroce_cq_flags. */
+	uint32_t flags;
+	/** The pipeline that polling helps along, in assisted mode. */
+	uint32_t pipeline;
+};
+
+/** @return NULL with EINVAL or ENOMEM. */
+struct uroce_cq *uroce_create_cq(struct uroce_device *device,
+				 const struct uroce_cq_init_attr *attr);
+
+/** @return 0; -EBUSY while a QP uses it. */
+int uroce_destroy_cq(struct uroce_cq *cq);
+
+/**
+ * Takes up to @p max completions, oldest first. Never waits.
+ *
+ * @return How many it took; -EINVAL if @p max is negative; -EOVERFLOW once the CQ has overrun and
+ * the completions from before that have been taken. Each QP that loses a completion fails.
+ */
+int uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

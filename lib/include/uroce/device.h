@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/** @file device.h Devices: opening, querying, polling and counters. */
+#ifndef UROCE_DEVICE_H
+#define UROCE_DEVICE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** One Ethernet port with its addresses and pipelines. */
+struct uroce_device;
+
+/** Who runs a device's pipelines. */
+enum uroce_mode {
+	/** Posts and polls run them, and a helper thread does when the application does not. */
+	UROCE_MODE_ASSISTED,
+	/** The application, through uroce_poll_pipeline() alone. */
+	UROCE_MODE_EMBEDDED,
+	/** One spinning thread each. */
+	UROCE_MODE_DEDICATED,
+};
+
+struct uroce_open_attr {
+	uint32_t size;
+	/** The mode, unless the SPEC has a `mode=` key. */
+	enum uroce_mode mode;
+};
+
+/**
+ * Opens the device that @p spec describes, such as `af_packet,iface=veth0`. Opens of one SPEC in a
+ * process share a device, which keeps the mode of the first; each needs its own close.
+ *
+ * @param spec NULL or empty for the `UROCE_DEVICE` environment variable.
+ * @param attr NULL for the defaults.
+ * @return NULL with EINVAL for a wrong SPEC, or with the errno of what the link lacks.
+ */
+struct uroce_device *uroce_open_device(const char *spec, const struct uroce_open_attr *attr);
+
+/** @return 0; -EBUSY if this is the last close and a protection domain or CQ remains. */
+int uroce_close_device(struct uroce_device *device);
+
+/**
+ * Runs one round of a pipeline: a burst in, the timers, a burst out. Never waits. An embedded
+ * device makes progress here and nowhere else. In the other modes the call is harmless, so one loop
+ * serves all three.
+ *
+ * @return How many packets moved, which is 0 when idle or when another thread is running the
+ * pipeline; -EINVAL if there is no such pipeline.
+ */
+int uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline);
+
+/** A device's limits. */
+struct uroce_device_attr {
+	uint32_t size;
+	enum uroce_mode mode;
+	uint32_t pipelines;
+	uint32_t max_qp;
+	uint32_t max_qp_wr;
+	uint32_t max_sge;
+	uint32_t max_inline_data;
+	uint32_t max_cqe;
+	uint32_t max_mr;
+	/** Outstanding READs and atomics of one QP, as requester and as responder. */
+	uint32_t max_qp_rd_atom;
+	/** Where the device's memory is, or -1 if that is anywhere. */
+	int32_t numa_node;
+	/** 1 if packet buffers are on hugepages. */
+	uint32_t hugepages;
+};
+
+/** @return 0; -EINVAL if `attr->size` is unset. */
+int uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr);
+
+/** The largest payload of one packet. */
+enum uroce_mtu {
+	UROCE_MTU_256 = 1,
+	UROCE_MTU_512 = 2,
+	UROCE_MTU_1024 = 3,
+	UROCE_MTU_2048 = 4,
+	UROCE_MTU_4096 = 5,
+};
+
+static inline uint32_t
+uroce_mtu_bytes(enum uroce_mtu mtu)
+{
+	return 128U << mtu;
+}
+
+enum uroce_port_state {
+	UROCE_PORT_DOWN = 1,
+	UROCE_PORT_ACTIVE = 4,
+};
+
+struct uroce_port_attr {
+	uint32_t size;
+	enum uroce_port_state state;
+	/** The largest path MTU that fits the link's IP MTU. */
+	enum uroce_mtu active_mtu;
+	uint32_t ip_mtu;
+	uint32_t max_msg_sz;
+	uint32_t gid_tbl_len;
+	uint8_t mac[6];
+	/** 0 without a VLAN. */
+	uint16_t vlan_id;
+};
+
+/** @return 0; -EINVAL if `attr->size` is unset. */
+int uroce_query_port(struct uroce_device *device, struct uroce_port_attr *attr);
+
+/** An IPv6 address, or an IPv4 address in the form `::ffff:192.0.2.1`. */
+struct uroce_gid {
+	uint8_t raw[16];
+};
+
+/** GID 0 is the device's first address. @return 0; -EINVAL if there is no such GID. */
+int uroce_query_gid(struct uroce_device *device, uint32_t index, struct uroce_gid *gid);
+
+/**
+ * Lists the counters. Names are stable from release to release; their order is not.
+ *
+ * @return The name of counter @p index, or NULL past the last.
+ */
+const char *uroce_counter_name(uint32_t index);
+
+/** Reads a counter, summed since the device opened. @return 0; -ENOENT for an unknown name. */
+int uroce_read_counter(struct uroce_device *device, const char *name, uint64_t *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/** @file qp.h Queue pairs: creating, connecting and changing them. */
+#ifndef UROCE_QP_H
+#define UROCE_QP_H
+
+#include <stdint.h>
+#include <uroce/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct uroce_cq;
+struct uroce_pd;
+struct uroce_qp;
+
+enum uroce_qp_type {
+	/** Reliable and connected. */
+	UROCE_QPT_RC = 2,
+};
+
+enum uroce_qp_flags {
+	/** Every send request completes, with or without UROCE_SEND_SIGNALED. */
+	UROCE_QP_SIGNAL_ALL = 1 << 0,
+	/** A promise that no two threads post to one queue at once, which saves an atomic operation. */
+	UROCE_QP_SINGLE_THREAD = 1 << 1,
+};
+
+struct uroce_qp_cap {
+	uint32_t max_send_wr;
+	uint32_t max_recv_wr;
+	uint32_t max_send_sge;
+	uint32_t max_recv_sge;
+	uint32_t max_inline_data;
+};
+
+struct uroce_qp_init_attr {
+	uint32_t size;
+	enum uroce_qp_type qp_type;
+	struct uroce_cq *send_cq;
+	struct uroce_cq *recv_cq;
+	/** The QP gets exactly these. */
+	struct uroce_qp_cap cap;
+	/** A set of ::uroce_qp_flags. */
+	uint32_t flags;
+	/** Returned in each of the QP's completions. */
+	void *qp_context;
+	/** The pipeline that runs the QP. */
+	uint32_t pipeline;
+	uint32_t reserved;
+};
+
+/** Creates a QP in the RESET state. @return NULL with EINVAL, EOPNOTSUPP or ENOMEM. */
+struct uroce_qp *uroce_create_qp(struct uroce_pd *pd, const struct uroce_qp_init_attr *attr);
+
+/**
+ * Destroys a QP in any state. Outstanding requests get no completion, and after success nothing
+ * touches their buffers again. Completions already in a CQ stay there.
+ *
+ * @return 0; -EBUSY if a NIC has held on to a buffer for a second. The QP is stopped even then, and
+ * the call can be repeated.
+ */
+int uroce_destroy_qp(struct uroce_qp *qp);
+
+uint32_t uroce_qp_num(const struct uroce_qp *qp);
+
+/**
+ * Why the QP went to the error state, as a sentence; NULL in any other state. Valid until this
+ * thread's next call of this function.
+ */
+const char *uroce_qp_failure(struct uroce_qp *qp);
+
+/**
+ * All that a peer needs to connect to a QP. Its 64 bytes are the same on every machine, so send
+ * them as they are.
+ */
+struct uroce_endpoint {
+	struct uroce_gid gid;
+	/** In network order. */
+	uint32_t qp_num_be;
+	/** The first PSN that the QP sends, in network order. It is random. */
+	uint32_t psn_be;
+	/** A ::uroce_mtu. */
+	uint8_t mtu;
+	/** How many READs and atomics the QP serves at once. */
+	uint8_t max_dest_rd_atomic;
+	uint8_t reserved[38];
+};
+
+/** Describes a QP for its peer's uroce_connect_qp(). A move to RESET draws a new PSN. @return 0. */
+int uroce_query_endpoint(struct uroce_qp *qp, struct uroce_endpoint *endpoint);
+
+/**
+ * Takes a QP from RESET or INIT to RTS in one step, with the largest MTU that both ends have, a
+ * timeout of 67 ms, 7 retries and endless RNR retries. From RESET it allows every remote operation,
+ * so the regions alone decide. Sends no packet to the peer's QP, and does not wait for it.
+ *
+ * @return 0; -EINVAL for a wrong state or record; -ENETUNREACH; -ENOMEM.
+ */
+int uroce_connect_qp(struct uroce_qp *qp, const struct uroce_endpoint *peer);
+
+enum uroce_qp_state {
+	UROCE_QPS_RESET = 0,
+	UROCE_QPS_INIT = 1,
+	UROCE_QPS_RTR = 2,
+	UROCE_QPS_RTS = 3,
+	/** Requests that have begun finish; the others wait. */
+	UROCE_QPS_SQD = 4,
+	UROCE_QPS_ERR = 6,
+};
+
+/** Where packets go, and how they are marked. */
+struct uroce_ah_attr {
+	struct uroce_gid dgid;
+	uint32_t flow_label;
+	uint8_t sgid_index;
+	/** 0 means 64. */
+	uint8_t hop_limit;
+	/** The IP header's DSCP and ECN bits. */
+	uint8_t traffic_class;
+	/** Service level, 0 to 15. Its low three bits are the priority on a VLAN. */
+	uint8_t sl;
+	uint8_t reserved[8];
+};
+
+/** Names the fields of a ::uroce_qp_attr. */
+enum uroce_qp_attr_mask {
+	UROCE_QP_STATE = 1 << 0,
+	UROCE_QP_CUR_STATE = 1 << 1,
+	UROCE_QP_ACCESS_FLAGS = 1 << 3,
+	UROCE_QP_PKEY_INDEX = 1 << 4,
+	UROCE_QP_PORT = 1 << 5,
+	UROCE_QP_AV = 1 << 7,
+	UROCE_QP_PATH_MTU = 1 << 8,
+	UROCE_QP_TIMEOUT = 1 << 9,
+	UROCE_QP_RETRY_CNT = 1 << 10,
+	UROCE_QP_RNR_RETRY = 1 << 11,
+	UROCE_QP_RQ_PSN = 1 << 12,
+	UROCE_QP_MAX_QP_RD_ATOMIC = 1 << 13,
+	UROCE_QP_MIN_RNR_TIMER = 1 << 15,
+	UROCE_QP_SQ_PSN = 1 << 16,
+	UROCE_QP_MAX_DEST_RD_ATOMIC = 1 << 17,
+	UROCE_QP_CAP = 1 << 19,
+	UROCE_QP_DEST_QPN = 1 << 20,
+};
+
+/** Only the fields that a mask names are read or written, so later releases can add more. */
+struct uroce_qp_attr {
+	enum uroce_qp_state qp_state;
+	/** The change is refused unless the QP is in this state. */
+	enum uroce_qp_state cur_qp_state;
+	enum uroce_mtu path_mtu;
+	uint32_t rq_psn;
+	uint32_t sq_psn;
+	uint32_t dest_qp_num;
+	/** The remote operations that the QP serves: a set of ::uroce_access_flags. */
+	unsigned int qp_access_flags;
+	/** Can only be queried. */
+	struct uroce_qp_cap cap;
+	struct uroce_ah_attr ah_attr;
+	/** Always 0, and so optional. */
+	uint16_t pkey_index;
+	/** Always 1, and so optional. */
+	uint8_t port_num;
+	/** READs and atomics in flight; at most the peer's `max_dest_rd_atomic`. */
+	uint8_t max_rd_atomic;
+	uint8_t max_dest_rd_atomic;
+	/**
+	 * How long a peer waits when no receive is posted: from 1 (0.01 ms) to 31 (491.52 ms), and 0
+	 * for 655.36 ms.
+	 */
+	uint8_t min_rnr_timer;
+	/** Resend after 4.096 us * 2^timeout of silence; 1 to 31, or 0 for never. */
+	uint8_t timeout;
+	/** Resends in a row without progress, 0 to 7. */
+	uint8_t retry_cnt;
+	/** Resends in a row for want of a receive, 0 to 6, or 7 for no limit. */
+	uint8_t rnr_retry;
+};
+
+/**
+ * Changes a QP's state, its attributes or both.
+ *
+ * | Step | Needs | May also set |
+ * |---|---|---|
+ * | RESET to INIT | ACCESS_FLAGS | PKEY_INDEX, PORT |
+ * | INIT to INIT | | ACCESS_FLAGS, PKEY_INDEX, PORT |
+ * | INIT to RTR | AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC, MIN_RNR_TIMER | ACCESS_FLAGS, PKEY_INDEX |
+ * | RTR to RTS | SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY, MAX_QP_RD_ATOMIC | ACCESS_FLAGS, MIN_RNR_TIMER |
+ * | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER |
+ * | RTS to SQD | | |
+ * | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs |
+ * | any to ERR or RESET | | |
+ *
+ * ERR completes every outstanding and later request as flushed. RESET discards them, and must not
+ * race with a post.
+ *
+ * @param mask A set of ::uroce_qp_attr_mask.
+ * @return 0; -EINVAL for a wrong step, mask or value; -ENETUNREACH if the GID is off the subnet and
+ * there is no gateway; -EBUSY while SQD is draining, or as uroce_destroy_qp(); -ENOMEM.
+ */
+int uroce_modify_qp(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask);
+
+/**
+ * Fills the fields that @p mask names. The PSNs are the next to be sent and expected.
+ *
+ * @return 0; -EINVAL for an unknown bit.
+ */
+int uroce_query_qp(struct uroce_qp *qp, struct uroce_qp_attr *attr, unsigned int mask);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

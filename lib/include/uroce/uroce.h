@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/**
+ * @file
+ * The whole of uroce's API.
+ *
+ * - A call fails with a negative errno, or with NULL and errno set, and leaves its objects as they
+ *   were. uroce_last_error() then says why.
+ * - Opcode, flag, state and status values equal those of libibverbs where both have them.
+ * - A struct whose first field is `size` may grow in later releases. Set that field to the struct's
+ *   `sizeof`; in the other fields zero means the default.
+ * - Any thread may make any call, unless its description says otherwise. An object must not be
+ *   destroyed while another thread uses it.
+ */
+#ifndef UROCE_UROCE_H
+#define UROCE_UROCE_H
+
+#include <uroce/cq.h>
+#include <uroce/device.h>
+#include <uroce/library.h>
+#include <uroce/memory.h>
+#include <uroce/post.h>
+#include <uroce/qp.h>
+
+#endif

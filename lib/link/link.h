@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a link driver offers: Ethernet frames in bursts of mbufs. */
+#ifndef UROCE_LINK_LINK_H
+#define UROCE_LINK_LINK_H
+
+#include "base/address.h"
+
+#include <rte_ether.h>
+#include <rte_mbuf.h>
+
+enum {
+	LINK_BURST = 32,
+	/* Every mbuf of a link's pool holds this much behind its headroom, whatever the MTU. */
+	LINK_FRAME_ROOM = 4352,
+	/* The most mbufs that the layers above hold at one time. */
+	LINK_MBUFS_ABOVE = 512,
+};
+
+struct link;
+
+/* Registered memory that the link can send from. */
+struct link_mapping {
+	rte_iova_t iova; /* of its first byte; the rest follows without a gap */
+	void *cookie;	 /* the driver's own */
+};
+
+struct link_ops {
+	/* These three run on the thread that holds the pipeline, the only one to touch the pool. */
+	uint16_t (*rx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t max);
+	/* Takes the first frames, as many as there is room for, and never waits. */
+	uint16_t (*tx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t count);
+	/* Frees the mbufs that have been sent. NULL if tx_burst has always done so already. */
+	void (*tx_reclaim)(struct link *link);
+
+	/* The rest run on any thread. Time is monotonic, and never 0. */
+	uint64_t (*now_ns)(struct link *link);
+	bool (*is_up)(struct link *link);
+	/* Frames lost before rx_burst saw them, as far as the link can tell. May be NULL. */
+	uint64_t (*rx_missed)(struct link *link);
+	/*
+	 * Whether payloads in this range may be attached to mbufs; if not, they are copied. NULL if
+	 * the link reads with the CPU, and so can send from anywhere.
+	 */
+	bool (*map)(struct link *link, void *addr, size_t length, struct link_mapping *mapping);
+	void (*unmap)(struct link *link, const struct link_mapping *mapping);
+	/* Frees the link, its pool and the mbufs that it still holds. */
+	void (*close)(struct link *link);
+};
+
+/* Filled by the driver, then constant. */
+struct link {
+	const struct link_ops *ops;
+	struct rte_mempool *pool; /* from link_pool_create() */
+	struct rte_ether_addr mac;
+	struct address address;
+	struct uroce_gid gateway; /* unset: none */
+	bool kernel_answers;	  /* the address is the kernel's too, and it answers ARP and ping */
+	uint16_t vlan_id;	  /* 0: untagged */
+	uint32_t ip_mtu;
+	uint32_t rx_slots;	  /* frames that can wait unpolled; a peer is taken to have as many */
+	uint16_t max_tx_segments; /* of one frame; under 3, every payload is copied */
+	int numa_node;		  /* or SOCKET_ID_ANY */
+};
+
+#endif

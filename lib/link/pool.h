@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The mbuf pool of one pipeline. */
+#ifndef UROCE_LINK_POOL_H
+#define UROCE_LINK_POOL_H
+
+#include <rte_mbuf.h>
+
+/* The private area of each mbuf, for whoever attaches application memory to it. */
+struct link_attachment {
+	struct rte_mbuf_ext_shared_info shared;
+	uint32_t *pins[3];
+};
+
+/*
+ * Makes a pool of `driver_mbufs` for the driver's rings plus LINK_MBUFS_ABOVE. Only one thread at a
+ * time may use it, but any thread, lcore or not. Free it with rte_mempool_free(). Returns NULL with
+ * the reason recorded.
+ */
+struct rte_mempool *link_pool_create(unsigned int driver_mbufs, int numa_node);
+
+#endif

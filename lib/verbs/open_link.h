@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Opening a device on a link that no SPEC names, such as the simulated one. */
+#ifndef UROCE_VERBS_OPEN_LINK_H
+#define UROCE_VERBS_OPEN_LINK_H
+
+#include "link/link.h"
+
+#include <uroce/device.h>
+
+/* The device owns the link from here on, and closes it on failure too. */
+struct uroce_device *device_open_link(struct link *link, enum uroce_mode mode);
+
+#endif

@@ -1,0 +1,4 @@
+cmocka = dependency('cmocka')
+
+subdir('unit')
+subdir('sim')
