@@ -1,4 +1,4 @@
-public_includes = include_directories('include')
+subdir('include')
 private_includes = include_directories('.', '../drivers')
 lib_dependencies = [dpdk, isal, numa, threads]
 
@@ -18,5 +18,29 @@ core_dep = declare_dependency(link_with: core,
 	include_directories: [public_includes, private_includes],
 	dependencies: lib_dependencies)
 
-liburoce = shared_library('uroce', link_whole: core, dependencies: lib_dependencies)
+liburoce = shared_library('uroce',
+	link_whole: core,
+	link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'uroce.map',
+	link_depends: 'uroce.map',
+	dependencies: lib_dependencies,
+	version: meson.project_version(),
+	soversion: 0,
+	install: true)
 uroce_dep = declare_dependency(link_with: liburoce, include_directories: public_includes)
+
+# An archive has no version map. Linked into one object first, its internal symbols can be made
+# local, and so cannot clash with a program's.
+prelinked = custom_target(input: core, output: 'prelinked.o',
+	command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'])
+localised = custom_target(input: prelinked, output: 'uroce.o',
+	command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=uroce_*', '@INPUT@',
+		'@OUTPUT@'])
+static_library('uroce', localised, install: true)
+
+# Not Requires.private, which would put DPDK's -march and -include on every user's command line.
+dependency_libs = run_command(find_program('pkg-config'), '--libs', 'libdpdk', 'libisal', 'numa',
+	check: true).stdout().split()
+import('pkgconfig').generate(name: 'uroce',
+	description: 'RoCEv2 in user space, on DPDK',
+	libraries: ['-L${libdir}', '-luroce'],
+	libraries_private: dependency_libs + '-pthread')
