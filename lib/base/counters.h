@@ -64,7 +64,7 @@ enum counter {
 #define X(name) COUNTER_##name,
 	COUNTERS(X)
 #undef X
-		COUNTER_COUNT,
+	COUNTER_COUNT,
 	/* From a check that names the reason for a drop: there is none. */
 	NO_DROP = COUNTER_COUNT
 };

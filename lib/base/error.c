@@ -22,7 +22,8 @@ error_record(int errnum, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	for (i = 0; text[i]; i++)
-		sentence[i] = (char)((unsigned char)text[i] < ' ' || text[i] == 0x7f ? '?' : text[i]);
+		sentence[i] =
+			(char)((unsigned char)text[i] < ' ' || text[i] == 0x7f ? '?' : text[i]);
 	sentence[i] = '\0';
 	errno = errnum;
 }

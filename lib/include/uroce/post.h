@@ -82,8 +82,8 @@ struct uroce_recv_wr {
  * and a signaled request keeps its place in the queue until its completion has been polled.
  *
  * @param bad_wr If not NULL, gets the refused request. Those before it have been queued.
- * @return 0; -ENOMEM if the queue is full; -EINVAL for a wrong state, opcode, flag or size. Keys are
- * checked later: a wrong one gives an error completion.
+ * @return 0; -ENOMEM if the queue is full; -EINVAL for a wrong state, opcode, flag or size. Keys
+ * are checked later: a wrong one gives an error completion.
  */
 int uroce_post_send(struct uroce_qp *qp, const struct uroce_send_wr *wr,
 		    const struct uroce_send_wr **bad_wr);

@@ -22,7 +22,8 @@ enum uroce_qp_type {
 enum uroce_qp_flags {
 	/** Every send request completes, with or without UROCE_SEND_SIGNALED. */
 	UROCE_QP_SIGNAL_ALL = 1 << 0,
-	/** A promise that no two threads post to one queue at once, which saves an atomic operation. */
+	/** A promise that no two threads post to one queue at once, which saves an atomic
+	 * operation. */
 	UROCE_QP_SINGLE_THREAD = 1 << 1,
 };
 
@@ -166,8 +167,8 @@ struct uroce_qp_attr {
 	uint8_t max_rd_atomic;
 	uint8_t max_dest_rd_atomic;
 	/**
-	 * How long a peer waits when no receive is posted: from 1 (0.01 ms) to 31 (491.52 ms), and 0
-	 * for 655.36 ms.
+	 * How long a peer waits when no receive is posted: from 1 (0.01 ms) to 31 (491.52 ms), and
+	 * 0 for 655.36 ms.
 	 */
 	uint8_t min_rnr_timer;
 	/** Resend after 4.096 us * 2^timeout of silence; 1 to 31, or 0 for never. */
@@ -185,12 +186,11 @@ struct uroce_qp_attr {
  * |---|---|---|
  * | RESET to INIT | ACCESS_FLAGS | PKEY_INDEX, PORT |
  * | INIT to INIT | | ACCESS_FLAGS, PKEY_INDEX, PORT |
- * | INIT to RTR | AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC, MIN_RNR_TIMER | ACCESS_FLAGS, PKEY_INDEX |
- * | RTR to RTS | SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY, MAX_QP_RD_ATOMIC | ACCESS_FLAGS, MIN_RNR_TIMER |
- * | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER |
- * | RTS to SQD | | |
- * | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs |
- * | any to ERR or RESET | | |
+ * | INIT to RTR | AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC, MIN_RNR_TIMER | ACCESS_FLAGS,
+ * PKEY_INDEX | | RTR to RTS | SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY, MAX_QP_RD_ATOMIC |
+ * ACCESS_FLAGS, MIN_RNR_TIMER | | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER | | RTS to SQD
+ * | | | | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs | | any to ERR or
+ * RESET | | |
  *
  * ERR completes every outstanding and later request as flushed. RESET discards them, and must not
  * race with a post.

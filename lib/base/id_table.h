@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Objects by a random 24-bit number: QPs, and memory keys. */
+#ifndef UROCE_BASE_ID_TABLE_H
+#define UROCE_BASE_ID_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	ID_TABLE_MAX = 1 << 20
+};
+
+struct id_slot {
+	uint32_t id;
+	void *object;
+};
+
+/* An id's low bits are its slot. Ids are drawn until one is free, so there are no collisions. */
+struct id_table {
+	struct id_slot *slots;
+	uint32_t mask;
+	uint32_t count;
+};
+
+int id_table_init(struct id_table *table);
+void id_table_free(struct id_table *table);
+
+/* Returns the new id, never 0, 1 or 0xffffff, which are special as QP numbers; or -ENOMEM. */
+int id_table_add(struct id_table *table, void *object);
+void id_table_remove(struct id_table *table, uint32_t id);
+
+static inline void *
+id_table_find(const struct id_table *table, uint32_t id)
+{
+	const struct id_slot *slot = &table->slots[id & table->mask];
+
+	return slot->id == id ? slot->object : NULL;
+}
+
+#endif

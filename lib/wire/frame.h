@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A received Ethernet frame, down to the BTH. */
+#ifndef UROCE_WIRE_FRAME_H
+#define UROCE_WIRE_FRAME_H
+
+#include "base/address.h"
+#include "base/counters.h"
+
+#include <rte_ether.h>
+
+enum frame_kind {
+	FRAME_ROCE,
+	FRAME_ARP,
+	FRAME_ICMP,
+};
+
+struct frame {
+	enum frame_kind kind;
+	const struct rte_ether_hdr *ethernet;
+	uint16_t vlan_id; /* 0: untagged */
+	/* Not for ARP. */
+	const uint8_t *ip;
+	struct uroce_gid source;
+	struct uroce_gid destination;
+	/* The ARP or ICMP message; or at least a BTH, up to the ICRC. */
+	const uint8_t *body;
+	uint32_t body_length;
+};
+
+/* `data` must be 2-byte aligned. Returns NO_DROP, or why the frame is of no use to us. */
+enum counter frame_parse(const uint8_t *data, uint32_t length, struct frame *frame);
+
+/* For FRAME_ROCE. */
+bool frame_icrc_is_good(const struct frame *frame);
+
+#endif

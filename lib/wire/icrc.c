@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "wire/icrc.h"
+
+#include "wire/headers.h"
+
+#include <isa-l/crc.h>
+#include <rte_ip.h>
+#include <rte_udp.h>
+
+#define IP_FIELD(name) (ICRC_LEAD + offsetof(struct rte_ipv4_hdr, name))
+#define UDP_START (ICRC_LEAD + sizeof(struct rte_ipv4_hdr))
+
+/* clang-format off */
+const uint8_t icrc_ipv4_mask[] = {
+	0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+	[IP_FIELD(type_of_service)] = 0xff,
+	[IP_FIELD(time_to_live)] = 0xff,
+	[IP_FIELD(hdr_checksum)] = 0xff, 0xff,
+	[UDP_START + offsetof(struct rte_udp_hdr, dgram_cksum)] = 0xff, 0xff,
+	[UDP_START + sizeof(struct rte_udp_hdr) + offsetof(struct bth, qpn)] = 0xff,
+};
+/* clang-format on */
+
+static bool
+isal_is_supported(void)
+{
+	return true;
+}
+
+static uint32_t
+isal_extend(uint32_t crc, const uint8_t *data, size_t length)
+{
+	return crc32_gzip_refl(crc, data, length);
+}
+
+static uint32_t
+isal_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_size)
+{
+	uint8_t head[ICRC_MAX_MASK_SIZE];
+
+	memcpy(head, data, mask_size);
+	for (size_t i = 0; i < mask_size; i++)
+		head[i] |= mask[i];
+	return isal_extend(isal_extend(0, head, mask_size), data + mask_size, length - mask_size);
+}
+
+static const struct icrc_kernel icrc_isal = { "isa-l", isal_is_supported, isal_begin, isal_extend };
+
+const struct icrc_kernel *const icrc_kernels[] = {
+#ifdef RTE_ARCH_X86_64
+	&icrc_vpclmul,
+#endif
+	&icrc_isal,
+	NULL,
+};
+
+const struct icrc_kernel *icrc_kernel;
+
+RTE_INIT(icrc_choose_kernel)
+{
+	const struct icrc_kernel *const *kernel = icrc_kernels;
+
+	while (!(*kernel)->is_supported())
+		kernel++;
+	icrc_kernel = *kernel;
+}

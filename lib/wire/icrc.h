@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The invariant CRC: CRC-32 of a packet, with the fields that routers change set to ones. */
+#ifndef UROCE_WIRE_ICRC_H
+#define UROCE_WIRE_ICRC_H
+
+#include <rte_byteorder.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+enum {
+	/* Eight bytes of ones stand where InfiniBand has its local route header. */
+	ICRC_LEAD = 8,
+	/* The lead, and the IPv4, UDP and base transport headers. */
+	ICRC_IPV4_MASK_SIZE = 48,
+	ICRC_MAX_MASK_SIZE = 64,
+};
+
+/* Values are finished CRCs, as zlib's are. */
+struct icrc_kernel {
+	const char *name;
+	bool (*is_supported)(void);
+	/* The CRC of data ORed with a mask, whose size is a multiple of 16 and at most `length`. */
+	uint32_t (*begin)(const uint8_t *data, size_t length, const uint8_t *mask,
+			  size_t mask_size);
+	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length);
+};
+
+/* All that were built, fastest first, then NULL. */
+extern const struct icrc_kernel *const icrc_kernels[];
+/* The fastest that this CPU has. */
+extern const struct icrc_kernel *icrc_kernel;
+
+extern const struct icrc_kernel icrc_vpclmul;
+extern const uint8_t icrc_ipv4_mask[ICRC_IPV4_MASK_SIZE];
+
+/* `length` reaches at least to the end of the BTH. ICRC_LEAD bytes before `ip` must be readable. */
+static inline uint32_t
+icrc_begin_ipv4(const uint8_t *ip, size_t length)
+{
+	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv4_mask,
+				  sizeof(icrc_ipv4_mask));
+}
+
+static inline uint32_t
+icrc_extend(uint32_t crc, const uint8_t *data, size_t length)
+{
+	return icrc_kernel->extend(crc, data, length);
+}
+
+static inline uint32_t
+icrc_load(const uint8_t *at)
+{
+	rte_le32_t stored;
+
+	memcpy(&stored, at, sizeof(stored));
+	return rte_le_to_cpu_32(stored);
+}
+
+static inline void
+icrc_store(uint8_t *at, uint32_t crc)
+{
+	const rte_le32_t stored = rte_cpu_to_le_32(crc);
+
+	memcpy(at, &stored, sizeof(stored));
+}
+
+#endif

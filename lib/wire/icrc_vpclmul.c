@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* CRC-32 by carry-less multiplication, 256 bits at a time. perf/compare shows its worth. */
+#include "wire/icrc.h"
+
+#include <immintrin.h>
+#include <isa-l/crc.h>
+
+#define TARGET __attribute__((target("avx2,pclmul,vpclmulqdq")))
+
+enum {
+	BLOCK = 16,
+	LANE = 32,
+	STRIDE = 4 * LANE
+};
+
+/*
+ * A block counts the same in a CRC as its two halves, times x^(n+32) and x^(n-32) modulo the
+ * polynomial, added to the block n bits later. The constants are those powers, bit-reflected.
+ */
+#define BY_128_BITS _mm_set_epi64x(0x0ccaa009e, 0x1751997d0)
+#define BY_256_BITS _mm_set_epi64x(0x15a546366, 0x0f1da05aa)
+#define BY_512_BITS _mm_set_epi64x(0x1c6e41596, 0x154442bd4)
+#define BY_1024_BITS _mm_set_epi64x(0x14a7fe880, 0x1e88ef372)
+#define X_TO_THE_64 _mm_set_epi64x(0, 0x163cd6124)
+/* x^64 divided by the polynomial, and the polynomial. */
+#define BARRETT _mm_set_epi64x(0x1f7011641, 0x1db710641)
+
+static inline TARGET __m128i
+load_block(const void *data)
+{
+	return _mm_loadu_si128(data);
+}
+
+static inline TARGET __m256i
+load_lane(const void *data, size_t index)
+{
+	return _mm256_loadu_si256((const __m256i_u *)data + index);
+}
+
+static inline TARGET __m128i
+fold_block(__m128i block, __m128i later)
+{
+	return _mm_clmulepi64_si128(block, BY_128_BITS, 0x00) ^
+	       _mm_clmulepi64_si128(block, BY_128_BITS, 0x11) ^ later;
+}
+
+static inline TARGET __m256i
+fold_lane(__m256i lane, __m128i distance, __m256i later)
+{
+	const __m256i powers = _mm256_broadcastsi128_si256(distance);
+
+	return _mm256_clmulepi64_epi128(lane, powers, 0x00) ^
+	       _mm256_clmulepi64_epi128(lane, powers, 0x11) ^ later;
+}
+
+/* Four independent lanes hide the multiplier's latency. */
+static inline TARGET __m128i
+fold_strides(__m128i block, const uint8_t *data, size_t strides)
+{
+	__m256i a =
+		load_lane(data, 0) ^ _mm256_zextsi128_si256(fold_block(block, _mm_setzero_si128()));
+	__m256i b = load_lane(data, 1), c = load_lane(data, 2), d = load_lane(data, 3);
+
+	while (--strides) {
+		data += STRIDE;
+		a = fold_lane(a, BY_1024_BITS, load_lane(data, 0));
+		b = fold_lane(b, BY_1024_BITS, load_lane(data, 1));
+		c = fold_lane(c, BY_1024_BITS, load_lane(data, 2));
+		d = fold_lane(d, BY_1024_BITS, load_lane(data, 3));
+	}
+	d = fold_lane(fold_lane(a, BY_512_BITS, c), BY_256_BITS, fold_lane(b, BY_512_BITS, d));
+	return fold_block(_mm256_castsi256_si128(d), _mm256_extracti128_si256(d, 1));
+}
+
+/* Cuts block and tail anew, into a short block and a whole one. Reads BLOCK bytes before `end`. */
+static inline TARGET __m128i
+fold_tail(__m128i block, const uint8_t *end, size_t tail)
+{
+	static const int8_t ramp[2 * BLOCK] = { -16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6,
+						-5,  -4,  -3,  -2,  -1,	 0,   1,   2,  3,  4,  5,
+						6,   7,	  8,   9,   10,	 11,  12,  13, 14, 15 };
+	const __m128i up = load_block(ramp + tail); /* a negative index gives 0 */
+	const __m128i rest = _mm_shuffle_epi8(block, up ^ _mm_set1_epi8(INT8_MIN));
+
+	return fold_block(_mm_shuffle_epi8(block, up),
+			  _mm_blendv_epi8(load_block(end - BLOCK), rest, up));
+}
+
+static inline TARGET uint32_t
+reduce(__m128i block)
+{
+	const __m128i low_32 = _mm_cvtsi32_si128(-1);
+	__m128i quotient;
+
+	block = _mm_clmulepi64_si128(block, BY_128_BITS, 0x10) ^ _mm_srli_si128(block, 8);
+	block = _mm_clmulepi64_si128(block & low_32, X_TO_THE_64, 0x00) ^ _mm_srli_si128(block, 4);
+	quotient = _mm_clmulepi64_si128(block & low_32, BARRETT, 0x10) & low_32;
+	return ~(uint32_t)_mm_extract_epi32(block ^ _mm_clmulepi64_si128(quotient, BARRETT, 0x00),
+					    1);
+}
+
+/* `block` stands for all that comes before `data`. */
+static inline TARGET uint32_t
+finish(__m128i block, const uint8_t *data, size_t length)
+{
+	if (length >= STRIDE) {
+		block = fold_strides(block, data, length / STRIDE);
+		data += length - length % STRIDE;
+		length %= STRIDE;
+	}
+	for (; length >= BLOCK; data += BLOCK, length -= BLOCK)
+		block = fold_block(block, load_block(data));
+	return reduce(length ? fold_tail(block, data + length, length) : block);
+}
+
+static TARGET uint32_t
+vpclmul_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_size)
+{
+	__m128i block = (load_block(data) | load_block(mask)) ^ _mm_cvtsi32_si128(-1);
+
+	for (size_t at = BLOCK; at < mask_size; at += BLOCK)
+		block = fold_block(block, load_block(data + at) | load_block(mask + at));
+	return finish(block, data + mask_size, length - mask_size);
+}
+
+static TARGET uint32_t
+vpclmul_extend(uint32_t crc, const uint8_t *data, size_t length)
+{
+	if (length < BLOCK)
+		return crc32_gzip_refl(crc, data, length);
+	return finish(load_block(data) ^ _mm_cvtsi32_si128((int)~crc), data + BLOCK,
+		      length - BLOCK);
+}
+
+static bool
+vpclmul_is_supported(void)
+{
+	__builtin_cpu_init(); /* constructors run in no fixed order */
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("vpclmulqdq");
+}
+
+const struct icrc_kernel icrc_vpclmul = { "vpclmul", vpclmul_is_supported, vpclmul_begin,
+					  vpclmul_extend };
