@@ -57,8 +57,7 @@
 	X(drop_stale_response) \
 	X(drop_early_response) \
 	X(drop_bad_response) \
-	X(drop_reply_no_room) \
-	X(drop_unsent)
+	X(drop_reply_no_room)
 
 enum counter {
 #define X(name) COUNTER_##name,

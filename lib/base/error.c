@@ -5,16 +5,12 @@
 #include <stdio.h>
 #include <uroce/library.h>
 
-enum {
-	SENTENCE_SIZE = 512
-};
-
-static _Thread_local char sentence[SENTENCE_SIZE];
+static _Thread_local char sentence[ERROR_SIZE];
 
 void
 error_record(int errnum, const char *format, ...)
 {
-	char text[SENTENCE_SIZE]; /* an argument may be the previous sentence */
+	char text[ERROR_SIZE]; /* an argument may be the previous sentence */
 	va_list args;
 	size_t i;
 

@@ -6,6 +6,10 @@
 #include <errno.h>
 #include <stddef.h>
 
+enum {
+	ERROR_SIZE = 512
+};
+
 /* Records why the calling thread fails, with control characters masked, and sets errno. */
 __attribute__((cold, format(printf, 2, 3))) void error_record(int errnum, const char *format, ...);
 

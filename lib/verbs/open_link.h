@@ -10,4 +10,7 @@
 /* The device owns the link from here on, and closes it on failure too. */
 struct uroce_device *device_open_link(struct link *link, enum uroce_mode mode);
 
+/* When the next timer is due on the link's clock, which may be in the past; UINT64_MAX if none. */
+uint64_t device_next_deadline_ns(struct uroce_device *device);
+
 #endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The scatter/gather cursor. Each step checks its key anew, since keys can be revoked. */
+#ifndef UROCE_MEMORY_SG_H
+#define UROCE_MEMORY_SG_H
+
+#include "memory/region.h"
+
+#include <uroce/post.h>
+
+struct sg_cursor {
+	const struct uroce_pd *pd;
+	const struct uroce_sge *sge; /* after a refusal, the one refused */
+	uint32_t offset;	     /* from the start of `sge`; may lie in a later one */
+	uint32_t access;
+	enum key_verdict verdict;
+};
+
+/* The caller sees to it that the list is as long as all that it asks of the cursor. */
+static inline struct sg_cursor
+sg_start(const struct uroce_pd *pd, const struct uroce_sge *list, uint32_t offset, uint32_t access)
+{
+	return (struct sg_cursor){ pd, list, offset, access, KEY_GRANTED };
+}
+
+/* Steps over the next 1 to `max` bytes. */
+static inline bool
+sg_next(struct sg_cursor *cursor, uint32_t max, struct span *span)
+{
+	while (cursor->offset >= cursor->sge->length)
+		cursor->offset -= cursor->sge++->length;
+
+	const struct uroce_sge *sge = cursor->sge;
+	const uint32_t length = RTE_MIN(max, sge->length - cursor->offset);
+
+	cursor->verdict = key_check(cursor->pd, sge->lkey, sge->addr + cursor->offset, length,
+				    cursor->access, span);
+	cursor->offset += length;
+	return likely(cursor->verdict == KEY_GRANTED);
+}
+
+/* Steps over `length` bytes without touching them. */
+static inline bool
+sg_check(struct sg_cursor *cursor, uint32_t length)
+{
+	for (struct span span; length; length -= span.length)
+		if (!sg_next(cursor, length, &span))
+			return false;
+	return true;
+}
+
+static inline bool
+sg_gather(struct sg_cursor *cursor, uint8_t *to, uint32_t length)
+{
+	for (struct span span; length; to += span.length, length -= span.length) {
+		if (!sg_next(cursor, length, &span))
+			return false;
+		memcpy(to, span.data, span.length);
+	}
+	return true;
+}
+
+/* Programs spin on a message's last byte, so it is stored last. A refusal stores nothing. */
+static inline bool
+sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
+{
+	struct span span;
+
+	if (!length)
+		return true;
+	if (!sg_next(cursor, length, &span))
+		return false;
+	if (span.length < length) {
+		const struct sg_cursor rest = *cursor;
+
+		if (!sg_check(cursor, length - span.length))
+			return false;
+		*cursor = rest;
+		do {
+			memcpy(span.data, from, span.length);
+			from += span.length;
+			length -= span.length;
+		} while (sg_next(cursor, length, &span) && span.length < length);
+	}
+	memcpy(span.data, from, length - 1);
+	__atomic_store_n(span.data + length - 1, from[length - 1], __ATOMIC_RELEASE);
+	return true;
+}
+
+#endif

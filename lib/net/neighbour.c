@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "net/neighbour.h"
+
+#include <rte_jhash.h>
+#include <stdlib.h>
+
+/* An RDMA timeout is far shorter than ARP's usual second, so the first requests come quickly. */
+#define FIRST_PATIENCE_NS UINT64_C(2000000)
+#define LAST_PATIENCE_NS UINT64_C(1000000000)
+
+static uint32_t
+bucket_of(const struct uroce_gid *gid)
+{
+	uint32_t words[4];
+
+	memcpy(words, gid, sizeof(words));
+	return rte_jhash_32b(words, RTE_DIM(words), 0) % NEIGHBOUR_BUCKETS;
+}
+
+static struct neighbour *
+find(struct neighbour_table *table, const struct uroce_gid *gid)
+{
+	struct neighbour *neighbour;
+
+	LIST_FOREACH(neighbour, &table->buckets[bucket_of(gid)], in_bucket)
+		if (gid_equal(&neighbour->gid, gid))
+			break;
+	return neighbour;
+}
+
+static void
+start_asking(struct neighbour_table *table, struct neighbour *neighbour)
+{
+	if (!neighbour->is_asking)
+		LIST_INSERT_HEAD(&table->asking, neighbour, in_asking);
+	neighbour->is_asking = true;
+	neighbour->patience_ns = 0;
+	table->due_ns = 0;
+}
+
+static void
+stop_asking(struct neighbour *neighbour)
+{
+	if (neighbour->is_asking)
+		LIST_REMOVE(neighbour, in_asking);
+	neighbour->is_asking = false;
+}
+
+struct neighbour *
+neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid)
+{
+	struct neighbour *neighbour = find(table, gid);
+
+	if (!neighbour) {
+		neighbour = calloc(1, sizeof(*neighbour));
+		if (!neighbour)
+			return NULL;
+		neighbour->gid = *gid;
+		LIST_INSERT_HEAD(&table->buckets[bucket_of(gid)], neighbour, in_bucket);
+		start_asking(table, neighbour);
+	}
+	neighbour->paths++;
+	return neighbour;
+}
+
+void
+neighbour_put(struct neighbour *neighbour)
+{
+	if (--neighbour->paths)
+		return;
+	stop_asking(neighbour);
+	LIST_REMOVE(neighbour, in_bucket);
+	free(neighbour);
+}
+
+void
+neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns)
+{
+	const uint64_t pause_ns = neighbour->is_resolved ? LAST_PATIENCE_NS : FIRST_PATIENCE_NS;
+
+	if (now_ns - neighbour->asked_at_ns >= pause_ns)
+		start_asking(table, neighbour);
+}
+
+void
+neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
+		const struct rte_ether_addr *mac)
+{
+	struct neighbour *neighbour = find(table, gid);
+
+	if (!neighbour)
+		return;
+	table->has_news |= !neighbour->is_resolved;
+	neighbour->mac = *mac;
+	neighbour->is_resolved = true;
+	stop_asking(neighbour);
+}
+
+void
+neighbour_ask_due(struct neighbour_table *table, uint64_t now_ns,
+		  void (*ask)(void *context, const struct uroce_gid *gid), void *context)
+{
+	table->due_ns = NEVER;
+	for (struct neighbour *next, *at = LIST_FIRST(&table->asking); at; at = next) {
+		next = LIST_NEXT(at, in_asking);
+		if (now_ns - at->asked_at_ns >= at->patience_ns) {
+			ask(context, &at->gid);
+			at->asked_at_ns = now_ns;
+			at->patience_ns = RTE_MAX(at->patience_ns * 2, FIRST_PATIENCE_NS);
+			at->patience_ns = RTE_MIN(at->patience_ns, LAST_PATIENCE_NS);
+		}
+		/* The old address stays in use, so one request is enough. */
+		if (at->is_resolved)
+			stop_asking(at);
+		else
+			table->due_ns = RTE_MIN(table->due_ns, at->asked_at_ns + at->patience_ns);
+	}
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "net/outbox.h"
+
+#include "link/pool.h"
+
+static void
+unpin(void *data, void *opaque)
+{
+	struct link_attachment *attachment = opaque;
+
+	(void)data;
+	for (size_t i = 0; i < RTE_DIM(attachment->pins); i++)
+		if (attachment->pins[i])
+			--*attachment->pins[i];
+}
+
+struct rte_mbuf *
+outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *span, uint32_t *pins)
+{
+	struct uroce_mr *mr = span->mr;
+	struct rte_mbuf *chain[2];
+
+	if (!outbox->can_attach || !mr->is_mapped ||
+	    rte_pktmbuf_alloc_bulk(outbox->pool, chain, RTE_DIM(chain)))
+		return NULL;
+
+	struct rte_mbuf *payload = chain[0], *tail = chain[1];
+	struct link_attachment *attachment = rte_mbuf_to_priv(payload);
+
+	/* One shared_info per mbuf keeps its count at 1, which DPDK frees without an atomic. */
+	*attachment = (struct link_attachment){
+		.shared = { .free_cb = unpin, .fcb_opaque = attachment, .refcnt = 1 },
+		.pins = { &outbox->attachments, &mr->pins, pins },
+	};
+	outbox->attachments++;
+	mr->pins++;
+	if (pins)
+		++*pins;
+	rte_pktmbuf_attach_extbuf(payload, span->data, mr->mapping.iova + (span->data - mr->base),
+				  span->length, &attachment->shared);
+	payload->data_len = span->length;
+	payload->next = tail;
+	head->next = payload;
+	head->nb_segs = 3;
+	head->pkt_len += span->length;
+	return tail;
+}
+
+/* A head mbuf has room for a whole frame, so this cannot fail. */
+void
+outbox_detach_all(struct outbox *outbox)
+{
+	for (uint16_t i = 0; i < outbox->count; i++)
+		RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
+}
+
+void
+outbox_remove(struct outbox *outbox, uint16_t count)
+{
+	outbox->count -= count;
+	outbox->framed -= count;
+	if (outbox->count)
+		memmove(outbox->mbufs, outbox->mbufs + count, outbox->count * sizeof(void *));
+}

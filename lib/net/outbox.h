@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Packets on their way to the link. They stay here for as long as its ring is full. */
+#ifndef UROCE_NET_OUTBOX_H
+#define UROCE_NET_OUTBOX_H
+
+#include "base/counters.h"
+#include "link/link.h"
+#include "memory/region.h"
+
+struct path;
+
+enum {
+	OUTBOX_SIZE = 2 * LINK_BURST
+};
+
+struct outbox {
+	struct rte_mempool *pool;
+	struct counters *counters;
+	bool can_attach;       /* the link takes chains */
+	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */
+	uint64_t last_sent_ns; /* when the link last took a frame */
+	uint16_t framed;       /* the first so many are whole frames */
+	uint16_t count;
+	struct rte_mbuf *mbufs[OUTBOX_SIZE];
+	/* Until framing, which follows in the same round; NULL for what came as a whole frame. */
+	const struct path *paths[OUTBOX_SIZE];
+};
+
+/* An empty mbuf to fill and then add or free, or NULL if there is no room for now. */
+static inline struct rte_mbuf *
+outbox_alloc(struct outbox *outbox)
+{
+	if (outbox->count == OUTBOX_SIZE)
+		return NULL;
+
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(outbox->pool);
+
+	if (unlikely(!mbuf))
+		counter_bump(outbox->counters, COUNTER_tx_no_mbuf);
+	return mbuf;
+}
+
+/* With a path, the mbuf runs from the BTH to the end of the pad. */
+static inline void
+outbox_add(struct outbox *outbox, struct rte_mbuf *mbuf, const struct path *path)
+{
+	outbox->mbufs[outbox->count] = mbuf;
+	outbox->paths[outbox->count++] = path;
+}
+
+/*
+ * Chains the span behind `head` without a copy, and an empty mbuf behind that for the pad and the
+ * ICRC. The region's pins, and `pins` unless NULL, count it until the link lets go. Returns the
+ * last mbuf, or NULL if the span has to be copied.
+ */
+struct rte_mbuf *outbox_attach(struct outbox *outbox, struct rte_mbuf *head,
+			       const struct span *span, uint32_t *pins);
+
+/* Replaces the application memory in held frames with copies. */
+void outbox_detach_all(struct outbox *outbox);
+
+/* Forgets the first frames, which the link has taken. */
+void outbox_remove(struct outbox *outbox, uint16_t count);
+
+#endif

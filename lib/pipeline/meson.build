@@ -1,0 +1,1 @@
+lib_sources += files('pipeline.c', 'thread.c', 'token.c')

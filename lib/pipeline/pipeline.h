@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The loop that moves packets between one link and its QPs. */
+#ifndef UROCE_PIPELINE_PIPELINE_H
+#define UROCE_PIPELINE_PIPELINE_H
+
+#include "transport/qp.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+struct pipeline_call;
+
+struct pipeline {
+	/* Constant. */
+	struct link *link;
+	enum uroce_mode mode;
+	pthread_t thread; /* unless embedded */
+
+	/* Any thread. Who sets the token runs the pipeline; see pipeline_try_run(). */
+	alignas(RTE_CACHE_LINE_SIZE) atomic_bool token;
+	atomic_bool stopping;
+	struct uroce_qp *_Atomic rung; /* a stack of QPs with new work */
+	struct pipeline_call *_Atomic call;
+
+	/* The holder writes, the helper thread reads. */
+	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t last_round_ns;
+	_Atomic uint64_t last_traffic_ns;
+
+	/* The rest is the holder's alone. */
+	alignas(RTE_CACHE_LINE_SIZE) struct transport transport;
+	struct id_table qps;
+	TAILQ_HEAD(qp_list, uroce_qp) runnable;
+	struct qp_list parked;
+	LIST_HEAD(, uroce_qp) timers;
+	uint64_t next_timer_ns; /* no QP's deadline is sooner */
+	struct counters counters;
+	struct net net;
+};
+
+/* pipeline.c: one round, for the thread that holds the token. */
+
+int pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode);
+void pipeline_free(struct pipeline *pipeline);
+/* Returns how many frames moved. */
+int pipeline_round(struct pipeline *pipeline);
+/* Has the QP looked at, after a change from outside. */
+void pipeline_wake(struct pipeline *pipeline, struct uroce_qp *qp);
+/* Forgets a QP that nobody posts to any more. */
+void pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp);
+/* Gets back as much application memory from mbufs as can be had without waiting. */
+void pipeline_release_memory(struct pipeline *pipeline);
+uint64_t pipeline_deadline_ns(const struct pipeline *pipeline);
+
+/* token.c: how other threads reach a pipeline. */
+
+/* Runs a round, unless another thread is at it. Returns how many frames moved. */
+int pipeline_try_run(struct pipeline *pipeline);
+/* Says that work has been posted. */
+void pipeline_ring(struct uroce_qp *qp);
+/*
+ * Has `function` run between rounds, on this thread or the holder's, and waits for it. A negative
+ * result brings its recorded reason along.
+ */
+int pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *argument);
+/* For the holder. */
+void pipeline_serve_call(struct pipeline *pipeline);
+
+/* thread.c: the thread of a dedicated or assisted pipeline. */
+
+/* With no `cores`, the thread may run where the caller may. Records why it fails. */
+int pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores);
+void pipeline_stop(struct pipeline *pipeline);
+
+#endif

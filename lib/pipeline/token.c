@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One thread runs a pipeline at a time. The data path never waits for its turn. */
+#include "base/error.h"
+#include "pipeline/pipeline.h"
+
+#include <rte_string_fns.h>
+#include <uroce/library.h>
+
+struct pipeline_call {
+	int (*function)(void *argument);
+	void *argument;
+	int result;
+	char reason[ERROR_SIZE];
+	atomic_bool is_done; /* released by the holder, who then leaves the call alone */
+};
+
+static inline bool
+take_token(struct pipeline *pipeline)
+{
+	return !atomic_load(&pipeline->token) && !atomic_exchange(&pipeline->token, true);
+}
+
+/* Returns true if a poster may have lost the token to us and counts on us to look. */
+static inline bool
+release_token(struct pipeline *pipeline)
+{
+	if (pipeline->mode != UROCE_MODE_ASSISTED) {
+		atomic_store_explicit(&pipeline->token, false, memory_order_release);
+		return false;
+	}
+	atomic_store(&pipeline->token, false);
+	return atomic_load(&pipeline->rung);
+}
+
+void
+pipeline_serve_call(struct pipeline *pipeline)
+{
+	/* Acquires from pipeline_call(). */
+	struct pipeline_call *call = atomic_load_explicit(&pipeline->call, memory_order_acquire);
+
+	if (likely(!call))
+		return;
+	pipeline->transport.now_ns = pipeline->link->ops->now_ns(pipeline->link);
+	call->result = call->function(call->argument);
+	if (call->result < 0)
+		rte_strlcpy(call->reason, uroce_last_error(), sizeof(call->reason));
+	pipeline->call = NULL;
+	call->is_done = true;
+}
+
+int
+pipeline_try_run(struct pipeline *pipeline)
+{
+	int moved = 0;
+
+	while (take_token(pipeline)) {
+		moved += pipeline_round(pipeline);
+		pipeline_serve_call(pipeline);
+		if (!release_token(pipeline))
+			break;
+	}
+	return moved;
+}
+
+void
+pipeline_ring(struct uroce_qp *qp)
+{
+	struct pipeline *pipeline = qp->pipeline;
+
+	if (!atomic_exchange(&qp->has_rung, true)) {
+		qp->next_rung = atomic_load_explicit(&pipeline->rung, memory_order_relaxed);
+		while (!atomic_compare_exchange_weak(&pipeline->rung, &qp->next_rung, qp))
+			;
+	}
+	if (pipeline->mode == UROCE_MODE_ASSISTED)
+		pipeline_try_run(pipeline);
+}
+
+/* Serves whichever call waits, if nobody else is running the pipeline. */
+static void
+help_or_yield(struct pipeline *pipeline)
+{
+	if (!take_token(pipeline)) {
+		sched_yield();
+		return;
+	}
+	pipeline_serve_call(pipeline);
+	if (release_token(pipeline))
+		pipeline_try_run(pipeline);
+}
+
+int
+pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *argument)
+{
+	struct pipeline_call call = { .function = function, .argument = argument };
+
+	while (!atomic_compare_exchange_strong(&pipeline->call, &(struct pipeline_call *){ NULL },
+					       &call))
+		help_or_yield(pipeline);
+	while (!call.is_done)
+		help_or_yield(pipeline);
+	return call.result < 0 ? error_set(-call.result, "%s", call.reason) : call.result;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "queue/wq.h"
+
+#include "queue/alloc.h"
+
+#include <errno.h>
+
+int
+wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq, bool single_thread)
+{
+	const uint32_t slots = rte_align32pow2(RTE_MAX(depth, 1U));
+
+	wq->stride = RTE_ALIGN_CEIL(entry_size, RTE_CACHE_LINE_SIZE);
+	wq->mask = slots - 1;
+	wq->depth = depth;
+	wq->single_thread = single_thread;
+	wq->cq = cq;
+	rte_spinlock_init(&wq->lock);
+	wq_reset(wq);
+	wq->slots = alloc_lines((size_t)slots * wq->stride);
+	return wq->slots ? 0 : -ENOMEM;
+}
+
+void
+wq_free(struct wq *wq)
+{
+	free(wq->slots);
+}
+
+void
+wq_reset(struct wq *wq)
+{
+	wq->posted = 0;
+	wq->reusable = 0;
+	wq->retired = 0;
+}
+
+/* A slot waits for its completion to be polled, so a CQ as deep as its queues cannot overrun. */
+void
+wq_reclaim(struct wq *wq)
+{
+	/* Acquires from wq_retire(). */
+	const uint32_t retired = atomic_load_explicit(&wq->retired, memory_order_acquire);
+	const uint64_t consumed = atomic_load_explicit(&wq->cq->consumed, memory_order_relaxed);
+
+	while (wq->reusable != retired &&
+	       ((const struct wqe *)wq_entry(wq, wq->reusable))->cq_mark <= consumed)
+		wq->reusable++;
+}

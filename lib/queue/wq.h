@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Send and receive rings: the application produces, the pipeline retires in order. */
+#ifndef UROCE_QUEUE_WQ_H
+#define UROCE_QUEUE_WQ_H
+
+#include "queue/cq.h"
+
+#include <uroce/post.h>
+
+/* How every entry starts. */
+struct wqe {
+	uint64_t wr_id;
+	/* Set on retiring: the slot is free once the CQ has been consumed this far. */
+	uint64_t cq_mark;
+	uint32_t length;
+};
+
+struct send_wqe {
+	struct wqe head;
+	uint8_t opcode; /* enum uroce_wr_opcode */
+	uint8_t flags;	/* enum uroce_send_flags */
+	uint32_t imm_data;
+	uint32_t rkey;
+	uint64_t remote_addr;
+	uint64_t compare_add;
+	uint64_t swap;
+
+	/* The pipeline's. */
+	uint32_t first_psn;
+	uint32_t end_psn;
+	uint32_t pins; /* mbufs that refer to its buffers */
+
+	struct uroce_sge sges[]; /* or the inline data */
+};
+
+struct recv_wqe {
+	struct wqe head;
+	struct uroce_sge sges[];
+};
+
+struct wq {
+	uint8_t *slots;
+	uint32_t stride;
+	uint32_t mask;
+	uint32_t depth;
+	bool single_thread;
+	struct uroce_cq *cq;
+
+	/* Posters write, taking turns by the lock; released in wq_publish(). */
+	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint32_t posted;
+	uint32_t reusable;
+	rte_spinlock_t lock;
+
+	/* The pipeline writes; released in wq_retire(). */
+	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint32_t retired;
+};
+
+/* Returns 0 or -ENOMEM. */
+int wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq,
+	    bool single_thread);
+void wq_free(struct wq *wq);
+/* Forgets every entry. No poster may be at work. */
+void wq_reset(struct wq *wq);
+
+static inline void *
+wq_entry(const struct wq *wq, uint32_t index)
+{
+	return wq->slots + (size_t)(index & wq->mask) * wq->stride;
+}
+
+/* The poster's side: wq_begin(), wq_has_room() before each entry, wq_publish(). */
+
+static inline uint32_t
+wq_begin(struct wq *wq)
+{
+	if (!wq->single_thread)
+		rte_spinlock_lock(&wq->lock);
+	return atomic_load_explicit(&wq->posted, memory_order_relaxed);
+}
+
+void wq_reclaim(struct wq *wq);
+
+static inline bool
+wq_has_room(struct wq *wq, uint32_t index)
+{
+	if (unlikely(index - wq->reusable == wq->depth))
+		wq_reclaim(wq);
+	return index - wq->reusable != wq->depth;
+}
+
+static inline void
+wq_publish(struct wq *wq, uint32_t end)
+{
+	atomic_store_explicit(&wq->posted, end, memory_order_release);
+	if (!wq->single_thread)
+		rte_spinlock_unlock(&wq->lock);
+}
+
+/* The pipeline's side. */
+
+static inline uint32_t
+wq_posted(const struct wq *wq)
+{
+	return atomic_load_explicit(&wq->posted, memory_order_acquire); /* from wq_publish() */
+}
+
+static inline uint32_t
+wq_retired(const struct wq *wq)
+{
+	return atomic_load_explicit(&wq->retired, memory_order_relaxed);
+}
+
+/* The entry that retires next, or NULL. */
+static inline void *
+wq_oldest(const struct wq *wq)
+{
+	return wq_retired(wq) == wq_posted(wq) ? NULL : wq_entry(wq, wq_retired(wq));
+}
+
+/*
+ * Retires the oldest entry, with the completion filled in at cq_reserve() if `completes`. The slot
+ * goes first, so that whoever has polled the completion finds room to post.
+ */
+static inline void
+wq_retire(struct wq *wq, struct wqe *oldest, bool completes)
+{
+	oldest->cq_mark =
+		completes ? atomic_load_explicit(&wq->cq->produced, memory_order_relaxed) + 1 : 0;
+	atomic_store_explicit(&wq->retired, wq_retired(wq) + 1, memory_order_release);
+	if (completes)
+		cq_publish(wq->cq);
+}
+
+#endif

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the responder sends, in PSN order: READ data and atomic results, then one ACK or NAK. */
+#include "transport/emit.h"
+
+#include <stdlib.h>
+
+static inline struct answer *
+answer_at(const struct uroce_qp *qp, unsigned int age)
+{
+	const unsigned int index = qp->resp.oldest + age, size = qp->attr.max_dest_rd_atomic;
+
+	return &qp->resp.answers[index < size ? index : index - size];
+}
+
+static inline void
+set_owed(struct responder *resp, struct answer *answer, bool is_owed)
+{
+	resp->owed += is_owed - answer->is_owed;
+	answer->is_owed = is_owed;
+}
+
+struct answer *
+answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets)
+{
+	struct responder *resp = &qp->resp;
+
+	if (resp->kept == qp->attr.max_dest_rd_atomic) {
+		/* A peer within its limit has had the oldest answer, so a repeat of that can go. */
+		if (!resp->kept || answer_at(qp, 0)->is_fresh)
+			return NULL;
+		set_owed(resp, answer_at(qp, 0), false);
+		resp->oldest = answer_at(qp, 1) - resp->answers;
+		resp->settled -= resp->settled > 0;
+		resp->kept--;
+	}
+
+	struct answer *answer = answer_at(qp, resp->kept++);
+
+	*answer = (struct answer){
+		.first_psn = psn,
+		.packets = packets,
+		.msn = resp->msn + 1,
+		.next_psn = psn,
+		.is_fresh = true,
+	};
+	set_owed(resp, answer, true);
+	return answer;
+}
+
+/* A repeated READ may ask for any part of the first one's PSNs, and is read anew. */
+static bool
+repeat(struct uroce_qp *qp, struct answer *answer, const struct packet *duplicate, uint32_t skipped)
+{
+	if (answer->is_atomic != !!(duplicate->op->flags & OP_ATOMIC))
+		return false;
+	if (!answer->is_atomic) {
+		const struct uroce_sge range = reth_range(PACKET_HEADER(duplicate, reth));
+
+		if (qp_packets_for(qp, range.length) > answer->packets - skipped ||
+		    !(qp->attr.qp_access_flags & UROCE_ACCESS_REMOTE_READ))
+			return false;
+		answer->rest = range;
+	}
+	answer->next_psn = duplicate->psn;
+	answer->is_begun = false;
+	set_owed(&qp->resp, answer, true);
+	return true;
+}
+
+void
+answers_repeat(struct uroce_qp *qp, const struct packet *duplicate)
+{
+	struct responder *resp = &qp->resp;
+
+	/* Newest first, as an old record's PSNs may have come round again. */
+	for (uint8_t age = resp->kept; age--;) {
+		struct answer *answer = answer_at(qp, age);
+		const uint32_t skipped = (duplicate->psn - answer->first_psn) & PSN_MASK;
+
+		if (skipped >= answer->packets)
+			continue;
+		if (!repeat(qp, answer, duplicate, skipped))
+			break;
+		resp->settled = RTE_MIN(resp->settled, age);
+		return;
+	}
+	qp_count(qp, COUNTER_drop_stale_duplicate);
+}
+
+void
+answers_cancel(struct uroce_qp *qp, uint8_t keep)
+{
+	struct responder *resp = &qp->resp;
+
+	while (resp->kept > keep)
+		set_owed(resp, answer_at(qp, --resp->kept), false);
+	resp->settled = RTE_MIN(resp->settled, keep);
+}
+
+void
+qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size)
+{
+	struct responder *resp = &qp->resp;
+	const uint8_t kept = RTE_MIN(resp->kept, size);
+
+	resp->owed = 0;
+	for (uint8_t i = 0; i < kept; i++) {
+		answers[i] = *answer_at(qp, resp->kept - kept + i);
+		resp->owed += answers[i].is_owed;
+	}
+	free(resp->answers);
+	resp->answers = answers;
+	resp->kept = kept;
+	resp->oldest = 0;
+	resp->settled = 0;
+}
+
+static inline void
+write_aeth(struct emit *emit, uint8_t syndrome, uint32_t msn)
+{
+	EMIT_HEADER(emit, aeth)->syndrome_and_msn =
+		rte_cpu_to_be_32((uint32_t)syndrome << AETH_SYNDROME_SHIFT | (msn & PSN_MASK));
+}
+
+static bool
+send_acknowledge(struct uroce_qp *qp, uint8_t syndrome, uint32_t psn, enum counter counter)
+{
+	struct emit emit;
+
+	if (!emit_begin(&emit, qp, OPERATION_ACKNOWLEDGE, psn, 0))
+		return false;
+	write_aeth(&emit, syndrome, qp->resp.msn);
+	emit_finish(&emit, qp);
+	qp_count(qp, counter);
+	return true;
+}
+
+static inline void
+settle(struct uroce_qp *qp, struct answer *answer)
+{
+	answer->is_fresh = false;
+	set_owed(&qp->resp, answer, false);
+}
+
+/*
+ * The key was good when the READ came. If all of it has been sent before, this may be a stray
+ * duplicate of a READ long done, which must not break the connection: the peer knows, and ignores
+ * the NAK.
+ */
+static bool
+refuse_read(struct uroce_qp *qp, struct answer *answer, const struct sg_cursor *cursor)
+{
+	if (answer->is_fresh) {
+		qp->resp.expected_psn = answer->next_psn;
+		answers_cancel(qp, qp->resp.settled);
+		responder_refuse(qp, qp_blame_key(qp, cursor, FAULT_REMOTE_KEY));
+	} else if (send_acknowledge(qp, AETH_NAK_ACCESS, answer->next_psn, COUNTER_tx_fatal_naks)) {
+		settle(qp, answer);
+	} else {
+		return false;
+	}
+	qp_count(qp, COUNTER_drop_access_denied);
+	return true;
+}
+
+static inline bool
+send_read_response(struct uroce_qp *qp, struct answer *answer)
+{
+	static const uint8_t operations[2][2] = {
+		{ OPERATION_READ_RESPONSE_FIRST, OPERATION_READ_RESPONSE_ONLY },
+		{ OPERATION_READ_RESPONSE_MIDDLE, OPERATION_READ_RESPONSE_LAST },
+	};
+	const uint32_t length = RTE_MIN(answer->rest.length, qp_mtu(qp));
+	const bool is_last = length == answer->rest.length;
+	struct sg_cursor cursor = sg_start(qp->pd, &answer->rest, 0, UROCE_ACCESS_REMOTE_READ);
+	struct emit emit;
+
+	if (!emit_begin(&emit, qp, operations[answer->is_begun][is_last], answer->next_psn, length))
+		return false;
+	if (unlikely(!emit_payload(&emit, qp, &cursor, length, NULL)))
+		return refuse_read(qp, answer, &cursor);
+	if (emit.op->flags & OP_AETH)
+		write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);
+	emit_finish(&emit, qp);
+	answer->is_begun = true;
+	answer->next_psn++;
+	answer->rest.addr += length;
+	answer->rest.length -= length;
+	if (is_last)
+		settle(qp, answer);
+	return true;
+}
+
+static inline bool
+send_atomic_result(struct uroce_qp *qp, struct answer *answer)
+{
+	struct emit emit;
+
+	if (!emit_begin(&emit, qp, OPERATION_ATOMIC_ACKNOWLEDGE, answer->next_psn, 0))
+		return false;
+	write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);
+	EMIT_HEADER(&emit, atomicacketh)->original = rte_cpu_to_be_64(answer->original);
+	emit_finish(&emit, qp);
+	settle(qp, answer);
+	return true;
+}
+
+static inline bool
+send_reply(struct uroce_qp *qp)
+{
+	const uint32_t psn = qp->resp.expected_psn;
+
+	switch (qp->resp.reply) {
+	case REPLY_ACK:
+		return send_acknowledge(qp, AETH_ACK_NO_CREDITS, psn - 1, COUNTER_tx_acks);
+	case REPLY_SEQUENCE_NAK:
+		return send_acknowledge(qp, AETH_NAK_SEQUENCE, psn, COUNTER_tx_sequence_naks);
+	case REPLY_RNR_NAK:
+		return send_acknowledge(qp, AETH_RNR_NAK | qp->attr.min_rnr_timer, psn,
+					COUNTER_tx_rnr_naks);
+	case REPLY_FATAL_NAK:
+		return send_acknowledge(qp, fault_table[qp->fault].nak, psn, COUNTER_tx_fatal_naks);
+	default:
+		return true;
+	}
+}
+
+bool
+answers_send(struct uroce_qp *qp)
+{
+	struct responder *resp = &qp->resp;
+
+	for (int i = 0; resp->owed; i++) {
+		while (!answer_at(qp, resp->settled)->is_owed)
+			resp->settled++;
+
+		struct answer *answer = answer_at(qp, resp->settled);
+
+		if (i == LINK_BURST || !(answer->is_atomic ? send_atomic_result(qp, answer)
+							   : send_read_response(qp, answer)))
+			return true;
+	}
+	/* An ACK that overtook an answer would tell the peer that the answer was lost. */
+	if (!send_reply(qp))
+		return true;
+	resp->has_naked |= resp->reply > REPLY_ACK;
+	resp->reply = REPLY_NONE;
+	return false;
+}

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Handles what the peer's responder sends: ACKs, NAKs, READ data and atomic results. */
+#include "transport/parts.h"
+
+/* Moves unacked_psn forward inside the oldest request. */
+static inline void
+advance(struct requester *req, const struct send_wqe *wqe, uint32_t psn)
+{
+	req->unacked_psn = psn;
+	if (psn == wqe->end_psn)
+		req->acked++;
+}
+
+/* A response vouches for every packet before it. Returns false on meeting a missing response. */
+static inline bool
+acknowledge_before(struct uroce_qp *qp, uint32_t psn)
+{
+	struct requester *req = &qp->req;
+
+	while (req->unacked_psn != psn) {
+		const struct send_wqe *wqe = sq_entry(qp, req->acked);
+
+		if (work_awaits_response(&work_table[wqe->opcode]))
+			return false;
+		advance(req, wqe, (int32_t)(psn - wqe->end_psn) < 0 ? psn : wqe->end_psn);
+	}
+	return true;
+}
+
+static inline void
+note_progress(struct uroce_qp *qp)
+{
+	struct requester *req = &qp->req;
+
+	/* After going back, an answer to the first try can pass what has been sent again. */
+	if (unlikely((int32_t)(req->unacked_psn - req->next_psn) > 0)) {
+		req->next_psn = req->unacked_psn;
+		req->sending = req->acked;
+	}
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->is_recovering = false;
+	req->is_probing = false;
+	req->is_rnr_waiting = false;
+	requester_recharge(qp);
+	retry_restart_timer(qp);
+	retire_sends(qp);
+}
+
+/* The peer counts receives beyond its last whole message; ours in flight will take some. */
+static inline void
+note_credits(struct uroce_qp *qp, uint8_t syndrome)
+{
+	struct requester *req = &qp->req;
+
+	if (likely(syndrome == AETH_ACK_NO_CREDITS)) {
+		req->credits = UNLIMITED_CREDITS;
+		return;
+	}
+	req->credits = aeth_scale(syndrome & AETH_VALUE_MASK);
+	for (uint32_t i = req->acked; i != req->started && req->credits; i++) {
+		const struct send_wqe *wqe = sq_entry(qp, i);
+		const uint32_t flags = work_table[wqe->opcode].flags;
+		const uint32_t taking_psn = flags & OP_SEND ? wqe->first_psn : wqe->end_psn - 1;
+
+		if (flags & OP_TAKES_RECEIVE && (int32_t)(req->next_psn - taking_psn) > 0)
+			req->credits--;
+	}
+}
+
+static void
+note_loss(struct uroce_qp *qp, enum counter sign)
+{
+	if (qp->req.is_recovering || qp->req.is_rnr_waiting)
+		return;
+	if (sign != NO_DROP)
+		qp_count(qp, sign);
+	retry_after_loss(qp);
+}
+
+static inline enum fault
+store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct packet *packet)
+{
+	const uint32_t kinds = OP_READ | OP_ATOMIC;
+	const uint32_t offset = (qp->req.unacked_psn - wqe->first_psn) << qp->mtu_shift;
+	struct sg_cursor cursor = sg_start(qp->pd, wqe->sges, offset, UROCE_ACCESS_LOCAL_WRITE);
+	const uint8_t *data = packet->payload;
+	uint32_t length = packet->payload_length;
+	uint64_t original;
+
+	if (packet->op->flags & OP_ATOMIC) {
+		original = rte_be_to_cpu_64(PACKET_HEADER(packet, atomicacketh)->original);
+		data = (const uint8_t *)&original;
+		length = sizeof(original);
+	}
+	/* FIRST or MIDDLE does not matter: after a retry, Soft-RoCE and adapters differ on that. */
+	if (unlikely((work_table[wqe->opcode].flags ^ packet->op->flags) & kinds ||
+		     length != RTE_MIN(wqe->head.length - offset, qp_mtu(qp)))) {
+		qp_count(qp, COUNTER_drop_bad_response);
+		return FAULT_BAD_RESPONSE;
+	}
+	if (unlikely(!sg_scatter(&cursor, data, length)))
+		return qp_blame_key(qp, &cursor, FAULT_LOCAL_KEY);
+	return FAULT_NONE;
+}
+
+/* Takes the READ data or atomic result for unacked_psn. */
+static inline enum fault
+take_response(struct uroce_qp *qp, const struct packet *packet)
+{
+	struct requester *req = &qp->req;
+	const struct send_wqe *wqe = sq_entry(qp, req->acked);
+	const uint32_t next = req->unacked_psn + 1;
+	const enum fault fault = store_response(qp, wqe, packet);
+
+	if (unlikely(fault))
+		return fault;
+
+	const bool ends_piece =
+		next == wqe->end_psn || (next - wqe->first_psn) % READ_PIECE_PACKETS == 0;
+
+	if (ends_piece && (int32_t)(req->next_psn - next) >= 0)
+		req->reads--;
+	advance(req, wqe, next);
+	return FAULT_NONE;
+}
+
+/* The NAK is for unacked_psn. */
+static void
+take_nak(struct uroce_qp *qp, uint8_t syndrome)
+{
+	if ((syndrome & AETH_KIND_MASK) == AETH_RNR_NAK) {
+		qp_count(qp, COUNTER_rx_rnr_naks);
+		if (!qp->req.is_rnr_waiting)
+			retry_after_rnr(qp, syndrome & AETH_VALUE_MASK);
+	} else if (syndrome == AETH_NAK_SEQUENCE) {
+		qp_count(qp, COUNTER_rx_sequence_naks);
+		note_loss(qp, NO_DROP);
+	} else {
+		qp_count(qp, COUNTER_rx_fatal_naks);
+		qp_fail(qp, syndrome == AETH_NAK_INVALID_REQUEST ? FAULT_REMOTE_INVALID
+			    : syndrome == AETH_NAK_ACCESS	 ? FAULT_REMOTE_ACCESS
+								 : FAULT_REMOTE_OPERATION);
+	}
+}
+
+static inline uint8_t
+syndrome_of(const struct packet *packet)
+{
+	return rte_be_to_cpu_32(PACKET_HEADER(packet, aeth)->syndrome_and_msn) >>
+		       AETH_SYNDROME_SHIFT &
+	       (AETH_KIND_MASK | AETH_VALUE_MASK);
+}
+
+static inline bool
+nak_is_defined(uint8_t syndrome)
+{
+	return (syndrome & AETH_KIND_MASK) == AETH_RNR_NAK ||
+	       (syndrome >= AETH_NAK_SEQUENCE && syndrome <= AETH_NAK_OPERATION);
+}
+
+void
+completer_receive(struct uroce_qp *qp, const struct packet *packet)
+{
+	struct requester *req = &qp->req;
+	const uint32_t before = req->unacked_psn;
+	const int32_t ahead = psn_diff(packet->psn, before);
+	const bool has_aeth = packet->op->flags & OP_AETH;
+	const bool has_data = packet->op->flags & (OP_READ | OP_ATOMIC);
+	const uint8_t syndrome = has_aeth ? syndrome_of(packet) : AETH_ACK;
+	const bool is_nak = syndrome & AETH_KIND_MASK;
+
+	if (unlikely(is_nak && (has_data || !nak_is_defined(syndrome)))) {
+		qp_count(qp, COUNTER_drop_bad_response);
+		return;
+	}
+	if (unlikely(ahead < 0 || ahead >= (int32_t)(req->fresh_psn - before))) {
+		/* Repeating its last ACK is how a peer announces new receives. */
+		if (ahead == -1 && !is_nak && !has_data)
+			note_credits(qp, syndrome);
+		qp_count(qp, COUNTER_drop_stale_response);
+		return;
+	}
+
+	const bool in_order = acknowledge_before(qp, before + ahead + !(is_nak || has_data));
+	const enum fault fault = in_order && has_data ? take_response(qp, packet) : FAULT_NONE;
+
+	if (req->unacked_psn != before)
+		note_progress(qp);
+	if (unlikely(qp->fault))
+		return;
+	if (unlikely(fault)) {
+		qp_fail(qp, fault);
+	} else if (unlikely(!in_order)) {
+		if (has_data)
+			qp_count(qp, COUNTER_drop_early_response);
+		note_loss(qp, COUNTER_implied_naks);
+	} else if (unlikely(is_nak)) {
+		take_nak(qp, syndrome);
+	} else if (has_aeth) {
+		note_credits(qp, syndrome);
+	}
+}

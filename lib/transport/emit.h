@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Building one packet: emit_begin(), its headers, its payload, emit_finish(). */
+#ifndef UROCE_TRANSPORT_EMIT_H
+#define UROCE_TRANSPORT_EMIT_H
+
+#include "transport/parts.h"
+
+enum {
+	/* Below this a copy costs less than two more mbufs; `write_bw -a` over memif shows it. */
+	MIN_ZERO_COPY_BYTES = 1024
+};
+
+struct emit {
+	struct rte_mbuf *head;
+	struct rte_mbuf *tail;
+	struct bth *bth;
+	const struct opcode_info *op;
+	uint32_t pad;
+};
+
+#define EMIT_HEADER(emit, name) ((struct name *)((uint8_t *)(emit)->bth + (emit)->op->name))
+
+/* Returns false if there is no room for now. */
+static __rte_always_inline bool
+emit_begin(struct emit *emit, struct uroce_qp *qp, enum operation operation, uint32_t psn,
+	   uint32_t payload_length)
+{
+	const uint8_t opcode = TRANSPORT_RC | operation;
+	struct rte_mbuf *mbuf = outbox_alloc(&qp->transport->net->outbox);
+
+	if (unlikely(!mbuf))
+		return false;
+	mbuf->data_off += qp->path.header_length; /* so that the frame starts on a cache line */
+	*emit = (struct emit){
+		.head = mbuf,
+		.tail = mbuf,
+		.bth = rte_pktmbuf_mtod(mbuf, struct bth *),
+		.op = &opcode_table[opcode],
+		.pad = -payload_length & BTH_PAD_MASK,
+	};
+	*emit->bth = (struct bth){
+		.opcode = opcode,
+		.flags = BTH_MIGRATED | emit->pad << BTH_PAD_SHIFT,
+		.pkey = RTE_BE16(PKEY_DEFAULT),
+		.qpn = rte_cpu_to_be_32(qp->attr.dest_qp_num),
+		.psn = rte_cpu_to_be_32(psn & PSN_MASK),
+	};
+	mbuf->pkt_len = mbuf->data_len = emit->op->payload;
+	return true;
+}
+
+static inline uint8_t *
+emit_append(struct emit *emit, uint32_t length)
+{
+	uint8_t *at = rte_pktmbuf_mtod_offset(emit->tail, uint8_t *, emit->tail->data_len);
+
+	emit->tail->data_len += length;
+	emit->head->pkt_len += length;
+	return at;
+}
+
+/*
+ * Adds a payload from registered memory. `pins` belongs to the request that keeps it from changing;
+ * without one, only a stable region is sent in place. A refused key frees the packet.
+ */
+static __rte_always_inline bool
+emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, uint32_t length,
+	     uint32_t *pins)
+{
+	struct span span;
+
+	if (!length)
+		return true;
+	if (unlikely(!sg_next(cursor, length, &span)))
+		goto refused;
+	if (span.length == length && length >= MIN_ZERO_COPY_BYTES &&
+	    (pins || span.mr->access & UROCE_ACCESS_STABLE)) {
+		struct rte_mbuf *tail =
+			outbox_attach(&qp->transport->net->outbox, emit->head, &span, pins);
+
+		if (tail) {
+			emit->tail = tail;
+			qp_count(qp, COUNTER_tx_zero_copy);
+			return true;
+		}
+	}
+
+	uint8_t *to = emit_append(emit, length);
+
+	memcpy(to, span.data, span.length);
+	if (unlikely(!sg_gather(cursor, to + span.length, length - span.length)))
+		goto refused;
+	qp_count(qp, COUNTER_tx_copied);
+	return true;
+refused:
+	rte_pktmbuf_free(emit->head);
+	return false;
+}
+
+static inline void
+emit_finish(struct emit *emit, struct uroce_qp *qp)
+{
+	/* A fixed size is one store, and the ICRC will overwrite the excess. */
+	memset(emit_append(emit, emit->pad), 0, ICRC_SIZE);
+	outbox_add(&qp->transport->net->outbox, emit->head, &qp->path);
+}
+
+#endif

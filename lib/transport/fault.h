@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Why a QP fails, and what each reason means to the two ends. */
+#ifndef UROCE_TRANSPORT_FAULT_H
+#define UROCE_TRANSPORT_FAULT_H
+
+#include "base/counters.h"
+
+#include <uroce/cq.h>
+
+enum fault {
+	FAULT_NONE,
+	FAULT_ASKED,
+	FAULT_CQ_OVERRUN,
+	/* Of our own requests. */
+	FAULT_LOCAL_KEY,
+	FAULT_BAD_RESPONSE,
+	FAULT_NO_ANSWER,
+	FAULT_NO_NEIGHBOUR,
+	FAULT_LINK_STUCK,
+	FAULT_NO_RECEIVE,
+	FAULT_REMOTE_INVALID,
+	FAULT_REMOTE_ACCESS,
+	FAULT_REMOTE_OPERATION,
+	/* Of the peer's requests. */
+	FAULT_OPCODE_SEQUENCE,
+	FAULT_UNSUPPORTED,
+	FAULT_NOT_ALLOWED,
+	FAULT_BAD_LENGTH,
+	FAULT_TOO_MANY_READS,
+	FAULT_MISALIGNED,
+	FAULT_REMOTE_KEY,
+	FAULT_RECEIVE_TOO_SHORT,
+	FAULT_RECEIVE_KEY,
+};
+
+struct fault_info {
+	const char *text;
+	/* For the request and the receive that were being worked on; success means flushed. */
+	enum uroce_wc_status send_status;
+	enum uroce_wc_status recv_status;
+	/* If the peer's request was refused. */
+	uint8_t nak;
+	enum counter drop;
+};
+
+extern const struct fault_info fault_table[];
+
+#endif

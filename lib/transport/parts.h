@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the requester, completer and responder of a QP offer each other. */
+#ifndef UROCE_TRANSPORT_PARTS_H
+#define UROCE_TRANSPORT_PARTS_H
+
+#include "transport/qp.h"
+#include "transport/work.h"
+
+enum {
+	/*
+	 * A long READ is asked for in pieces, so that the window paces its responses. They are
+	 * counted from the message's start, so a retry never spans two of the peer's records.
+	 */
+	READ_PIECE_PACKETS = 32
+};
+
+/* requester.c: sends requests. Returns true if only room or its turn ran out. */
+bool requester_send(struct uroce_qp *qp);
+
+/* retry.c: the timer, and going back. */
+void retry_restart_timer(struct uroce_qp *qp);
+void retry_after_loss(struct uroce_qp *qp);
+void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
+void retry_expire(struct uroce_qp *qp);
+
+/* completer.c: handles responses. */
+void completer_receive(struct uroce_qp *qp, const struct packet *packet);
+
+/* responder.c: carries out requests. */
+void responder_receive(struct uroce_qp *qp, const struct packet *packet);
+/* Fails the QP, and has the peer told in a NAK for expected_psn. */
+void responder_refuse(struct uroce_qp *qp, enum fault fault);
+
+/* answers.c: what the responder sends. */
+/* Returns a new record that is owed, or NULL if the peer has too many in flight. */
+struct answer *answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets);
+void answers_repeat(struct uroce_qp *qp, const struct packet *duplicate);
+/* Forgets all but the oldest records. */
+void answers_cancel(struct uroce_qp *qp, uint8_t keep);
+/* Returns true if only room or its turn ran out. */
+bool answers_send(struct uroce_qp *qp);
+
+/* retire.c: completions. A CQ that overruns fails the QP. */
+void retire_sends(struct uroce_qp *qp);
+/* Completes the oldest receive with the message that `packet` ends. */
+bool retire_receive(struct uroce_qp *qp, const struct packet *packet, uint32_t length);
+void retire_flush(struct uroce_qp *qp);
+
+static inline void
+qp_count(struct uroce_qp *qp, enum counter counter)
+{
+	counter_bump(qp->transport->counters, counter);
+}
+
+static inline uint32_t
+qp_mtu(const struct uroce_qp *qp)
+{
+	return 1U << qp->mtu_shift;
+}
+
+static inline uint32_t
+qp_packets_for(const struct uroce_qp *qp, uint32_t length)
+{
+	return length ? ((length - 1) >> qp->mtu_shift) + 1 : 1;
+}
+
+static inline struct uroce_sge
+reth_range(const struct reth *reth)
+{
+	return (struct uroce_sge){ rte_be_to_cpu_64(reth->addr), rte_be_to_cpu_32(reth->length),
+				   rte_be_to_cpu_32(reth->rkey) };
+}
+
+/* Keeps the reason for uroce_qp_failure(), and passes the fault on. */
+static inline enum fault
+qp_blame_key(struct uroce_qp *qp, const struct sg_cursor *cursor, enum fault fault)
+{
+	if (!qp->fault) {
+		qp->key_verdict = cursor->verdict;
+		qp->refused_key = cursor->sge->lkey;
+	}
+	return fault;
+}
+
+static inline struct send_wqe *
+sq_entry(const struct uroce_qp *qp, uint32_t index)
+{
+	return wq_entry(&qp->sq, index);
+}
+
+/* The end of the requests that may be sent. */
+static inline uint32_t
+sq_limit(const struct uroce_qp *qp)
+{
+	switch (qp_state(qp)) {
+	case UROCE_QPS_RTS:
+		return wq_posted(&qp->sq);
+	case UROCE_QPS_SQD:
+		return qp->req.started;
+	default:
+		return qp->req.sending;
+	}
+}
+
+/* Call it when unacked_psn or next_psn has moved. */
+static inline void
+requester_recharge(struct uroce_qp *qp)
+{
+	const uint32_t in_flight = qp->req.next_psn - qp->req.unacked_psn;
+
+	qp->transport->in_flight += in_flight - qp->req.charged;
+	qp->req.charged = in_flight;
+}
+
+#endif

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A queue pair, as the protocol and the pipeline see it. */
+#ifndef UROCE_TRANSPORT_QP_H
+#define UROCE_TRANSPORT_QP_H
+
+#include "memory/sg.h"
+#include "net/path.h"
+#include "queue/wq.h"
+#include "transport/fault.h"
+#include "wire/packet.h"
+
+#include <uroce/qp.h>
+
+/* What the QPs of one pipeline share. */
+struct transport {
+	struct net *net;
+	struct counters *counters;
+	uint64_t now_ns; /* set by the pipeline before it calls in */
+	uint32_t window; /* packets that one QP may have in flight */
+	uint32_t budget; /* and all together; a QP with none in flight may always send */
+	uint32_t in_flight;
+	bool wants_memory; /* a completion waits for mbufs; cleared by the pipeline */
+};
+
+#define UNLIMITED_CREDITS UINT32_MAX
+
+/*
+ * Send queue indices run retired <= acked <= sending <= started <= posted. PSNs here keep counting
+ * past 24 bits, since one message can span half of their range.
+ */
+struct requester {
+	uint32_t acked;	  /* the oldest request that the peer still has to acknowledge */
+	uint32_t sending; /* the request that next_psn lies in */
+	uint32_t started; /* those before it have their PSNs */
+	uint32_t unacked_psn;
+	uint32_t next_psn;
+	uint32_t fresh_psn; /* the first that has never been sent */
+	uint32_t charged;   /* our part of transport.in_flight */
+	uint32_t credits;   /* receives that the peer has free, beyond those in flight */
+	uint8_t reads;	    /* READs and atomics between unacked_psn and next_psn */
+	uint8_t retries;    /* since the last progress */
+	uint8_t rnr_retries;
+	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
+	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
+	bool is_rnr_waiting;
+	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
+};
+
+/* A READ or atomic that has been accepted, kept so that a duplicate gets the same answer. */
+struct answer {
+	uint32_t first_psn;
+	uint32_t packets;
+	uint32_t msn;
+	uint32_t next_psn; /* while owed */
+	bool is_atomic;
+	bool is_owed;
+	bool is_fresh; /* has never been sent to its end */
+	bool is_begun; /* since it was last asked for */
+	union {
+		struct uroce_sge rest; /* what a READ has yet to send */
+		uint64_t original;
+	};
+};
+
+/* What the next acknowledgement says. Each kind implies those before it. */
+enum reply {
+	REPLY_NONE,
+	REPLY_ACK,
+	REPLY_SEQUENCE_NAK,
+	REPLY_RNR_NAK,
+	REPLY_FATAL_NAK,
+};
+
+struct responder {
+	uint32_t expected_psn;
+	uint32_t msn;
+	uint32_t gap_end_psn; /* behind the furthest packet dropped for coming early */
+	enum reply reply;
+	bool has_naked; /* for expected_psn, so later packets are dropped in silence */
+
+	/* The message that has begun. */
+	uint32_t message; /* OP_SEND, OP_WRITE or 0 */
+	uint32_t offset;
+	struct uroce_sge target; /* of a WRITE */
+
+	/* A ring of max_dest_rd_atomic. */
+	struct answer *answers;
+	uint8_t oldest;
+	uint8_t kept;
+	uint8_t owed;
+	uint8_t settled; /* so many, from the oldest on, are known not to be owed */
+};
+
+enum qp_queue {
+	QP_IDLE,
+	QP_RUNNABLE,
+	QP_PARKED, /* until a neighbour is resolved */
+};
+
+struct uroce_qp {
+	/* Constant. */
+	struct uroce_pd *pd;
+	struct transport *transport;
+	struct pipeline *pipeline;
+	void *context;
+	uint32_t qpn;
+	bool signal_all;
+	struct uroce_qp_cap cap;
+	/* The pipeline writes, in qp_enter(); posters read. */
+	_Atomic enum uroce_qp_state state;
+	_Atomic bool can_read; /* max_rd_atomic is not 0 */
+
+	struct wq sq;
+	struct wq rq;
+
+	/* Posters set it and the pipeline clears it; see pipeline_ring(). */
+	alignas(RTE_CACHE_LINE_SIZE) atomic_bool has_rung;
+	struct uroce_qp *next_rung;
+
+	/* The rest is the pipeline's alone. */
+	alignas(RTE_CACHE_LINE_SIZE) struct requester req;
+	struct responder resp;
+	struct path path;
+	uint8_t mtu_shift;
+	uint64_t retire_at_ns; /* when to look again at a request that mbufs hold up, or NEVER */
+	struct uroce_qp_attr attr;
+
+	enum fault fault;
+	bool is_abandoned;
+	bool send_fault_reported;
+	bool recv_fault_reported;
+	enum key_verdict key_verdict; /* behind the fault, if a key is */
+	uint32_t refused_key;
+
+	enum qp_queue queue;
+	bool is_timed;
+	TAILQ_ENTRY(uroce_qp) in_queue;
+	LIST_ENTRY(uroce_qp) in_timers;
+};
+
+/* After each of the calls below, the pipeline gives the QP a turn and looks at its deadline. */
+
+/* Handles a packet whose ICRC is good. */
+void qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct uroce_gid *source);
+/* Work has been posted, or the state has changed. */
+void qp_wake(struct uroce_qp *qp);
+/* The deadline has come. */
+void qp_expire(struct uroce_qp *qp);
+/* Fills the outbox with up to a burst. Returns the queue that the QP belongs in now. */
+enum qp_queue qp_transmit(struct uroce_qp *qp);
+
+static inline uint64_t
+qp_deadline_ns(const struct uroce_qp *qp)
+{
+	return RTE_MIN(qp->req.timer_ns, qp->retire_at_ns);
+}
+
+static inline enum uroce_qp_state
+qp_state(const struct uroce_qp *qp)
+{
+	return atomic_load_explicit(&qp->state, memory_order_relaxed);
+}
+
+/* The one place where the state changes. `attr`, `path` and `answers` are ready for the new one. */
+void qp_enter(struct uroce_qp *qp, enum uroce_qp_state state);
+/* Enters ERR and flushes, unless the QP is there already. */
+void qp_fail(struct uroce_qp *qp, enum fault fault);
+/* Enters ERR without completing anything, then or later: the application is discarding the QP. */
+void qp_abandon(struct uroce_qp *qp);
+/* Gives the responder a ring of another size, with the newest records that fit. */
+void qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size);
+/* Whether an mbuf still refers to a request's buffer. */
+bool qp_is_pinned(const struct uroce_qp *qp);
+
+#endif

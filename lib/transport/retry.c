@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* When an answer is overdue, or says no: going back to the oldest unacknowledged packet. */
+#include "transport/parts.h"
+
+enum {
+	TIMEOUT_UNIT_NS = 4096,
+	ENDLESS_RNR_RETRIES = 7
+};
+
+static uint64_t
+timeout_ns(const struct uroce_qp *qp)
+{
+	return (uint64_t)TIMEOUT_UNIT_NS << qp->attr.timeout;
+}
+
+/* It also runs for requests that have not left yet, or a dead link would hang them. */
+void
+retry_restart_timer(struct uroce_qp *qp)
+{
+	const bool runs = qp->attr.timeout && qp->req.acked != sq_limit(qp);
+
+	qp->req.timer_ns = runs ? qp->transport->now_ns + timeout_ns(qp) : NEVER;
+}
+
+static void
+go_back(struct uroce_qp *qp)
+{
+	struct requester *req = &qp->req;
+
+	req->sending = req->acked;
+	req->next_psn = req->unacked_psn;
+	req->reads = 0;
+	req->is_probing = false;
+	if (req->credits != UNLIMITED_CREDITS)
+		req->credits = 0; /* until the next ACK says how many there are */
+	requester_recharge(qp);
+}
+
+static void
+retry_or_fail(struct uroce_qp *qp, enum fault fault)
+{
+	if (qp->req.retries++ >= qp->attr.retry_cnt) {
+		qp_fail(qp, fault);
+		return;
+	}
+	go_back(qp);
+	qp->req.is_recovering = true;
+	retry_restart_timer(qp);
+}
+
+void
+retry_after_loss(struct uroce_qp *qp)
+{
+	retry_or_fail(qp, FAULT_NO_ANSWER);
+}
+
+void
+retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code)
+{
+	struct requester *req = &qp->req;
+
+	if (qp->attr.rnr_retry != ENDLESS_RNR_RETRIES && req->rnr_retries++ >= qp->attr.rnr_retry) {
+		qp_fail(qp, FAULT_NO_RECEIVE);
+		return;
+	}
+	go_back(qp);
+	req->retries = 0; /* the peer has answered */
+	req->is_recovering = false;
+	req->is_rnr_waiting = true;
+	req->timer_ns = qp->transport->now_ns + aeth_rnr_delay_ns(timer_code);
+}
+
+static enum fault
+cause_of_silence(const struct uroce_qp *qp)
+{
+	const struct transport *transport = qp->transport;
+	const struct outbox *outbox = &transport->net->outbox;
+
+	if (outbox->framed && transport->now_ns - outbox->last_sent_ns >= timeout_ns(qp))
+		return FAULT_LINK_STUCK;
+	return path_is_ready(&qp->path) ? FAULT_NO_ANSWER : FAULT_NO_NEIGHBOUR;
+}
+
+void
+retry_expire(struct uroce_qp *qp)
+{
+	struct transport *transport = qp->transport;
+	const enum fault cause = cause_of_silence(qp);
+
+	/* With nothing in flight on a working link, the QP has only been waiting for its turn. */
+	if (qp->req.is_rnr_waiting || (cause == FAULT_NO_ANSWER && !qp->req.charged)) {
+		qp->req.is_rnr_waiting = false;
+		retry_restart_timer(qp);
+		return;
+	}
+	qp_count(qp, COUNTER_timeouts);
+	neighbour_doubt(&transport->net->neighbours, qp->path.next_hop, transport->now_ns);
+	retry_or_fail(qp, cause);
+}

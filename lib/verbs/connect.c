@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Connecting a QP in one step, from its peer's endpoint record. */
+#include "verbs/qp.h"
+
+#include <assert.h>
+
+static_assert(sizeof(struct uroce_endpoint) == 64, "the endpoint record is a wire format");
+
+enum {
+	READ_DEPTH = 32,
+	TIMEOUT_67_MS = 14,
+	RNR_TIMER_640_US = 12,
+	MOST_RETRIES = 7,
+};
+
+struct endpoint_call {
+	struct uroce_qp *qp;
+	struct uroce_endpoint endpoint;
+};
+
+static int
+describe(void *argument)
+{
+	struct endpoint_call *call = argument;
+	const struct uroce_qp *qp = call->qp;
+	const bool is_connected = qp->path.next_hop;
+
+	call->endpoint = (struct uroce_endpoint){
+		.gid = qp->pd->device->link->address.gid,
+		.qp_num_be = rte_cpu_to_be_32(qp->qpn),
+		.psn_be = rte_cpu_to_be_32(qp->attr.sq_psn),
+		.mtu = is_connected ? qp->attr.path_mtu : device_active_mtu(qp->pd->device),
+		.max_dest_rd_atomic = is_connected ? qp->attr.max_dest_rd_atomic : READ_DEPTH,
+	};
+	return 0;
+}
+
+int
+uroce_query_endpoint(struct uroce_qp *qp, struct uroce_endpoint *endpoint)
+{
+	struct endpoint_call call = { .qp = qp };
+
+	pipeline_call(qp->pipeline, describe, &call);
+	*endpoint = call.endpoint;
+	return 0;
+}
+
+static int
+climb(void *argument)
+{
+	const struct endpoint_call *call = argument;
+	const struct uroce_endpoint *peer = &call->endpoint;
+	struct uroce_qp *qp = call->qp;
+	const enum uroce_qp_state from = qp_state(qp);
+	struct uroce_qp_attr attr = {
+		.qp_state = UROCE_QPS_INIT,
+		.qp_access_flags = UROCE_ACCESS_REMOTE_WRITE | UROCE_ACCESS_REMOTE_READ |
+				   UROCE_ACCESS_REMOTE_ATOMIC,
+		.ah_attr = { .dgid = peer->gid },
+		.path_mtu = RTE_MIN((enum uroce_mtu)peer->mtu, device_active_mtu(qp->pd->device)),
+		.dest_qp_num = rte_be_to_cpu_32(peer->qp_num_be),
+		.rq_psn = rte_be_to_cpu_32(peer->psn_be),
+		.sq_psn = qp->attr.sq_psn,
+		.max_dest_rd_atomic = READ_DEPTH,
+		.max_rd_atomic = RTE_MIN(peer->max_dest_rd_atomic, (uint8_t)MAX_RD_ATOMIC),
+		.min_rnr_timer = RNR_TIMER_640_US,
+		.timeout = TIMEOUT_67_MS,
+		.retry_cnt = MOST_RETRIES,
+		.rnr_retry = MOST_RETRIES,
+	};
+
+	if (from > UROCE_QPS_INIT)
+		return error_set(EINVAL, "the QP is in %s; move it to RESET to connect it again",
+				 qp_state_name(from));
+	if (from == UROCE_QPS_RESET)
+		qp_modify(qp, &attr, UROCE_QP_STATE | UROCE_QP_ACCESS_FLAGS);
+	attr.qp_state = UROCE_QPS_RTR;
+
+	/* The only step that can fail. */
+	const int error = qp_modify(qp, &attr,
+				    UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
+					    UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN |
+					    UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER);
+
+	if (error) {
+		qp_enter(qp, from);
+		return error;
+	}
+	attr.qp_state = UROCE_QPS_RTS;
+	return qp_modify(qp, &attr,
+			 UROCE_QP_STATE | UROCE_QP_SQ_PSN | UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT |
+				 UROCE_QP_RNR_RETRY | UROCE_QP_MAX_QP_RD_ATOMIC);
+}
+
+int
+uroce_connect_qp(struct uroce_qp *qp, const struct uroce_endpoint *peer)
+{
+	if (peer->mtu < UROCE_MTU_256 || peer->mtu > UROCE_MTU_4096)
+		return error_set(
+			EINVAL,
+			"the endpoint record's mtu is %u; pass on what uroce_query_endpoint() gave",
+			peer->mtu);
+	return pipeline_call(qp->pipeline, climb, &(struct endpoint_call){ qp, *peer });
+}

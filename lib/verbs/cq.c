@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Completion queues. */
+#include "verbs/device.h"
+
+struct uroce_cq *
+uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *given)
+{
+	struct uroce_cq_init_attr attr;
+
+	if (SIZED_READ(&attr, given, struct uroce_cq_init_attr, pipeline) ||
+	    device_check_pipeline(attr.pipeline))
+		return NULL;
+	if (!attr.cqe || attr.cqe > MAX_CQE)
+		return error_null(EINVAL, "cqe is %u; it must be from 1 to %d", attr.cqe, MAX_CQE);
+	if (attr.flags & ~UROCE_CQ_SINGLE_THREAD)
+		return error_null(EINVAL, "the CQ's flags %#x are not all known", attr.flags);
+
+	struct uroce_cq *cq = cq_create(attr.cqe, attr.flags & UROCE_CQ_SINGLE_THREAD);
+
+	if (!cq)
+		return error_null(ENOMEM, "no memory for a CQ of %u entries", attr.cqe);
+	cq->device = device;
+	device->users++;
+	return cq;
+}
+
+int
+uroce_destroy_cq(struct uroce_cq *cq)
+{
+	if (cq->users)
+		return error_set(EBUSY, "a QP still uses the CQ; destroy it first");
+	cq->device->users--;
+	cq_destroy(cq);
+	return 0;
+}
+
+int
+uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc)
+{
+	struct pipeline *pipeline = &cq->device->pipeline;
+
+	if (unlikely(max < 0))
+		return error_set(EINVAL, "cannot poll for %d completions", max);
+
+	int count = cq_take(cq, max, wc);
+
+	if (!count && pipeline->mode == UROCE_MODE_ASSISTED) {
+		pipeline_try_run(pipeline);
+		count = cq_take(cq, max, wc);
+	}
+	if (unlikely(count < 0))
+		return error_set(EOVERFLOW,
+				 "the CQ overran its %u entries; poll sooner, or make it deeper",
+				 cq->depth);
+	return count;
+}
+
+const char *
+uroce_wc_status_str(enum uroce_wc_status status)
+{
+	static const char *const texts[] = {
+		[UROCE_WC_SUCCESS] = "success",
+		[UROCE_WC_LOC_LEN_ERR] = "local length error",
+		[UROCE_WC_LOC_QP_OP_ERR] = "local QP operation error",
+		[UROCE_WC_LOC_PROT_ERR] = "local protection error",
+		[UROCE_WC_WR_FLUSH_ERR] = "flushed",
+		[UROCE_WC_BAD_RESP_ERR] = "bad response",
+		[UROCE_WC_LOC_ACCESS_ERR] = "local access error",
+		[UROCE_WC_REM_INV_REQ_ERR] = "invalid request",
+		[UROCE_WC_REM_ACCESS_ERR] = "remote access error",
+		[UROCE_WC_REM_OP_ERR] = "remote operation error",
+		[UROCE_WC_RETRY_EXC_ERR] = "retry count exceeded",
+		[UROCE_WC_RNR_RETRY_EXC_ERR] = "RNR retry count exceeded",
+	};
+
+	return (size_t)status < RTE_DIM(texts) && texts[status] ? texts[status] : "unknown status";
+}

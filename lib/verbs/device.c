@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Opening, sharing, polling and closing devices. */
+#include "verbs/device.h"
+
+#include "ethdev/ethdev.h"
+#include "queue/alloc.h"
+#include "verbs/open_link.h"
+
+#include <unistd.h>
+
+enum {
+	PATIENCE_STEPS = 1000,
+	PATIENCE_STEP_US = 1000
+};
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, uroce_device) devices;
+
+static void
+device_free(struct uroce_device *device)
+{
+	pipeline_free(&device->pipeline);
+	device->link->ops->close(device->link);
+	id_table_free(&device->keys);
+	free(device);
+}
+
+static struct uroce_device *
+device_create(struct link *link, const struct spec *spec, enum uroce_mode mode)
+{
+	struct uroce_device *device = alloc_lines(sizeof(*device));
+	int error;
+
+	if (!device) {
+		link->ops->close(link);
+		return error_null(ENOMEM, "no memory for a device");
+	}
+	device->link = link;
+	device->opens = 1;
+	memcpy(&device->spec, spec, sizeof(*spec));
+	if (pipeline_init(&device->pipeline, link, mode) || id_table_init(&device->keys))
+		error = error_set(ENOMEM, "no memory for a device");
+	else if (!device_active_mtu(device))
+		error = error_set(EINVAL, "an IP MTU of %u is too small for RoCE; raise it",
+				  link->ip_mtu);
+	else
+		error = pipeline_start(&device->pipeline, &spec->cores);
+	if (error) {
+		device_free(device);
+		errno = -error;
+		return NULL;
+	}
+	LIST_INSERT_HEAD(&devices, device, in_devices);
+	return device;
+}
+
+struct uroce_device *
+device_open_link(struct link *link, enum uroce_mode mode)
+{
+	static const struct spec none;
+
+	pthread_mutex_lock(&devices_lock);
+
+	struct uroce_device *device = device_create(link, &none, mode);
+
+	pthread_mutex_unlock(&devices_lock);
+	return device;
+}
+
+static struct uroce_device *
+open_locked(const struct spec *spec, enum uroce_mode mode)
+{
+	struct uroce_device *device;
+
+	LIST_FOREACH(device, &devices, in_devices) {
+		if (!memcmp(&device->spec, spec, sizeof(*spec))) {
+			device->opens++;
+			return device;
+		}
+	}
+
+	struct link *link = ethdev_open(spec);
+
+	return link ? device_create(link, spec, mode) : NULL;
+}
+
+struct uroce_device *
+uroce_open_device(const char *text, const struct uroce_open_attr *given)
+{
+	struct uroce_open_attr attr = { 0 };
+	struct spec spec;
+
+	if ((given && SIZED_READ(&attr, given, struct uroce_open_attr, mode)) ||
+	    spec_parse(text, &spec))
+		return NULL;
+	if ((unsigned int)attr.mode > UROCE_MODE_DEDICATED)
+		return error_null(EINVAL, "mode %d is no uroce_mode", attr.mode);
+	pthread_mutex_lock(&devices_lock);
+
+	struct uroce_device *device = open_locked(&spec, spec.has_mode ? spec.mode : attr.mode);
+
+	pthread_mutex_unlock(&devices_lock);
+	return device;
+}
+
+int
+uroce_close_device(struct uroce_device *device)
+{
+	int error = 0;
+
+	pthread_mutex_lock(&devices_lock);
+	if (device->opens == 1 && device->users) {
+		error = error_set(
+			EBUSY,
+			"the device still has %u protection domains and CQs; free them first",
+			device->users);
+	} else if (!--device->opens) {
+		LIST_REMOVE(device, in_devices);
+		pipeline_stop(&device->pipeline);
+		device_free(device);
+	}
+	pthread_mutex_unlock(&devices_lock);
+	return error;
+}
+
+int
+device_check_pipeline(uint32_t pipeline)
+{
+	if (likely(pipeline < PIPELINES))
+		return 0;
+	return error_set(EINVAL, "there is no pipeline %u; the device has %d", pipeline, PIPELINES);
+}
+
+int
+uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline)
+{
+	const int error = device_check_pipeline(pipeline);
+
+	return error ? error : pipeline_try_run(&device->pipeline);
+}
+
+int
+device_call_patiently(struct uroce_device *device, int (*function)(void *argument), void *argument)
+{
+	int result = pipeline_call(&device->pipeline, function, argument);
+
+	for (int i = 0; result == -EBUSY && i < PATIENCE_STEPS; i++) {
+		usleep(PATIENCE_STEP_US);
+		result = pipeline_call(&device->pipeline, function, argument);
+	}
+	return result;
+}
+
+struct deadline_call {
+	struct pipeline *pipeline;
+	uint64_t deadline_ns;
+};
+
+static int
+read_deadline(void *argument)
+{
+	struct deadline_call *call = argument;
+
+	call->deadline_ns = pipeline_deadline_ns(call->pipeline);
+	return 0;
+}
+
+uint64_t
+device_next_deadline_ns(struct uroce_device *device)
+{
+	struct deadline_call call = { .pipeline = &device->pipeline };
+
+	pipeline_call(call.pipeline, read_deadline, &call);
+	return call.deadline_ns;
+}

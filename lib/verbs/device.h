@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A device, its limits, and what all verbs calls share. */
+#ifndef UROCE_VERBS_DEVICE_H
+#define UROCE_VERBS_DEVICE_H
+
+#include "base/error.h"
+#include "base/spec.h"
+#include "pipeline/pipeline.h"
+
+enum {
+	MAX_QP_WR = 1 << 16,
+	MAX_SGE = 32,
+	MAX_INLINE_DATA = 1024,
+	MAX_CQE = 1 << 22,
+	MAX_RD_ATOMIC = 128,
+	PIPELINES = 1,
+};
+
+struct uroce_device {
+	struct pipeline pipeline;
+	struct link *link;
+	struct id_table keys; /* the pipeline's */
+	atomic_uint users;    /* protection domains and CQs */
+
+	/* Under the lock of the list of devices. */
+	struct spec spec;
+	unsigned int opens;
+	LIST_ENTRY(uroce_device) in_devices;
+};
+
+enum uroce_mtu device_active_mtu(const struct uroce_device *device);
+
+/* Returns 0, or -EINVAL with the reason recorded. */
+int device_check_pipeline(uint32_t pipeline);
+
+/*
+ * Makes a pipeline call until it no longer gives -EBUSY, or for a second. For teardown, which has
+ * to wait until the link has let go of the application's memory.
+ */
+int device_call_patiently(struct uroce_device *device, int (*function)(void *argument),
+			  void *argument);
+
+/* The size of a struct up to and including a field. */
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))
+
+/*
+ * Copy a struct that starts with its size from or to a program, which may have been built with
+ * another release. `first_size` is what it had in the release that brought it.
+ */
+int sized_read(void *ours, size_t our_size, const void *theirs, size_t first_size,
+	       const char *name);
+int sized_write(void *theirs, const void *ours, size_t our_size, size_t first_size,
+		const char *name);
+
+#define SIZED_READ(ours, theirs, type, last_of_first) \
+	sized_read(ours, sizeof(type), theirs, SIZE_THROUGH(type, last_of_first), #type)
+#define SIZED_WRITE(theirs, ours, type, last_of_first) \
+	sized_write(theirs, ours, sizeof(type), SIZE_THROUGH(type, last_of_first), #type)
+
+#endif

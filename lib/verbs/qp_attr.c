@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Which attributes each step of a QP needs and allows, and their ranges. */
+#include "verbs/qp.h"
+
+#include <stdio.h>
+
+#define FIELD(bit, name, low, high) \
+	{ \
+		UROCE_QP_##bit, "UROCE_QP_" #bit, #name, offsetof(struct uroce_qp_attr, name), \
+			sizeof(((struct uroce_qp_attr *)NULL)->name), low, high \
+	}
+#define UNRANGED(bit, name) FIELD(bit, name, 0, UINT32_MAX)
+
+static const struct field {
+	unsigned int bit;
+	const char *bit_name, *name;
+	size_t offset, size;
+	uint32_t low, high;
+} fields[] = {
+	UNRANGED(STATE, qp_state),
+	UNRANGED(CUR_STATE, cur_qp_state),
+	UNRANGED(ACCESS_FLAGS, qp_access_flags),
+	UNRANGED(AV, ah_attr),
+	UNRANGED(CAP, cap),
+	FIELD(PKEY_INDEX, pkey_index, 0, 0),
+	FIELD(PORT, port_num, 1, 1),
+	FIELD(PATH_MTU, path_mtu, UROCE_MTU_256, UROCE_MTU_4096),
+	FIELD(TIMEOUT, timeout, 0, 31),
+	FIELD(RETRY_CNT, retry_cnt, 0, 7),
+	FIELD(RNR_RETRY, rnr_retry, 0, 7),
+	FIELD(RQ_PSN, rq_psn, 0, PSN_MASK),
+	FIELD(SQ_PSN, sq_psn, 0, PSN_MASK),
+	FIELD(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, MAX_RD_ATOMIC),
+	FIELD(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, MAX_RD_ATOMIC),
+	FIELD(MIN_RNR_TIMER, min_rnr_timer, 0, 31),
+	FIELD(DEST_QPN, dest_qp_num, 0, QPN_MASK),
+};
+
+enum {
+	STATES = UROCE_QP_STATE | UROCE_QP_CUR_STATE,
+	PORT = UROCE_QP_PKEY_INDEX | UROCE_QP_PORT,
+	LIVE = UROCE_QP_ACCESS_FLAGS | UROCE_QP_MIN_RNR_TIMER,
+	RESPONDER = UROCE_QP_AV | UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER,
+	REQUESTER = UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT | UROCE_QP_RNR_RETRY |
+		    UROCE_QP_MAX_QP_RD_ATOMIC,
+	/* Programs often pass a region's flags, so LOCAL_WRITE is let through. */
+	QP_ACCESS = UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_REMOTE_WRITE |
+		    UROCE_ACCESS_REMOTE_READ | UROCE_ACCESS_REMOTE_ATOMIC,
+};
+
+static const struct step {
+	enum uroce_qp_state from, to;
+	unsigned int needs, allows;
+} steps[] = {
+	{ UROCE_QPS_RESET, UROCE_QPS_INIT, UROCE_QP_ACCESS_FLAGS, PORT },
+	{ UROCE_QPS_INIT, UROCE_QPS_INIT, 0, UROCE_QP_ACCESS_FLAGS | PORT },
+	{ UROCE_QPS_INIT, UROCE_QPS_RTR,
+	  RESPONDER | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN,
+	  UROCE_QP_ACCESS_FLAGS | UROCE_QP_PKEY_INDEX },
+	{ UROCE_QPS_RTR, UROCE_QPS_RTS, REQUESTER | UROCE_QP_SQ_PSN, LIVE },
+	{ UROCE_QPS_RTS, UROCE_QPS_RTS, 0, LIVE },
+	{ UROCE_QPS_RTS, UROCE_QPS_SQD, 0, 0 },
+	{ UROCE_QPS_SQD, UROCE_QPS_RTS, 0, LIVE },
+	{ UROCE_QPS_SQD, UROCE_QPS_SQD, 0, LIVE | PORT | RESPONDER | REQUESTER },
+};
+
+const char *
+qp_state_name(enum uroce_qp_state state)
+{
+	static const char *const names[] = {
+		[UROCE_QPS_RESET] = "RESET", [UROCE_QPS_INIT] = "INIT", [UROCE_QPS_RTR] = "RTR",
+		[UROCE_QPS_RTS] = "RTS",     [UROCE_QPS_SQD] = "SQD",	[UROCE_QPS_ERR] = "ERR",
+	};
+
+	return (size_t)state < RTE_DIM(names) ? names[state] : NULL;
+}
+
+static const struct step *
+find_step(enum uroce_qp_state from, enum uroce_qp_state to)
+{
+	static const struct step always;
+
+	if (to == UROCE_QPS_RESET || to == UROCE_QPS_ERR)
+		return &always;
+	for (size_t i = 0; i < RTE_DIM(steps); i++)
+		if (steps[i].from == from && steps[i].to == to)
+			return &steps[i];
+	return NULL;
+}
+
+static int
+refuse_bits(enum uroce_qp_state from, enum uroce_qp_state to, const char *verb, unsigned int bits)
+{
+	char names[ERROR_SIZE] = "";
+	size_t used = 0;
+
+	for (size_t i = 0; i < RTE_DIM(fields) && used < sizeof(names); i++)
+		if (bits & fields[i].bit)
+			used += snprintf(names + used, sizeof(names) - used, "%s%s",
+					 used ? ", " : "", fields[i].bit_name);
+	return error_set(EINVAL, "the step from %s to %s %s %s in the mask", qp_state_name(from),
+			 qp_state_name(to), verb, names);
+}
+
+static uint32_t
+field_value(const struct field *field, const struct uroce_qp_attr *attr)
+{
+	const void *at = (const uint8_t *)attr + field->offset;
+
+	return field->size == sizeof(uint8_t)	 ? *(const uint8_t *)at
+	       : field->size == sizeof(uint16_t) ? *(const uint16_t *)at
+						 : *(const uint32_t *)at;
+}
+
+static int
+check_values(const struct uroce_device *device, const struct uroce_qp_attr *attr, unsigned int mask)
+{
+	for (const struct field *field = fields; field < fields + RTE_DIM(fields); field++) {
+		const uint32_t value = mask & field->bit ? field_value(field, attr) : field->low;
+
+		if (value < field->low || value > field->high)
+			return error_set(EINVAL, "%s is %u; it must be from %u to %u", field->name,
+					 value, field->low, field->high);
+	}
+	if (mask & UROCE_QP_ACCESS_FLAGS && attr->qp_access_flags & ~QP_ACCESS)
+		return error_set(EINVAL, "qp_access_flags has the unknown flags %#x",
+				 attr->qp_access_flags & ~QP_ACCESS);
+	if (mask & UROCE_QP_PATH_MTU && attr->path_mtu > device_active_mtu(device))
+		return error_set(
+			EINVAL,
+			"a path_mtu of %u does not fit the link's IP MTU of %u; use %u, or "
+			"raise the link's MTU",
+			uroce_mtu_bytes(attr->path_mtu), device->link->ip_mtu,
+			uroce_mtu_bytes(device_active_mtu(device)));
+	return 0;
+}
+
+int
+qp_attr_check_mask(unsigned int mask)
+{
+	for (size_t i = 0; i < RTE_DIM(fields); i++)
+		mask &= ~fields[i].bit;
+	return mask ? error_set(EINVAL, "the mask has the unknown bits %#x", mask) : 0;
+}
+
+int
+qp_attr_check(const struct uroce_device *device, enum uroce_qp_state from,
+	      const struct uroce_qp_attr *attr, unsigned int mask)
+{
+	const enum uroce_qp_state to = mask & UROCE_QP_STATE ? attr->qp_state : from;
+	const struct step *step = find_step(from, to);
+
+	if (qp_attr_check_mask(mask))
+		return -EINVAL;
+	if (!qp_state_name(to))
+		return error_set(EINVAL, "qp_state %d is no state that a QP can be moved to", to);
+	if (mask & UROCE_QP_CUR_STATE && attr->cur_qp_state != from)
+		return error_set(EINVAL, "the QP is in %s, not in cur_qp_state",
+				 qp_state_name(from));
+	if (!step)
+		return error_set(
+			EINVAL, "a QP cannot go from %s to %s; the way up is RESET, INIT, RTR, RTS",
+			qp_state_name(from), qp_state_name(to));
+	if (step->needs & ~mask)
+		return refuse_bits(from, to, "needs", step->needs & ~mask);
+
+	const unsigned int extra = mask & ~(STATES | step->needs | step->allows);
+
+	return extra ? refuse_bits(from, to, "does not allow", extra)
+		     : check_values(device, attr, mask);
+}
+
+void
+qp_attr_copy(struct uroce_qp_attr *to, const struct uroce_qp_attr *from, unsigned int mask)
+{
+	for (size_t i = 0; i < RTE_DIM(fields); i++)
+		if (mask & fields[i].bit)
+			memcpy((uint8_t *)to + fields[i].offset,
+			       (const uint8_t *)from + fields[i].offset, fields[i].size);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a device says of itself. */
+#include "verbs/device.h"
+
+#include <rte_eal.h>
+#include <rte_ip.h>
+#include <rte_udp.h>
+
+static const char *const counter_names[] = {
+#define X(name) #name,
+	COUNTERS(X)
+#undef X
+};
+
+/* 0 if even the smallest does not fit. */
+enum uroce_mtu
+device_active_mtu(const struct uroce_device *device)
+{
+	const uint32_t overhead = sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_udp_hdr) +
+				  opcode_table[TRANSPORT_XRC | OPERATION_WRITE_ONLY_IMM].payload +
+				  ICRC_SIZE;
+	enum uroce_mtu mtu = UROCE_MTU_4096;
+
+	while (mtu && uroce_mtu_bytes(mtu) + overhead > device->link->ip_mtu)
+		mtu--;
+	return mtu;
+}
+
+int
+uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
+{
+	const struct uroce_device_attr ours = {
+		.mode = device->pipeline.mode,
+		.pipelines = PIPELINES,
+		.max_qp = ID_TABLE_MAX,
+		.max_qp_wr = MAX_QP_WR,
+		.max_sge = MAX_SGE,
+		.max_inline_data = MAX_INLINE_DATA,
+		.max_cqe = MAX_CQE,
+		.max_mr = ID_TABLE_MAX,
+		.max_qp_rd_atom = MAX_RD_ATOMIC,
+		.numa_node = device->link->numa_node,
+		.hugepages = rte_eal_has_hugepages(),
+	};
+
+	return SIZED_WRITE(attr, &ours, struct uroce_device_attr, hugepages);
+}
+
+int
+uroce_query_port(struct uroce_device *device, struct uroce_port_attr *attr)
+{
+	struct link *link = device->link;
+	struct uroce_port_attr ours = {
+		.state = link->ops->is_up(link) ? UROCE_PORT_ACTIVE : UROCE_PORT_DOWN,
+		.active_mtu = device_active_mtu(device),
+		.ip_mtu = link->ip_mtu,
+		.max_msg_sz = MAX_MESSAGE_SIZE,
+		.gid_tbl_len = 1,
+		.vlan_id = link->vlan_id,
+	};
+
+	memcpy(ours.mac, &link->mac, sizeof(ours.mac));
+	return SIZED_WRITE(attr, &ours, struct uroce_port_attr, vlan_id);
+}
+
+int
+uroce_query_gid(struct uroce_device *device, uint32_t index, struct uroce_gid *gid)
+{
+	if (index)
+		return error_set(EINVAL, "there is no GID %u; the device has GID 0 alone", index);
+	*gid = device->link->address.gid;
+	return 0;
+}
+
+const char *
+uroce_counter_name(uint32_t index)
+{
+	return index < COUNTER_COUNT ? counter_names[index] : NULL;
+}
+
+int
+uroce_read_counter(struct uroce_device *device, const char *name, uint64_t *value)
+{
+	struct link *link = device->link;
+
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+		if (strcmp(name, counter_names[counter]) != 0)
+			continue;
+		*value = counter == COUNTER_drop_link_missed && link->ops->rx_missed
+				 ? link->ops->rx_missed(link)
+				 : counter_read(&device->pipeline.counters, counter);
+		return 0;
+	}
+	return error_set(ENOENT, "there is no counter '%.64s'; uroce_counter_name() lists them",
+			 name);
+}
