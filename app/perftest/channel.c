@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "channel.h"
+
+#include "watch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
+/* Scripts start both ends at once, so a client may be early. */
+#define REFUSAL_GRACE_NS NS_PER_S
+#define NAPS_BETWEEN_CALLS 20
+#define LINGER_NS (2 * NS_PER_S)
+#define MAX_READ_GAP_NS (10 * NS_PER_MS)
+
+static void
+enable(int socket, int level, int option)
+{
+	const int on = 1;
+
+	setsockopt(socket, level, option, &on, sizeof(on));
+}
+
+int
+channel_listen(struct session *session)
+{
+	const struct sockaddr_in address = {
+		.sin_family = AF_INET,
+		.sin_port = htons((uint16_t)session->options->port),
+	};
+	int listener = socket(AF_INET, SOCKET_TYPE, 0);
+
+	if (listener < 0)
+		session_fail(session, "cannot open a TCP socket: %s", strerror(errno));
+	enable(listener, SOL_SOCKET, SO_REUSEADDR);
+	if (bind(listener, (const struct sockaddr *)&address, sizeof(address)) ||
+	    listen(listener, 1))
+		session_fail(session,
+			     "cannot listen on TCP port %" PRIu64 ": %s; choose another with -p",
+			     session->options->port, strerror(errno));
+	return listener;
+}
+
+void
+channel_accept(struct session *session, int listener)
+{
+	while (session->socket < 0) {
+		if (!watch_nap(session, listener, POLLIN))
+			continue;
+		session->socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		if (session->socket < 0 && errno != EAGAIN && errno != ECONNABORTED)
+			session_fail(session, "cannot accept a client: %s", strerror(errno));
+	}
+	close(listener);
+	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+}
+
+static struct sockaddr_in
+resolve_server(struct session *session)
+{
+	const struct addrinfo hints = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+	struct sockaddr_in address;
+	int error = getaddrinfo(session->options->server, NULL, &hints, &found);
+
+	if (error)
+		session_fail(session, "cannot find the server '%.256s': %s; give its IPv4 address",
+			     session->options->server, gai_strerror(error));
+	memcpy(&address, found->ai_addr, sizeof(address));
+	freeaddrinfo(found);
+	address.sin_port = htons((uint16_t)session->options->port);
+	return address;
+}
+
+/* Returns 0 or an errno. */
+static int
+call(struct session *session, const struct sockaddr_in *address)
+{
+	uint64_t deadline_ns = clock_ns() + session->options->patience_s * NS_PER_S;
+	int error = 0;
+	socklen_t length = sizeof(error);
+
+	if (session->socket >= 0)
+		close(session->socket);
+	session->socket = socket(AF_INET, SOCKET_TYPE, 0);
+	if (session->socket < 0)
+		return errno;
+	if (connect(session->socket, (const struct sockaddr *)address, sizeof(*address)) &&
+	    errno != EINPROGRESS)
+		return errno;
+	while (!watch_nap(session, session->socket, POLLOUT))
+		if (clock_ns() > deadline_ns)
+			return ETIMEDOUT;
+	getsockopt(session->socket, SOL_SOCKET, SO_ERROR, &error, &length);
+	return error;
+}
+
+void
+channel_connect(struct session *session)
+{
+	const struct sockaddr_in address = resolve_server(session);
+	uint64_t deadline_ns = clock_ns() + REFUSAL_GRACE_NS;
+	int error;
+
+	while ((error = call(session, &address)) == ECONNREFUSED && clock_ns() < deadline_ns)
+		for (int i = 0; i < NAPS_BETWEEN_CALLS; i++)
+			watch_nap(session, -1, 0);
+	if (error)
+		session_fail(session,
+			     "cannot reach %.256s on TCP port %" PRIu64 ": %s; "
+			     "start the server there first, with the same -p",
+			     session->options->server, session->options->port, strerror(error));
+	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+}
+
+/* In one piece, because perftest reads each record with a single call. */
+void
+channel_send(struct session *session, const uint8_t *bytes, size_t length)
+{
+	ssize_t sent = send(session->socket, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (sent < 0 && errno != EAGAIN)
+		session_fail_deserted(session);
+	if (sent != (ssize_t)length)
+		session_fail(session, "the peer does not read what we send it; is it a perftest?");
+}
+
+/*
+ * A passive end spends the whole test here. The longer it has waited, the less often it asks the
+ * kernel, so a prompt answer is seen promptly and a test is hardly disturbed.
+ */
+void
+channel_receive(struct session *session, uint8_t *bytes, size_t length)
+{
+	uint64_t start_ns = clock_ns();
+
+	while (length) {
+		ssize_t got = recv(session->socket, bytes, length, MSG_DONTWAIT);
+
+		if (got > 0) {
+			bytes += got;
+			length -= (size_t)got;
+			continue;
+		}
+		if (got == 0 || errno != EAGAIN)
+			session_fail_deserted(session);
+
+		uint64_t now_ns = clock_ns();
+		uint64_t read_at_ns = now_ns + MIN((now_ns - start_ns) / 8, MAX_READ_GAP_NS);
+
+		while (session->watch.now_ns <= read_at_ns)
+			watch_turn(session);
+	}
+	watch_note_life(session);
+}
+
+void
+channel_swap(struct session *session, const uint8_t *own, uint8_t *peer, size_t length)
+{
+	if (session->is_client)
+		channel_send(session, own, length);
+	channel_receive(session, peer, length);
+	if (!session->is_client)
+		channel_send(session, own, length);
+}
+
+void
+channel_hang_up(struct session *session)
+{
+	uint64_t deadline_ns = clock_ns() + LINGER_NS;
+	uint8_t ignored[64];
+
+	shutdown(session->socket, SHUT_WR);
+	while (clock_ns() < deadline_ns)
+		if (watch_nap(session, session->socket, POLLIN) &&
+		    recv(session->socket, ignored, sizeof(ignored), MSG_DONTWAIT) <= 0)
+			return;
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* uroce-perftest: the course of a test. The loops that make it fast are in round.c. */
+#include "channel.h"
+#include "exchange.h"
+#include "lanes.h"
+#include "pair.h"
+#include "report.h"
+#include "round.h"
+#include "terminal.h"
+#include "watch.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FIRST_OF_ALL_SIZES 2
+
+static void
+open_and_find_peer(struct session *session)
+{
+	bool listens = !session->is_client && !session->options->pair;
+	/* Opening takes a while, and an early client can queue meanwhile. */
+	int listener = listens ? channel_listen(session) : -1;
+
+	session_open(session);
+	if (listens) {
+		report_waiting(session);
+		channel_accept(session, listener);
+	} else if (!session->options->pair) {
+		channel_connect(session);
+	}
+}
+
+/* A memif link comes up a moment after its second end has opened. */
+static void
+wait_for_link(struct session *session)
+{
+	uint64_t deadline_ns = clock_ns() + session->options->patience_s * NS_PER_S;
+	struct uroce_port_attr port = { .size = sizeof(port) };
+
+	for (;;) {
+		session_require(session, !uroce_query_port(session->device, &port),
+				"query the port");
+		if (port.state == UROCE_PORT_ACTIVE)
+			return;
+		if (clock_ns() > deadline_ns)
+			session_fail(session,
+				     "the link has stayed down for %" PRIu64 " s; check that the "
+				     "devices of the two ends (-d) are joined",
+				     session->options->patience_s);
+		if (watch_nap(session, session->socket, POLLRDHUP))
+			session_fail_deserted(session);
+	}
+}
+
+static void
+run_rounds(struct session *session)
+{
+	const struct settings *test = session->test;
+	/* Then the server measures nothing, and shows what the client tells it in the end. */
+	bool hands_over = !test->is_latency && !test->bidirectional && test->verb != VERB_SEND;
+	bool is_passive = !session->sends && !session->receives;
+	bool has_own_results = session->sends || test->verb == VERB_SEND;
+	uint64_t size = test->all_sizes ? FIRST_OF_ALL_SIZES : test->size;
+	struct result result = { 0 };
+
+	for (; size <= test->size; size *= 2) {
+		round_prepare(session, (uint32_t)size);
+		exchange_begin_round(session);
+		if (!is_passive)
+			result = round_measure(session);
+		exchange_end_round(session, &result);
+		if (has_own_results)
+			report_result(session, &result);
+	}
+	if (hands_over)
+		exchange_hand_over(session, &result);
+	if (hands_over && !has_own_results)
+		report_result(session, &result);
+}
+
+int
+main(int argc, char **argv)
+{
+	static char output[BUFSIZ];
+	struct options options;
+
+	options_parse(argc, argv, &options);
+	struct session session = {
+		.options = &options,
+		.test = &options.test,
+		.is_client = options.server,
+		.socket = -1,
+	};
+
+	/* Whole blocks, so that the two ends of a --pair do not mix their lines. */
+	setvbuf(stdout, output, _IOFBF, sizeof(output));
+	session_catch_signals();
+	if (options.pair)
+		pair_start(&session, &options);
+
+	open_and_find_peer(&session);
+	exchange_greetings(&session);
+	wait_for_link(&session);
+	lanes_create(&session);
+	exchange_connect(&session);
+	report_heading(&session);
+	run_rounds(&session);
+	report_footing(&session);
+	exchange_goodbye(&session);
+
+	if (!session_close(&session) || !pair_finish())
+		return EXIT_FAILURE;
+	if (ferror(stdout))
+		terminal_exit(EXIT_FAILURE, "cannot write the results to standard output");
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the flags mean together: which of them clash, and the defaults that follow from the rest. */
+#include "options.h"
+
+#include "flags.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define LAST_OF_ALL_SIZES (8U << 20)
+#define ATOMIC_SIZE 8
+#define MIN_LATENCY_ITERATIONS 5
+/* Above this a completion costs nothing beside its message. */
+#define LARGEST_MODERATED_SIZE 8192
+
+const char *
+test_name(const struct settings *test)
+{
+	static const char *const names[VERB_COUNT][2] = {
+		[VERB_SEND] = { "send_bw", "send_lat" },
+		[VERB_WRITE] = { "write_bw", "write_lat" },
+		[VERB_READ] = { "read_bw", "read_lat" },
+		[VERB_ATOMIC] = { "atomic_bw", "atomic_lat" },
+	};
+
+	return names[test->verb][test->is_latency];
+}
+
+static bool
+given(uint64_t value)
+{
+	return value != NOT_GIVEN;
+}
+
+static bool
+given_above_one(uint64_t value)
+{
+	return given(value) && value > 1;
+}
+
+static void
+set_default(uint64_t *value, uint64_t fallback)
+{
+	if (!given(*value))
+		*value = fallback;
+}
+
+static void
+refuse_flags_of_other_tests(const struct options *options, const char *atomic_type)
+{
+	const struct settings *test = &options->test;
+	const struct {
+		bool is_misplaced;
+		const char *flag;
+		const char *tests;
+	} rules[] = {
+		{ test->is_latency && test->bidirectional, "-b", "bandwidth" },
+		{ test->is_latency && given_above_one(test->qps), "-q", "bandwidth" },
+		{ test->is_latency && given_above_one(options->post_list), "-l", "bandwidth" },
+		{ test->verb != VERB_SEND && given_above_one(options->rx_depth), "-r", "send" },
+		{ !test_pushes_data(test) && given(options->inline_size) && options->inline_size,
+		  "-I", "send and write" },
+		{ test_pushes_data(test) && given(options->outstanding_reads), "-o",
+		  "read and atomic" },
+		{ test->verb != VERB_ATOMIC && atomic_type, "-A", "atomic" },
+	};
+
+	for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
+		if (rules[i].is_misplaced)
+			refuse("%s is for %s tests; leave it out of %s", rules[i].flag,
+			       rules[i].tests, test_name(test));
+}
+
+static void
+refuse_clashes(const struct options *options)
+{
+	const struct settings *test = &options->test;
+
+	if (options->pair && options->server)
+		refuse("--pair runs both ends; leave out either it or the server '%.64s'",
+		       options->server);
+	if (options->pair && options->spec)
+		refuse("--pair makes its own link; leave out either it or -d");
+	if (test->all_sizes && given(test->size))
+		refuse("-a and -s both choose the size; leave out one");
+	if (given(test->iterations) && given(test->duration_s))
+		refuse("-n and -D both say how long to run; leave out one");
+	if (test->all_sizes && given(test->duration_s))
+		refuse("-D times one size; give -s instead of -a, or -n instead of -D");
+	if (test->verb == VERB_ATOMIC &&
+	    (test->all_sizes || (given(test->size) && test->size != ATOMIC_SIZE)))
+		refuse("an atomic is always 8 bytes; leave out %s", test->all_sizes ? "-a" : "-s");
+	if (test->is_latency && test->iterations < MIN_LATENCY_ITERATIONS)
+		refuse("a latency test needs -n %d or more", MIN_LATENCY_ITERATIONS);
+	if (given(options->mtu_bytes) && !powerof2(options->mtu_bytes))
+		refuse("-m (--mtu) must be 256, 512, 1024, 2048 or 4096, not %" PRIu64,
+		       options->mtu_bytes);
+}
+
+static bool
+is_compare_and_swap(const char *atomic_type)
+{
+	if (!atomic_type || names_match(atomic_type, "FETCH_AND_ADD"))
+		return false;
+	if (!names_match(atomic_type, "CMP_AND_SWAP"))
+		refuse("-A (--atomic_type) must be FETCH_AND_ADD or CMP_AND_SWAP, not '%.64s'",
+		       atomic_type);
+	return true;
+}
+
+/* These are perftest's, since a stock peer assumes the same. */
+static void
+set_test_defaults(struct settings *test)
+{
+	if (test->all_sizes)
+		test->size = LAST_OF_ALL_SIZES;
+	if (test->verb == VERB_ATOMIC)
+		test->size = ATOMIC_SIZE;
+	set_default(&test->size, test->is_latency ? 2 : 65536);
+	set_default(&test->qps, 1);
+	set_default(&test->duration_s, 0);
+	if (test->duration_s)
+		test->iterations = 0;
+	set_default(&test->iterations, test->verb == VERB_WRITE && !test->is_latency ? 5000 : 1000);
+}
+
+static uint64_t
+default_cq_mod(const struct options *options)
+{
+	if (options->post_list > 1)
+		return options->post_list;
+	if (options->test.size > LARGEST_MODERATED_SIZE && !options->test.all_sizes)
+		return 1;
+	/* Room comes back in quarters, so the queue never runs dry. */
+	return MAX(options->tx_depth / 4, 1);
+}
+
+static void
+set_queue_defaults(struct options *options)
+{
+	const struct settings *test = &options->test;
+
+	set_default(&options->post_list, 1);
+	set_default(&options->tx_depth, test->is_latency ? 16 : MAX(128, options->post_list));
+	if (options->post_list > options->tx_depth)
+		refuse("a list of %" PRIu64 " (-l) does not fit a queue of %" PRIu64
+		       " (-t); raise -t or lower -l",
+		       options->post_list, options->tx_depth);
+	set_default(&options->cq_mod, default_cq_mod(options));
+	options->cq_mod = MIN(options->cq_mod, options->tx_depth);
+	set_default(&options->rx_depth, 512);
+	set_default(&options->inline_size, test_pushes_data(test) ? 128 : 0);
+	set_default(&options->outstanding_reads, 0);
+}
+
+void
+options_parse(int argc, char **argv, struct options *options)
+{
+	*options = (struct options){ 0 };
+	const char *atomic_type = flags_parse(argc, argv, options);
+
+	refuse_flags_of_other_tests(options, atomic_type);
+	refuse_clashes(options);
+	options->compare_and_swap = is_compare_and_swap(atomic_type);
+	set_test_defaults(&options->test);
+	set_queue_defaults(options);
+	set_default(&options->port, 18515);
+	set_default(&options->patience_s, 20);
+	set_default(&options->mtu_bytes, 0);
+	set_default(&options->gid_index, 0);
+	set_default(&options->qp_timeout, 14);
+}

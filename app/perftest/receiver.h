@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Noticing the peer's SENDs and WRITEs, and making room for more. */
+#ifndef PERFTEST_RECEIVER_H
+#define PERFTEST_RECEIVER_H
+
+#include "session.h"
+
+/* Tells the completion of a credit from that of a message. */
+#define CREDIT_WR_ID 0
+
+/* Posts the first receives, or clears the marks of WRITEs. */
+void receiver_prepare(struct session *session);
+
+/* Takes the completion of a receive. */
+void receiver_complete(struct session *session, struct lane *lane, const struct uroce_wc *wc);
+
+/* Takes the WRITEs that have arrived, and returns credit for what has been verified. */
+void receiver_scan(struct session *session);
+
+void receiver_complete_credit(struct session *session, struct lane *lane);
+
+#endif

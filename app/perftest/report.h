@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the user sees of a test: perftest's tables or JSON, the progress line, the counters. */
+#ifndef PERFTEST_REPORT_H
+#define PERFTEST_REPORT_H
+
+#include "session.h"
+
+struct latency {
+	double min;
+	double median;
+	double p99;
+	double p999;
+	double max;
+	double mean;
+	double deviation;
+};
+
+/* What one round measured. In a latency test a message is a round trip. */
+struct result {
+	uint64_t size;
+	uint64_t iterations;
+	double msg_per_s;
+	double peak_msg_per_s;
+	struct latency latency_us;
+};
+
+/* In the table's unit. */
+double report_bandwidth(const struct session *session, uint64_t size, double msg_per_s);
+
+void report_waiting(const struct session *session);
+
+/* All that comes before the first row. */
+void report_heading(const struct session *session);
+void report_result(struct session *session, const struct result *result);
+void report_footing(const struct session *session);
+
+void report_progress(const struct session *session, uint64_t elapsed_ns);
+void report_counters(const struct session *session);
+
+#endif

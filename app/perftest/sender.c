@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A request's wr_id is the number of its lane's messages that are done once it has completed. */
+#include "sender.h"
+
+#include "verify.h"
+
+#include <sys/param.h>
+
+static enum uroce_wr_opcode
+opcode_of(const struct options *options)
+{
+	switch (options->test.verb) {
+	case VERB_SEND:
+		return UROCE_WR_SEND;
+	case VERB_WRITE:
+		return UROCE_WR_RDMA_WRITE;
+	case VERB_READ:
+		return UROCE_WR_RDMA_READ;
+	default:
+		return options->compare_and_swap ? UROCE_WR_ATOMIC_CMP_AND_SWP
+						 : UROCE_WR_ATOMIC_FETCH_AND_ADD;
+	}
+}
+
+static void
+build_list(const struct session *session, struct lane *lane)
+{
+	const struct round *round = &session->round;
+
+	for (uint32_t i = 0; i < round->list; i++) {
+		struct uroce_send_wr *request = &lane->requests[i];
+		uint32_t later = round->list - 1 - i;
+
+		lane->sges[i] = (struct uroce_sge){
+			.addr = (uintptr_t)lane->local,
+			.length = round->size,
+			.lkey = uroce_mr_lkey(session->mr),
+		};
+		*request = (struct uroce_send_wr){
+			.next = later ? request + 1 : NULL,
+			.sg_list = &lane->sges[i],
+			.num_sge = 1,
+			.opcode = opcode_of(session->options),
+			.send_flags = (round->is_inline ? UROCE_SEND_INLINE : 0) |
+				      (later % round->cq_mod ? 0 : UROCE_SEND_SIGNALED),
+		};
+		if (session->test->verb == VERB_ATOMIC) {
+			request->wr.atomic.remote_addr = lane->peer.vaddr;
+			request->wr.atomic.rkey = lane->peer.rkey;
+			request->wr.atomic.compare_add = !session->options->compare_and_swap;
+		} else {
+			request->wr.rdma.remote_addr = lane->peer.vaddr;
+			request->wr.rdma.rkey = lane->peer.rkey;
+		}
+	}
+}
+
+void
+sender_prepare(struct session *session)
+{
+	const struct settings *test = session->test;
+
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		struct lane *lane = &session->lanes[i];
+
+		lane->goal = test->duration_s ? ENDLESS : test->iterations;
+		lane->posted = lane->signaled = lane->completed = 0;
+		*lane->credit = 0;
+		build_list(session, lane);
+	}
+	session->round.completion_goal = test->duration_s ? ENDLESS : test->iterations * test->qps;
+}
+
+static inline bool
+has_room(const struct round *round, const struct lane *lane, uint32_t count)
+{
+	if (lane->posted + count - lane->completed > round->window)
+		return false;
+	if (!round->uses_credits)
+		return true;
+	uint8_t unchecked =
+		(uint8_t)(lane->posted - __atomic_load_n(lane->credit, __ATOMIC_RELAXED));
+
+	return unchecked + count <= round->slots;
+}
+
+/* Numbers the requests that will complete, in a list that brings the lane's total to `posted`. */
+static inline void
+choose_signals(const struct round *round, struct lane *lane, uint32_t count, uint64_t posted)
+{
+	struct uroce_send_wr *last = &lane->requests[round->list - 1];
+	uint64_t unsignaled = posted - lane->signaled;
+
+	/* The next list must not wait for room that no completion is going to give. */
+	if (unsignaled >= round->cq_mod || unsignaled + round->list > round->window ||
+	    posted == lane->goal) {
+		last->send_flags |= UROCE_SEND_SIGNALED;
+		lane->signaled = posted;
+	} else {
+		last->send_flags &= ~UROCE_SEND_SIGNALED;
+	}
+	for (uint32_t later = 0; later < count; later += round->cq_mod)
+		(last - later)->wr_id = posted - later;
+}
+
+static inline bool
+post_list(struct session *session, struct lane *lane)
+{
+	const struct round *round = &session->round;
+	uint32_t count = (uint32_t)MIN(round->list, lane->goal - lane->posted);
+
+	if (!count || !has_room(round, lane, count))
+		return false;
+	/* A short list is the tail of the full one. */
+	struct uroce_send_wr *first = &lane->requests[round->list - count];
+
+	if (session->test->verify)
+		for (uint32_t i = 0; i < count; i++)
+			verify_prepare_request(session, lane, first + i, lane->posted + i);
+	lane->posted += count;
+	choose_signals(round, lane, count, lane->posted);
+	session_require(session, !uroce_post_send(lane->qp, first, NULL), "post a request");
+	return true;
+}
+
+bool
+sender_post_one(struct session *session, struct lane *lane)
+{
+	const struct round *round = &session->round;
+
+	if (session->test->verb == VERB_WRITE && has_room(round, lane, 1))
+		lane->local[round->size - 1] = write_mark(round, lane->posted);
+	return post_list(session, lane);
+}
+
+void
+sender_fill(struct session *session)
+{
+	for (uint32_t i = 0; i < session->lane_count; i++)
+		while (post_list(session, &session->lanes[i]))
+			continue;
+}
+
+void
+sender_complete(struct session *session, struct lane *lane, const struct uroce_wc *wc)
+{
+	if (session->test->verify && !test_pushes_data(session->test))
+		for (uint64_t number = lane->completed; number < wc->wr_id; number++)
+			verify_fetched(session, lane, number);
+	session->round.completed += wc->wr_id - lane->completed;
+	lane->completed = wc->wr_id;
+}
+
+void
+sender_finish(struct session *session)
+{
+	session->round.completion_goal = 0;
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		struct lane *lane = &session->lanes[i];
+
+		lane->goal = lane->posted + session->round.list;
+		session->round.completion_goal += lane->goal;
+	}
+}

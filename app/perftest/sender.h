@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Posting a round's requests, and accounting for their completions. */
+#ifndef PERFTEST_SENDER_H
+#define PERFTEST_SENDER_H
+
+#include "session.h"
+
+/* Builds each lane's list of requests, so that posting has next to nothing to fill in. */
+void sender_prepare(struct session *session);
+
+/* Posts a latency test's next message, unless the lane has reached its goal or has no room. */
+bool sender_post_one(struct session *session, struct lane *lane);
+
+/* Posts all that there is room for, on every lane. */
+void sender_fill(struct session *session);
+
+void sender_complete(struct session *session, struct lane *lane, const struct uroce_wc *wc);
+
+/* Gives a timed round its goal: one more list on each lane, to vouch for all before it. */
+void sender_finish(struct session *session);
+
+#endif

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "session.h"
+
+#include "lanes.h"
+#include "report.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t caught_signal;
+
+static void
+require_at_most(struct session *session, const char *flag, uint64_t value, uint64_t limit)
+{
+	if (value > limit)
+		session_fail(session,
+			     "%s %" PRIu64 " is more than the device allows; give at most %" PRIu64,
+			     flag, value, limit);
+}
+
+static void
+check_limits(struct session *session)
+{
+	const struct options *options = session->options;
+	const struct uroce_device_attr *limits = &session->limits;
+
+	require_at_most(session, "-q", session->test->qps, limits->max_qp);
+	require_at_most(session, "-t", options->tx_depth, limits->max_qp_wr - CREDIT_REQUESTS);
+	require_at_most(session, "-r", options->rx_depth, limits->max_qp_wr);
+	require_at_most(session, "-I", options->inline_size, limits->max_inline_data);
+	require_at_most(session, "-o", options->outstanding_reads, limits->max_qp_rd_atom);
+}
+
+static void
+choose_port_settings(struct session *session)
+{
+	const struct options *options = session->options;
+	struct uroce_port_attr port = { .size = sizeof(port) };
+
+	session_require(session, !uroce_query_port(session->device, &port), "query the port");
+	require_at_most(session, "-x", options->gid_index, port.gid_tbl_len - 1);
+	session_require(
+		session,
+		!uroce_query_gid(session->device, (uint32_t)options->gid_index, &session->gid),
+		"read the GID");
+
+	session->mtu = port.active_mtu;
+	if (options->mtu_bytes > uroce_mtu_bytes(port.active_mtu))
+		terminal_say("-m %" PRIu64 " does not fit the link's IP MTU of %u; using %u",
+			     options->mtu_bytes, port.ip_mtu, uroce_mtu_bytes(port.active_mtu));
+	while (options->mtu_bytes && uroce_mtu_bytes(session->mtu) > options->mtu_bytes)
+		session->mtu--;
+}
+
+void
+session_open(struct session *session)
+{
+	const struct settings *test = session->test;
+	bool is_mutual = test->bidirectional || test_is_ping_pong(test);
+	/* This thread runs the pipeline itself, so a packet never crosses to another core. */
+	struct uroce_open_attr attr = { .size = sizeof(attr), .mode = UROCE_MODE_EMBEDDED };
+
+	session->sends = session->is_client || is_mutual;
+	session->is_target = !session->is_client || is_mutual;
+	session->receives = session->is_target && test_awaits_messages(test);
+
+	session->device = uroce_open_device(session->options->spec, &attr);
+	session_require(session, session->device, "open the device");
+	session->limits.size = sizeof(session->limits);
+	session_require(session, !uroce_query_device(session->device, &session->limits),
+			"query the device");
+	check_limits(session);
+	choose_port_settings(session);
+}
+
+bool
+session_close(struct session *session)
+{
+	terminal_clear_progress();
+	if (session->socket >= 0)
+		close(session->socket);
+	if (!session->device)
+		return true;
+	if (session->options->counters)
+		report_counters(session);
+	if (lanes_destroy(session) && !uroce_close_device(session->device))
+		return true;
+	terminal_say("cannot close the device: %s", uroce_last_error());
+	return false;
+}
+
+static _Noreturn void
+close_after_failure(struct session *session)
+{
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		struct uroce_qp *qp = session->lanes[i].qp;
+		const char *reason = qp ? uroce_qp_failure(qp) : NULL;
+
+		if (reason) {
+			terminal_say("QP %#x has failed: %s", uroce_qp_num(qp), reason);
+			break;
+		}
+	}
+	session_close(session);
+	exit(EXIT_FAILURE);
+}
+
+void
+session_fail(struct session *session, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	terminal_vsay(format, arguments);
+	va_end(arguments);
+	close_after_failure(session);
+}
+
+void
+session_fail_deserted(struct session *session)
+{
+	session_obey_signals(session);
+	/* The client of a --pair has told the user why it left. */
+	if (!session->is_quiet)
+		terminal_say("the peer closed the connection before the test was over; "
+			     "its own output may say why");
+	close_after_failure(session);
+}
+
+void *
+session_allocate(struct session *session, size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (!memory)
+		session_fail(session, "out of memory; lower -q or -l");
+	return memory;
+}
+
+uint64_t
+session_counter(struct session *session, const char *name)
+{
+	uint64_t value = 0;
+
+	session_require(session, !uroce_read_counter(session->device, name, &value),
+			"read a counter");
+	return value;
+}
+
+static void
+note_signal(int number)
+{
+	caught_signal = number;
+}
+
+void
+session_catch_signals(void)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+		struct sigaction inherited;
+
+		/* nohup relies on an ignored SIGHUP staying so. */
+		sigaction(numbers[i], NULL, &inherited);
+		if (numbers[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+	}
+}
+
+void
+session_obey_signals(struct session *session)
+{
+	if (!caught_signal)
+		return;
+	session_close(session);
+	exit(128 + caught_signal);
+}

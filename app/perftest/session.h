@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One end of a test: all of its state, and how it begins and ends. One thread uses it. */
+#ifndef PERFTEST_SESSION_H
+#define PERFTEST_SESSION_H
+
+#include "options.h"
+#include "record.h"
+
+#include <stddef.h>
+#include <uroce/uroce.h>
+
+/* A goal that is not known yet, because the test runs for a time. */
+#define ENDLESS UINT64_MAX
+
+/* A QP with its buffers and its part in the current round. Counts are of messages. */
+struct lane {
+	struct uroce_qp *qp;
+	uint8_t *local;	 /* where our requests take or put their data */
+	uint8_t *target; /* where the peer's do */
+	uint8_t *credit; /* the peer writes here how many messages it has verified, modulo 256 */
+
+	/* sender.c */
+	struct uroce_send_wr *requests; /* a list, linked once per round */
+	struct uroce_sge *sges;
+	uint64_t goal;
+	uint64_t posted;
+	uint64_t signaled;
+	uint64_t completed;
+
+	/* receiver.c */
+	uint64_t receives_posted;
+	uint64_t arrived;
+	uint64_t credited;
+	bool is_crediting;
+
+	struct qp_address own;
+	struct qp_address peer;
+};
+
+/* The run of one message size. */
+struct round {
+	uint32_t size;
+	/* Without --verify all messages share one slot. With it each has its own while in flight.
+	 */
+	uint32_t slots;
+	size_t slot_bytes;
+	/* -t, -l and -Q, cut down to what the slots allow. */
+	uint32_t window;
+	uint32_t list;
+	uint32_t cq_mod;
+	bool is_inline;
+	bool uses_credits;
+
+	/* Messages, over all lanes. */
+	uint64_t completed;
+	uint64_t completion_goal;
+	uint64_t arrived;
+	uint64_t arrival_goal;
+	uint32_t credits_in_flight;
+
+	/* Two uroce ends tell each other how many messages they sent. */
+	bool has_told_count;
+	bool knows_peer_count;
+	uint64_t peer_count;
+};
+
+/* watch.c */
+struct watch {
+	uint32_t turns;
+	bool saw_packets;
+	uint64_t now_ns; /* at most a few turns old */
+	uint64_t busy_at_ns;
+	uint64_t busy_messages;
+	uint64_t checked_at_ns;
+	uint64_t checked_messages;
+	uint64_t pulse;
+	uint64_t rnr_naks;
+	uint64_t quiet_checks;
+	uint32_t checks_since_hang_up;
+	bool peer_has_spoken; /* TCP bytes are waiting */
+	bool is_measuring;
+	uint64_t measuring_since_ns;
+};
+
+#define RECEIVE_BATCH 32
+
+struct session {
+	const struct options *options;
+	const struct settings *test;
+	bool is_client;
+	bool is_quiet;	 /* the server of a --pair leaves the results to its client */
+	bool shares_cpu; /* with the peer, for certain */
+	bool sends;	 /* posts requests */
+	bool is_target;	 /* serves the peer's */
+	bool receives;	 /* and looks out for each of them */
+
+	int socket; /* to the peer, or -1 */
+	bool peer_is_uroce;
+	uint32_t peer_page_size;
+	enum uroce_mtu mtu;
+	uint8_t outstanding_reads;
+
+	struct uroce_device *device;
+	struct uroce_device_attr limits;
+	struct uroce_gid gid;
+	struct uroce_pd *pd;
+	struct uroce_cq *cq;
+	struct uroce_mr *mr;
+	uint8_t *buffer;
+	size_t buffer_bytes;
+	size_t area_bytes; /* of each lane's `local` and `target` */
+	struct lane *lanes;
+	uint32_t lane_count;
+
+	/* A list, linked once per round. Posting copies it, so all lanes share it. */
+	struct uroce_recv_wr receive_list[RECEIVE_BATCH];
+	struct uroce_sge receive_sges[RECEIVE_BATCH];
+
+	struct round round;
+	struct watch watch;
+
+	/* report.c */
+	uint64_t reported_retransmits;
+	uint64_t reported_timeouts;
+};
+
+/* Opens the device, and checks the options against its limits. */
+void session_open(struct session *session);
+
+/* Prints the counters if they were asked for, and frees whatever exists. Returns success. */
+bool session_close(struct session *session);
+
+/* Says why, adds the reason of a QP that has failed, closes the session and exits. */
+_Noreturn void session_fail(struct session *session, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* The same, for a peer that has closed the TCP connection. */
+_Noreturn void session_fail_deserted(struct session *session);
+
+/* Fails with uroce_last_error() unless `is_done`. `action` follows the word "cannot". */
+static inline void
+session_require(struct session *session, bool is_done, const char *action)
+{
+	if (!is_done)
+		session_fail(session, "cannot %s: %s", action, uroce_last_error());
+}
+
+/* Zeroed memory, or failure. */
+void *session_allocate(struct session *session, size_t count, size_t size);
+
+uint64_t session_counter(struct session *session, const char *name);
+
+/* Makes SIGINT and its kin end the program by way of session_obey_signals(). */
+void session_catch_signals(void);
+void session_obey_signals(struct session *session);
+
+#endif

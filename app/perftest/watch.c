@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "watch.h"
+
+#include "report.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <sched.h>
+
+/* Longer than a round trip, so that a peer with a CPU of its own never costs a system call. */
+#define SPIN_NS (50 * NS_PER_US)
+#define CHECKS_PER_S 10
+/* A stock write_lat hangs up on seeing the last message, perhaps before we see its ACK. */
+#define CHECKS_AFTER_HANG_UP 3
+
+static uint64_t
+messages_moved(const struct session *session)
+{
+	return session->round.completed + session->round.arrived;
+}
+
+/* The peer may be waiting for this very CPU. */
+static void
+yield_if_idle(struct session *session)
+{
+	struct watch *watch = &session->watch;
+
+	if (watch->saw_packets || watch->busy_messages != messages_moved(session)) {
+		watch->saw_packets = false;
+		watch->busy_messages = messages_moved(session);
+		watch->busy_at_ns = watch->now_ns;
+	} else if (session->shares_cpu || watch->now_ns - watch->busy_at_ns > SPIN_NS) {
+		sched_yield();
+	}
+}
+
+static void
+check_socket(struct session *session)
+{
+	struct pollfd peer = { .fd = session->socket, .events = POLLIN | POLLRDHUP };
+
+	poll(&peer, 1, 0);
+	bool has_hung_up = peer.revents & (POLLRDHUP | POLLHUP | POLLERR);
+
+	session->watch.peer_has_spoken = peer.revents & POLLIN;
+	if (has_hung_up && ++session->watch.checks_since_hang_up > CHECKS_AFTER_HANG_UP)
+		session_fail_deserted(session);
+}
+
+/*
+ * A number that changes while the peer takes part, even if nothing completes here: at a passive
+ * end, or within a long message. Other people's traffic does not change it.
+ */
+static uint64_t
+read_pulse(struct session *session)
+{
+	uint64_t pulse = 0;
+
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		struct uroce_qp_attr attr;
+
+		session_require(session,
+				!uroce_query_qp(session->lanes[i].qp, &attr,
+						UROCE_QP_RQ_PSN | UROCE_QP_SQ_PSN),
+				"query a QP");
+		pulse += attr.rq_psn + attr.sq_psn;
+	}
+	/* The PSNs stand still while the response to a long READ goes out. */
+	if (session->test->verb == VERB_READ && session->is_target)
+		pulse += session_counter(session, "tx_frames") -
+			 session_counter(session, "arp_replies") -
+			 session_counter(session, "ping_replies");
+	return pulse;
+}
+
+static void
+check_silence(struct session *session)
+{
+	struct watch *watch = &session->watch;
+
+	if (++watch->quiet_checks % CHECKS_PER_S)
+		return;
+	uint64_t pulse = read_pulse(session);
+	uint64_t rnr_naks = session_counter(session, "rx_rnr_naks");
+
+	/* Resending to a peer that posts no receives moves a PSN to and fro, for ever. */
+	if (pulse != watch->pulse && rnr_naks == watch->rnr_naks)
+		watch->quiet_checks = 0;
+	watch->pulse = pulse;
+	watch->rnr_naks = rnr_naks;
+	if (watch->quiet_checks >= session->options->patience_s * CHECKS_PER_S)
+		session_fail(
+			session,
+			"the peer has not answered for %" PRIu64 " s; check that it runs the "
+			"same test with the same flags, or raise --patience if it is just slow",
+			session->options->patience_s);
+}
+
+/* Time limits are counted in checks, so that they do not run out while this process is stopped. */
+static void
+check(struct session *session)
+{
+	struct watch *watch = &session->watch;
+	uint64_t messages = messages_moved(session);
+
+	session_obey_signals(session);
+	check_socket(session);
+	if (messages == watch->checked_messages)
+		check_silence(session);
+	else
+		watch->quiet_checks = 0;
+	if (watch->is_measuring)
+		report_progress(session, watch->now_ns - watch->measuring_since_ns);
+	watch->checked_messages = messages;
+	watch->checked_at_ns = watch->now_ns;
+}
+
+void
+watch_look(struct session *session)
+{
+	struct watch *watch = &session->watch;
+
+	watch->now_ns = clock_ns();
+	if (watch->now_ns - watch->checked_at_ns >= NS_PER_S / CHECKS_PER_S)
+		check(session);
+	yield_if_idle(session);
+}
+
+bool
+watch_nap(struct session *session, int socket, short events)
+{
+	struct pollfd waiter = { .fd = socket, .events = events };
+
+	session_obey_signals(session);
+	watch_poll_device(session);
+	return poll(&waiter, 1, 1) > 0;
+}
+
+void
+watch_note_life(struct session *session)
+{
+	session->watch.quiet_checks = 0;
+	session->watch.peer_has_spoken = false;
+}
+
+void
+watch_begin_measuring(struct session *session)
+{
+	struct watch *watch = &session->watch;
+
+	watch->is_measuring = true;
+	watch->now_ns = clock_ns();
+	watch->measuring_since_ns = watch->now_ns;
+	/* So that a short round meets no check at all. */
+	watch->checked_at_ns = watch->now_ns;
+	session_obey_signals(session);
+}
+
+void
+watch_end_measuring(struct session *session)
+{
+	session->watch.is_measuring = false;
+	terminal_clear_progress();
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The turn that every waiting loop takes. It runs the device, and now and then looks at the clock,
+ * the peer and the user, so that no wait is endless.
+ */
+#ifndef PERFTEST_WATCH_H
+#define PERFTEST_WATCH_H
+
+#include "session.h"
+
+#include <time.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+#define TURNS_PER_LOOK 64
+
+static inline uint64_t
+clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+/* An embedded device makes progress here and nowhere else. */
+static inline void
+watch_poll_device(struct session *session)
+{
+	for (uint32_t i = 0; i < session->limits.pipelines; i++)
+		if (uroce_poll_pipeline(session->device, i) > 0)
+			session->watch.saw_packets = true;
+}
+
+/* The rare part of a turn. Fails the session if the peer has gone, or been silent for too long. */
+void watch_look(struct session *session);
+
+static inline void
+watch_turn(struct session *session)
+{
+	watch_poll_device(session);
+	if (++session->watch.turns % TURNS_PER_LOOK == 0)
+		watch_look(session);
+}
+
+/* For waits outside a test: sleeps a millisecond, or until `socket` (if not -1) has `events`. */
+bool watch_nap(struct session *session, int socket, short events);
+
+/* Starts the wait for a silent peer afresh. */
+void watch_note_life(struct session *session);
+
+/* Bracket the time in which the progress line shows. */
+void watch_begin_measuring(struct session *session);
+void watch_end_measuring(struct session *session);
+
+#endif
