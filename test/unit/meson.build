@@ -1,8 +1,18 @@
-# NAME_test.c becomes the test unit/NAME.
+# Each name stands for NAME_test.c.
 unit_tests = [
+	'captures',
+	'icrc',
+	'id_table',
+	'opcode',
+	'psn',
 ]
 
+pcap = dependency('libpcap')
+captures = '-DCAPTURES="@0@"'.format(meson.project_source_root() / 'test/captures')
+
 foreach name : unit_tests
-	test(name, executable(name + '_test', name + '_test.c', dependencies: [core_dep, cmocka]),
-		suite: 'unit')
+	program = executable(name + '_test', name + '_test.c',
+		c_args: captures,
+		dependencies: [core_dep, cmocka, pcap])
+	test(name, program, suite: 'unit', timeout: 120)
 endforeach
