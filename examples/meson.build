@@ -1,0 +1,1 @@
+executable('rdma_write', 'rdma_write.c', dependencies: uroce_dep)
