@@ -2,3 +2,4 @@ cmocka = dependency('cmocka')
 
 subdir('unit')
 subdir('sim')
+subdir('interop')

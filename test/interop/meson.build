@@ -1,0 +1,1 @@
+executable('every_opcode', 'every_opcode.c', dependencies: uroce_dep)
