@@ -1,0 +1,1 @@
+executable('uroce-bare-link', 'bare_link.c', dependencies: [dpdk, isal])
