@@ -11,4 +11,10 @@
  */
 int eal_start(void);
 
+/*
+ * Why a DPDK call failed with this (positive) errno: the first error that DPDK has logged on this
+ * thread since eal_start(), or else the errno's text.
+ */
+const char *eal_complaint(int errnum);
+
 #endif

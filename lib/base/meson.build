@@ -1,1 +1,2 @@
-lib_sources += files('error.c')
+lib_sources += files('eal.c', 'eal_args.c', 'error.c', 'id_table.c', 'size.c', 'spec.c',
+	'spec_value.c', 'version.c')

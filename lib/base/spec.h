@@ -31,7 +31,11 @@ struct spec {
 	cpu_set_t cores; /* empty: wherever the opening thread may run */
 };
 
-/* NULL or blank text means UROCE_DEVICE. Returns 0, or a negative errno with the reason recorded. */
+/* NULL or blank text means UROCE_DEVICE. Returns 0, or a negative errno with the reason recorded.
+ */
 int spec_parse(const char *text, struct spec *spec);
+
+/* Whether a gateway, if set, can be reached from an address. Returns as spec_parse(). */
+int spec_check_gateway(const struct address *address, const struct uroce_gid *gateway);
 
 #endif

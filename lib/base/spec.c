@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Which keys a SPEC may and must have. */
+#include "base/spec.h"
+
+#include "base/error.h"
+#include "base/spec_value.h"
+
+#include <rte_common.h>
+#include <rte_string_fns.h>
+#include <stdlib.h>
+
+#define MEMIF_EXAMPLE "memif,socket=/tmp/uroce.sock,role=server,addr=192.0.2.1/24"
+#define AF_PACKET_EXAMPLE "af_packet,iface=eth0"
+#define ON(link) (1U << (link))
+#define ON_ALL (~0U)
+
+enum {
+	LONGEST_SPEC = 1023,
+	MOST_SETTINGS = 32,
+};
+
+static const struct {
+	const char *name;
+	const char *own_keys;
+	const char *example;
+} links[] = {
+	[SPEC_MEMIF] = { "memif", "socket, role", MEMIF_EXAMPLE },
+	[SPEC_AF_PACKET] = { "af_packet", "iface", AF_PACKET_EXAMPLE },
+	[SPEC_AF_XDP] = { "af_xdp", "iface", "af_xdp,iface=eth0,addr=192.0.2.1/24" },
+	[SPEC_PCI] = { "pci", "id", "pci,id=0000:3b:00.0,addr=192.0.2.1/24" },
+	[SPEC_VDEV] = { "vdev", "name", "vdev,name=net_tap0,addr=192.0.2.1/24" },
+};
+
+static const struct key {
+	const char *name;
+	int (*set)(struct spec *spec, char *value);
+	unsigned int allowed, required; /* sets of links */
+} keys[] = {
+	{ "socket", spec_set_socket, ON(SPEC_MEMIF), ON(SPEC_MEMIF) },
+	{ "role", spec_set_role, ON(SPEC_MEMIF), ON(SPEC_MEMIF) },
+	{ "iface", spec_set_iface, ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP),
+	  ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP) },
+	{ "id", spec_set_id, ON(SPEC_PCI), ON(SPEC_PCI) },
+	{ "name", spec_set_name, ON(SPEC_VDEV), ON(SPEC_VDEV) },
+	{ "addr", spec_set_addr, ON_ALL, ~ON(SPEC_AF_PACKET) },
+	{ "gateway", spec_set_gateway, ON_ALL, 0 },
+	{ "mtu", spec_set_mtu, ON_ALL, 0 },
+	{ "vlan", spec_set_vlan, ON_ALL, 0 },
+	{ "pipelines", spec_set_pipelines, ON_ALL, 0 },
+	{ "cores", spec_set_cores, ON_ALL, 0 },
+	{ "mode", spec_set_mode, ON_ALL, 0 },
+};
+
+struct setting {
+	const char *key;
+	char *value;
+};
+
+/* Sorted by key, so that the order in which they were typed leaves no trace. */
+struct settings {
+	size_t count;
+	struct setting list[MOST_SETTINGS];
+};
+
+static bool
+is_blank(const char *text)
+{
+	return !text || !text[strspn(text, " \t\r\n")];
+}
+
+static int
+set_link(struct spec *spec, const char *name)
+{
+	for (size_t link = 0; link < RTE_DIM(links); link++) {
+		if (!strcmp(name, links[link].name)) {
+			spec->link = (enum spec_link)link;
+			return 0;
+		}
+	}
+	if (!strcmp(name, "udp"))
+		return error_set(EINVAL, "the udp link is not supported yet; use " AF_PACKET_EXAMPLE
+					 " or, within one machine, " MEMIF_EXAMPLE);
+	return error_set(EINVAL,
+			 "'%.64s' is no link; begin the SPEC with memif, af_packet, af_xdp, pci or "
+			 "vdev, as in " AF_PACKET_EXAMPLE,
+			 name);
+}
+
+static int
+by_key(const void *a, const void *b)
+{
+	return strcmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
+}
+
+static bool
+has_key(const struct settings *settings, const char *key)
+{
+	for (size_t i = 0; i < settings->count; i++)
+		if (!strcmp(settings->list[i].key, key))
+			return true;
+	return false;
+}
+
+static int
+add_setting(struct settings *settings, char *part, const char *example)
+{
+	struct setting setting = { .key = spec_lower(spec_trim(strsep(&part, "="))) };
+
+	if (!part && setting.key[0] >= '0' && setting.key[0] <= '9' && has_key(settings, "cores"))
+		return error_set(EINVAL, "a comma ends cores=; join CPUs with +, as in cores=2+4");
+	if (!part)
+		return error_set(EINVAL, "'%.64s' is not KEY=VALUE; write a SPEC such as %s",
+				 setting.key, example);
+	setting.value = spec_trim(part);
+	if (!setting.value[0])
+		return error_set(EINVAL, "%.64s= has no value; give it one, or leave it out",
+				 setting.key);
+	for (const char *c = setting.value; *c; c++)
+		if ((unsigned char)*c < ' ' || *c == 0x7f)
+			return error_set(EINVAL,
+					 "%.64s= has a control character in it; take that out",
+					 setting.key);
+	if (has_key(settings, setting.key))
+		return error_set(EINVAL, "%.64s= is given twice; keep one", setting.key);
+	if (settings->count == MOST_SETTINGS)
+		return error_set(EINVAL, "the SPEC has more than %d keys; give fewer",
+				 MOST_SETTINGS);
+	settings->list[settings->count++] = setting;
+	return 0;
+}
+
+static int
+split_settings(struct settings *settings, char *text, const char *example)
+{
+	int error = 0;
+
+	while (text && !error) {
+		char *part = strsep(&text, ",");
+
+		if (!is_blank(part))
+			error = add_setting(settings, part, example);
+	}
+	qsort(settings->list, settings->count, sizeof(settings->list[0]), by_key);
+	return error;
+}
+
+static int
+apply(struct spec *spec, const struct setting *setting)
+{
+	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++)
+		if (key->allowed & ON(spec->link) && !strcmp(key->name, setting->key))
+			return key->set(spec, setting->value);
+	if (spec->link == SPEC_VDEV)
+		return spec_add_driver_arg(spec, setting->key, setting->value);
+	return error_set(
+		EINVAL,
+		"%s has no key '%.64s'; use %s, addr, gateway, mtu, vlan, pipelines, cores "
+		"or mode",
+		links[spec->link].name, setting->key, links[spec->link].own_keys);
+}
+
+static int
+check_whole(const struct spec *spec, const struct settings *settings)
+{
+	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++)
+		if (key->required & ON(spec->link) && !has_key(settings, key->name))
+			return error_set(EINVAL, "%s needs %s=, as in %s", links[spec->link].name,
+					 key->name, links[spec->link].example);
+	if (!gid_is_unset(&spec->address.gid))
+		return spec_check_gateway(&spec->address, &spec->gateway);
+	if (spec->vlan_id)
+		return error_set(EINVAL,
+				 "vlan= needs addr=, since the address of %s is untagged; to share "
+				 "the kernel's address, name its VLAN interface in iface=",
+				 spec->target);
+	return 0;
+}
+
+int
+spec_check_gateway(const struct address *address, const struct uroce_gid *gateway)
+{
+	if (gid_is_unset(gateway) ||
+	    (address_covers(address, gateway) && !gid_equal(&address->gid, gateway)))
+		return 0;
+	return error_set(EINVAL,
+			 "gateway=%s is no neighbour of %s/%d; give a router on that subnet",
+			 gid_format(gateway).text, gid_format(&address->gid).text,
+			 address->prefix_bits - 8 * GID_IPV4_OFFSET);
+}
+
+int
+spec_parse(const char *text, struct spec *spec)
+{
+	char copy[LONGEST_SPEC + 1], *rest = copy;
+	struct settings settings = { 0 };
+	int error;
+
+	if (is_blank(text))
+		text = getenv("UROCE_DEVICE");
+	if (is_blank(text))
+		return error_set(EINVAL,
+				 "no device is named; give a SPEC or set UROCE_DEVICE, such "
+				 "as " AF_PACKET_EXAMPLE " or " MEMIF_EXAMPLE);
+	if (rte_strscpy(copy, text, sizeof(copy)) < 0)
+		return error_set(EINVAL, "the SPEC is longer than %d bytes; shorten it",
+				 LONGEST_SPEC);
+
+	memset(spec, 0, sizeof(*spec));
+	spec->pipelines = 1;
+	error = set_link(spec, spec_lower(spec_trim(strsep(&rest, ","))));
+	if (!error)
+		error = split_settings(&settings, rest, links[spec->link].example);
+	for (size_t i = 0; i < settings.count && !error; i++)
+		error = apply(spec, &settings.list[i]);
+	return error ? error : check_whole(spec, &settings);
+}

@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "base/spec_value.h"
+
+#include "base/error.h"
+
+#include <net/if.h>
+#include <rte_pci.h>
+#include <rte_string_fns.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <uroce/library.h>
+
+#define SPACES " \t\r\n"
+#define DIGITS "0123456789"
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz_-" DIGITS
+/* With the comma, which no value can hold, these give DPDK's device arguments their structure. */
+#define DEVARGS_SYNTAX "=[]"
+
+enum {
+	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
+	SMALLEST_MTU = 256 + 20 + 8 + 12 + 4 + 16 + 4 + 4,
+	LONGEST_VDEV_NAME = 31,
+};
+
+char *
+spec_trim(char *text)
+{
+	size_t length;
+
+	text += strspn(text, SPACES);
+	for (length = strlen(text); length && strchr(SPACES, text[length - 1]); length--)
+		text[length - 1] = '\0';
+	return text;
+}
+
+/* Not tolower(), which follows the application's locale. */
+char *
+spec_lower(char *text)
+{
+	for (char *c = text; *c; c++)
+		if (*c >= 'A' && *c <= 'Z')
+			*c += 'a' - 'A';
+	return text;
+}
+
+static bool
+consists_of(const char *text, const char *characters)
+{
+	return text[0] && !text[strspn(text, characters)];
+}
+
+static bool
+read_number(char *text, uint32_t min, uint32_t max, uint32_t *number)
+{
+	const unsigned long long value = strtoull(text, NULL, 10);
+
+	*number = (uint32_t)value;
+	return consists_of(spec_trim(text), DIGITS) && value >= min && value <= max;
+}
+
+int
+spec_set_socket(struct spec *spec, char *value)
+{
+	if (rte_strscpy(spec->target, value, sizeof(spec->target)) < 0)
+		return error_set(EINVAL, "socket= is %zu bytes long; use a path of at most %zu",
+				 strlen(value), sizeof(spec->target) - 1);
+	return 0;
+}
+
+int
+spec_set_role(struct spec *spec, char *value)
+{
+	spec->is_server = !strcmp(spec_lower(value), "server");
+	if (!spec->is_server && strcmp(value, "client"))
+		return error_set(EINVAL, "role=%.64s is no role; use role=server or role=client",
+				 value);
+	return 0;
+}
+
+int
+spec_set_iface(struct spec *spec, char *value)
+{
+	if (strpbrk(value, DEVARGS_SYNTAX SPACES "/:") ||
+	    rte_strscpy(spec->target, value, IFNAMSIZ) < 0)
+		return error_set(EINVAL,
+				 "iface=%.64s is no interface name, which has at most %d bytes and "
+				 "no space or any of =[]/: in it; `ip link` lists them",
+				 value, IFNAMSIZ - 1);
+	return 0;
+}
+
+int
+spec_set_id(struct spec *spec, char *value)
+{
+	struct rte_pci_addr id;
+
+	if (!consists_of(spec_lower(value), DIGITS "abcdef:.") || rte_pci_addr_parse(value, &id) ||
+	    id.devid > 0x1f || id.function > 7)
+		return error_set(EINVAL,
+				 "id=%.64s is no PCI address; give one such as 0000:3b:00.0, as "
+				 "`lspci -D` shows it",
+				 value);
+	rte_pci_device_name(&id, spec->target, sizeof(spec->target));
+	return 0;
+}
+
+int
+spec_set_name(struct spec *spec, char *value)
+{
+	/* Their drivers have traps, which only our own links for them avoid. */
+	static const char *const own_links[] = { "memif", "af_packet", "af_xdp" };
+
+	if (!consists_of(spec_lower(value), WORD_CHARACTERS) ||
+	    rte_strscpy(spec->target, value, LONGEST_VDEV_NAME + 1) < 0)
+		return error_set(EINVAL,
+				 "name=%.64s is no DPDK device name; give a driver and a number, "
+				 "such as net_tap0, in at most %d letters, digits, _ and -",
+				 value, LONGEST_VDEV_NAME);
+	for (size_t i = 0; i < RTE_DIM(own_links); i++)
+		if (strstr(value, own_links[i]))
+			return error_set(EINVAL,
+					 "name=%s has a link of its own; begin the SPEC with %s in "
+					 "place of vdev",
+					 value, own_links[i]);
+	return 0;
+}
+
+static int
+read_host(const char *key, const char *text, struct uroce_gid *gid)
+{
+	rte_be32_t ip;
+
+	if (inet_pton(AF_INET6, text, gid->raw) == 1)
+		return error_set(EINVAL, "%s=%s is IPv6, which is not supported yet; use IPv4", key,
+				 text);
+	if (inet_pton(AF_INET, text, &ip) != 1)
+		return error_set(EINVAL,
+				 "%s=%.64s is no IPv4 address; give four numbers without leading "
+				 "zeros, such as 192.0.2.1",
+				 key, text);
+	*gid = gid_from_ipv4(ip);
+	if (!gid_is_unicast(gid))
+		return error_set(EINVAL,
+				 "%s=%s cannot be one host's; give a unicast address, such as "
+				 "192.0.2.1",
+				 key, text);
+	return 0;
+}
+
+int
+spec_set_addr(struct spec *spec, char *value)
+{
+	const char *host = spec_trim(strsep(&value, "/"));
+	int error = read_host("addr", host, &spec->address.gid);
+	uint32_t bits, host_mask, host_part;
+
+	if (error)
+		return error;
+	if (!value || !read_number(value, 0, 32, &bits))
+		return error_set(EINVAL,
+				 "addr=%s needs a prefix length from 0 to 32, as in addr=%s/24",
+				 host, host);
+	host_mask = (uint32_t)((uint64_t)UINT32_MAX >> bits);
+	host_part = rte_be_to_cpu_32(gid_to_ipv4(&spec->address.gid)) & host_mask;
+	if (bits < 31 && (host_part == 0 || host_part == host_mask))
+		return error_set(EINVAL,
+				 "addr=%s/%u is the subnet's %s address; give one of its hosts",
+				 host, bits, host_part ? "broadcast" : "own");
+	spec->address.prefix_bits = (uint8_t)(8 * GID_IPV4_OFFSET + bits);
+	return 0;
+}
+
+int
+spec_set_gateway(struct spec *spec, char *value)
+{
+	return read_host("gateway", value, &spec->gateway);
+}
+
+int
+spec_set_mtu(struct spec *spec, char *value)
+{
+	uint64_t mtu;
+
+	if (uroce_parse_size(value, &mtu) || mtu < SMALLEST_MTU || mtu > UINT16_MAX)
+		return error_set(EINVAL,
+				 "mtu=%.64s is no IP MTU for RoCE; give a size from %d up, such as "
+				 "1500, or 4200 for a path MTU of 4096",
+				 value, SMALLEST_MTU);
+	spec->ip_mtu = (uint32_t)mtu;
+	return 0;
+}
+
+int
+spec_set_vlan(struct spec *spec, char *value)
+{
+	uint32_t id;
+
+	if (!read_number(value, 1, 4094, &id))
+		return error_set(
+			EINVAL,
+			"vlan=%.64s is no VLAN ID; give one from 1 to 4094, or leave vlan= "
+			"out for untagged frames",
+			value);
+	spec->vlan_id = (uint16_t)id;
+	return 0;
+}
+
+int
+spec_set_pipelines(struct spec *spec, char *value)
+{
+	if (!read_number(value, 1, UINT32_MAX, &spec->pipelines))
+		return error_set(EINVAL, "pipelines=%.64s is no count; use pipelines=1", value);
+	if (spec->pipelines > 1)
+		return error_set(
+			EINVAL,
+			"pipelines=%u is not supported yet: a device has one pipeline; use "
+			"pipelines=1",
+			spec->pipelines);
+	return 0;
+}
+
+static bool
+add_core_range(cpu_set_t *cores, char *range)
+{
+	uint32_t first, last;
+
+	if (!read_number(strsep(&range, "-"), 0, CPU_SETSIZE - 1, &first))
+		return false;
+	last = first;
+	if (range && !read_number(range, first, CPU_SETSIZE - 1, &last))
+		return false;
+	while (first <= last) {
+		CPU_SET(first, cores);
+		first++;
+	}
+	return true;
+}
+
+int
+spec_set_cores(struct spec *spec, char *value)
+{
+	char typed[65];
+
+	snprintf(typed, sizeof(typed), "%s", value);
+	while (value)
+		if (!add_core_range(&spec->cores, strsep(&value, "+:")))
+			return error_set(EINVAL,
+					 "cores=%s is no list of CPUs; give numbers under %d and "
+					 "ranges, joined by +, as in cores=2 or cores=2-3+6",
+					 typed, CPU_SETSIZE);
+	return 0;
+}
+
+int
+spec_set_mode(struct spec *spec, char *value)
+{
+	static const char *const names[] = {
+		[UROCE_MODE_ASSISTED] = "assisted",
+		[UROCE_MODE_EMBEDDED] = "embedded",
+		[UROCE_MODE_DEDICATED] = "dedicated",
+	};
+
+	spec_lower(value);
+	for (size_t mode = 0; mode < RTE_DIM(names); mode++) {
+		if (!strcmp(value, names[mode])) {
+			spec->mode = (enum uroce_mode)mode;
+			spec->has_mode = true;
+			return 0;
+		}
+	}
+	return error_set(EINVAL, "mode=%.64s is no mode; use assisted, embedded or dedicated",
+			 value);
+}
+
+int
+spec_add_driver_arg(struct spec *spec, const char *key, const char *value)
+{
+	const size_t used = strlen(spec->driver_args), room = sizeof(spec->driver_args) - used;
+
+	if (!consists_of(key, WORD_CHARACTERS))
+		return error_set(EINVAL, "'%.64s' is no driver key; use letters, digits, _ and -",
+				 key);
+	if (strpbrk(value, DEVARGS_SYNTAX))
+		return error_set(EINVAL,
+				 "the value of %.64s= has one of =[] in it, which DPDK would take "
+				 "for syntax; leave that out",
+				 key);
+	if ((size_t)snprintf(spec->driver_args + used, room, "%s%s=%s", used ? "," : "", key,
+			     value) >= room)
+		return error_set(EINVAL, "the driver's keys are longer than %zu bytes; give fewer",
+				 sizeof(spec->driver_args) - 1);
+	return 0;
+}
