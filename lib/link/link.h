@@ -10,7 +10,8 @@
 
 enum {
 	LINK_BURST = 32,
-	/* Every mbuf of a link's pool holds this much behind its headroom, whatever the MTU. */
+	/* No link's MTU allows a longer frame. An mbuf holds any frame that its own link's allows.
+	 */
 	LINK_FRAME_ROOM = 4352,
 	/* The most mbufs that the layers above hold at one time. */
 	LINK_MBUFS_ABOVE = 512,
@@ -57,7 +58,7 @@ struct link {
 	bool kernel_answers;	  /* the address is the kernel's too, and it answers ARP and ping */
 	uint16_t vlan_id;	  /* 0: untagged */
 	uint32_t ip_mtu;
-	uint32_t rx_slots;	  /* frames that can wait unpolled; a peer is taken to have as many */
+	uint32_t rx_slots; /* frames that can wait unpolled; a peer is taken to have as many */
 	uint16_t max_tx_segments; /* of one frame; under 3, every payload is copied */
 	int numa_node;		  /* or SOCKET_ID_ANY */
 };

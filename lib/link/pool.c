@@ -21,8 +21,9 @@ struct stack {
 static int
 stack_alloc(struct rte_mempool *pool)
 {
-	pool->pool_data = rte_zmalloc_socket(NULL, sizeof(struct stack) + pool->size * sizeof(void *),
-					     RTE_CACHE_LINE_SIZE, pool->socket_id);
+	pool->pool_data =
+		rte_zmalloc_socket(NULL, sizeof(struct stack) + pool->size * sizeof(void *),
+				   RTE_CACHE_LINE_SIZE, pool->socket_id);
 	return pool->pool_data ? 0 : -ENOMEM;
 }
 
@@ -77,22 +78,87 @@ static const struct rte_mempool_ops stack_ops = {
 
 RTE_MEMPOOL_REGISTER_OPS(stack_ops)
 
+enum {
+	PRIVATE_SIZE = RTE_ALIGN(sizeof(struct link_attachment), RTE_CACHE_LINE_SIZE),
+	/* NICs round a receive buffer down to whole KiB, and scatter a frame that is longer. */
+	DATA_ROOM = RTE_PKTMBUF_HEADROOM + RTE_ALIGN_CEIL(LINK_FRAME_ROOM, 1024),
+	PAGE_DATA_ROOM = RTE_PKTMBUF_HEADROOM + LINK_PAGE_FRAME_ROOM,
+	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PRIVATE_SIZE + PAGE_DATA_ROOM,
+};
+
+_Static_assert(RTE_CACHE_LINE_SIZE + PAGE_MBUF_SIZE <= RTE_PGSIZE_4K,
+	       "with the pool's header before it, a paged mbuf fits a page");
+
+struct pool_name {
+	char text[RTE_MEMPOOL_NAMESIZE];
+};
+
+static struct pool_name
+new_name(void)
+{
+	static atomic_uint serial;
+	struct pool_name name;
+
+	snprintf(name.text, sizeof(name.text), "uroce%u", serial++);
+	return name;
+}
+
+static struct rte_mempool *
+no_memory(unsigned int count)
+{
+	return error_null(ENOMEM,
+			  "no memory for %u packet buffers (%s); reserve more hugepages, or "
+			  "without them raise the heap with UROCE_EAL='-m MIB'",
+			  count, rte_strerror(rte_errno));
+}
+
 struct rte_mempool *
 link_pool_create(unsigned int driver_mbufs, int numa_node)
 {
-	static atomic_uint serial;
 	const unsigned int count = driver_mbufs + LINK_MBUFS_ABOVE;
-	char name[RTE_MEMPOOL_NAMESIZE];
-	struct rte_mempool *pool;
+	struct rte_mempool *pool = rte_pktmbuf_pool_create_by_ops(
+		new_name().text, count, 0, PRIVATE_SIZE, DATA_ROOM, numa_node, stack_ops.name);
 
-	snprintf(name, sizeof(name), "uroce%u", serial++);
-	pool = rte_pktmbuf_pool_create_by_ops(
-		name, count, 0, RTE_ALIGN(sizeof(struct link_attachment), RTE_CACHE_LINE_SIZE),
-		RTE_PKTMBUF_HEADROOM + LINK_FRAME_ROOM, numa_node, stack_ops.name);
-	if (!pool)
-		return error_null(ENOMEM,
-				  "no memory for %u packet buffers (%s); reserve more hugepages, or "
-				  "without them raise the heap with UROCE_EAL='-m MIB'",
-				  count, rte_strerror(rte_errno));
+	return pool ? pool : no_memory(count);
+}
+
+static void
+free_zone(struct rte_mempool_memhdr *chunk __rte_unused, void *zone)
+{
+	rte_memzone_free(zone);
+}
+
+static bool
+populate_pages(struct rte_mempool *pool)
+{
+	const struct rte_memzone *zone = rte_memzone_reserve_aligned(
+		pool->name, (size_t)pool->size * RTE_PGSIZE_4K, pool->socket_id, 0, RTE_PGSIZE_4K);
+
+	if (!zone)
+		return false;
+	if (rte_mempool_populate_iova(pool, zone->addr, RTE_BAD_IOVA, zone->len, free_zone,
+				      (void *)zone) > 0)
+		return true;
+	rte_memzone_free(zone);
+	return false;
+}
+
+struct rte_mempool *
+link_pool_create_paged(unsigned int driver_mbufs, int numa_node)
+{
+	const unsigned int count = driver_mbufs + LINK_MBUFS_ABOVE;
+	struct rte_pktmbuf_pool_private sizes = { .mbuf_data_room_size = PAGE_DATA_ROOM,
+						  .mbuf_priv_size = PRIVATE_SIZE };
+	struct rte_mempool *pool = rte_mempool_create_empty(
+		new_name().text, count, RTE_PGSIZE_4K - RTE_CACHE_LINE_SIZE, 0, sizeof(sizes),
+		numa_node, RTE_MEMPOOL_F_NO_SPREAD | RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+
+	if (!pool || rte_mempool_set_ops_byname(pool, stack_ops.name, NULL) ||
+	    !populate_pages(pool)) {
+		rte_mempool_free(pool);
+		return no_memory(count);
+	}
+	rte_pktmbuf_pool_init(pool, &sizes);
+	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
 	return pool;
 }

@@ -18,4 +18,12 @@ struct link_attachment {
  */
 struct rte_mempool *link_pool_create(unsigned int driver_mbufs, int numa_node);
 
+enum {
+	/* What a 4 KiB page has left behind the pool's header, an mbuf and its headroom. */
+	LINK_PAGE_FRAME_ROOM = 4096 - 4 * RTE_CACHE_LINE_SIZE - RTE_PKTMBUF_HEADROOM
+};
+
+/* The same, as one run of pages with an mbuf of LINK_PAGE_FRAME_ROOM in each, and without IOVAs. */
+struct rte_mempool *link_pool_create_paged(unsigned int driver_mbufs, int numa_node);
+
 #endif

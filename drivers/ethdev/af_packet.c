@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The link on a kernel interface's packet rings. */
+#include "base/error.h"
+#include "ethdev/iface.h"
+#include "ethdev/shared_address.h"
+#include "link/pool.h"
+
+#include <linux/if_packet.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	/* The rings are locked in memory. At the largest MTU these two fit the usual limit of 8
+	 * MiB. */
+	RING_FRAMES = 960,
+	/* What the kernel keeps in a slot before a received IP packet, and room for a VLAN tag. */
+	SLOT_OVERHEAD = TPACKET_ALIGN(TPACKET2_HDRLEN + 16) + RTE_VLAN_HLEN,
+	SLOT_STEP = 256,
+	/*
+	 * The driver blocks in poll() when the transmit ring is full, so it never gets that far.
+	 * The kernel doubles this size and charges over 512 bytes a frame, so it holds under 384 of
+	 * them...
+	 */
+	SEND_BUFFER_BYTES = 96 * 1024,
+	/* ...and this many at most are waiting for it. */
+	MOST_UNFLUSHED = 384,
+	FLUSH_AFTER_NS = 50000,
+	CHILD_STACK_BYTES = 256 * 1024,
+};
+
+_Static_assert(RTE_ALIGN_CEIL(PORT_MAX_MTU + SLOT_OVERHEAD, SLOT_STEP) <= LINK_FRAME_ROOM,
+	       "the driver copies a whole slot into an mbuf unchecked");
+
+struct af_packet {
+	struct iface iface;
+	int ring_socket; /* the driver's */
+	int udp_socket;
+	_Atomic uint64_t missed;
+
+	/* Pipeline only. Frames given to the driver since the kernel last had none left to take. */
+	uint32_t unflushed;
+	uint64_t flush_at_ns;
+};
+
+/* What a busy interface leaves in the ring, the driver offers again only with the next burst. */
+static bool
+flush(struct af_packet *self)
+{
+	if (!send(self->ring_socket, NULL, 0, MSG_DONTWAIT))
+		self->unflushed = 0;
+	self->flush_at_ns = 0;
+	return !self->unflushed;
+}
+
+static void
+flush_when_idle(struct af_packet *self)
+{
+	const uint64_t now_ns = port_now_ns(&self->iface.port.link);
+
+	if (!self->flush_at_ns)
+		self->flush_at_ns = now_ns + FLUSH_AFTER_NS;
+	else if (self->flush_at_ns <= now_ns)
+		flush(self);
+}
+
+static uint16_t
+af_packet_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
+{
+	struct af_packet *self = (struct af_packet *)link;
+
+	if (self->unflushed)
+		flush_when_idle(self);
+	return rte_eth_rx_burst(self->iface.port.id, 0, frames, max);
+}
+
+static uint16_t
+af_packet_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
+{
+	struct af_packet *self = (struct af_packet *)link;
+
+	if (unlikely(self->unflushed + count > MOST_UNFLUSHED) && !flush(self))
+		return 0;
+	count = rte_eth_tx_burst(self->iface.port.id, 0, frames, count);
+	self->unflushed += count;
+	self->flush_at_ns = 0;
+	return count;
+}
+
+static uint64_t
+af_packet_rx_missed(struct link *link)
+{
+	struct af_packet *self = (struct af_packet *)link;
+	struct tpacket_stats since_last = { 0 };
+	socklen_t size = sizeof(since_last);
+
+	getsockopt(self->ring_socket, SOL_PACKET, PACKET_STATISTICS, &since_last, &size);
+	return self->missed += since_last.tp_drops;
+}
+
+static void
+af_packet_close(struct link *link)
+{
+	struct af_packet *self = (struct af_packet *)link;
+
+	iface_close(&self->iface);
+	if (self->udp_socket >= 0)
+		close(self->udp_socket);
+	free(self);
+}
+
+static const struct link_ops af_packet_ops = {
+	.rx_burst = af_packet_rx_burst,
+	.tx_burst = af_packet_tx_burst,
+	.now_ns = port_now_ns,
+	.is_up = iface_is_up,
+	.rx_missed = af_packet_rx_missed,
+	.close = af_packet_close,
+};
+
+/* The driver takes slots to follow each other without a gap, so they must fill a block exactly. */
+static int
+attach(void *argument)
+{
+	struct af_packet *self = argument;
+	const uint32_t slot =
+		RTE_ALIGN_CEIL(self->iface.port.link.ip_mtu + SLOT_OVERHEAD, SLOT_STEP);
+	const uint32_t per_block = (uint32_t)getpagesize() / SLOT_STEP;
+	char args[64];
+
+	snprintf(args, sizeof(args), ",framesz=%u,blocksz=%u,framecnt=%u", slot, slot * per_block,
+		 RTE_ALIGN_FLOOR(RING_FRAMES, per_block));
+	return -iface_attach(&self->iface, "net_af_packet", args);
+}
+
+/*
+ * The driver joins the fanout group `pid ^ ifindex`, and fails if a process on another interface
+ * has that number: likely for two that start together on the ends of a veth pair. It gets another
+ * number in a child that shares our memory and descriptors, and runs while this thread stands
+ * still.
+ */
+static int
+attach_under_another_pid(struct af_packet *self)
+{
+	char *stack = malloc(CHILD_STACK_BYTES);
+	sigset_t all, before;
+	int status = W_EXITCODE(EIO, 0);
+	pid_t child = -1;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if (stack)
+		child = clone(attach, stack + CHILD_STACK_BYTES,
+			      CLONE_VM | CLONE_FILES | CLONE_VFORK, self);
+	if (child > 0)
+		waitpid(child, &status, __WCLONE);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	free(stack);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EIO;
+}
+
+static int
+attach_stubbornly(struct af_packet *self)
+{
+	int errnum = attach(self);
+
+	/* A child's pid can be as unlucky as ours. */
+	for (int tries = 0; errnum && errnum != EBUSY && tries < 3; tries++)
+		errnum = attach_under_another_pid(self);
+	return -errnum;
+}
+
+static bool
+is_ring_socket(const struct iface *iface, int fd)
+{
+	struct sockaddr_ll bound = { 0 };
+	socklen_t bound_size = sizeof(bound), size = sizeof(int);
+	int discards = 0;
+
+	getsockname(fd, (struct sockaddr *)&bound, &bound_size);
+	getsockopt(fd, SOL_PACKET, PACKET_LOSS, &discards, &size);
+	return bound.sll_ifindex == iface->index && discards;
+}
+
+static int
+tune_ring_socket(struct af_packet *self)
+{
+	const int bytes = SEND_BUFFER_BYTES;
+
+	self->ring_socket = iface_find_socket(&self->iface, AF_PACKET, is_ring_socket);
+	if (setsockopt(self->ring_socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
+		return error_set(ENOENT, "cannot find DPDK's socket on %s; mount /proc",
+				 self->iface.name);
+	return 0;
+}
+
+/* The kernel then ignores our frames, and the interface forgets the MAC when the socket closes. */
+static int
+take_own_mac(struct iface *iface)
+{
+	struct packet_mreq request = {
+		.mr_ifindex = iface->index,
+		.mr_type = PACKET_MR_UNICAST,
+		.mr_alen = RTE_ETHER_ADDR_LEN,
+	};
+
+	port_derive_mac(&iface->port);
+	memcpy(request.mr_address, &iface->port.link.mac, RTE_ETHER_ADDR_LEN);
+	if (setsockopt(iface->packet_socket, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &request,
+		       sizeof(request)))
+		return error_set(errno,
+				 "%s takes no second MAC (%s); leave addr= out to share its own",
+				 iface->name, strerror(errno));
+	return 0;
+}
+
+static int
+take_address(struct af_packet *self)
+{
+	if (!self->iface.port.link.kernel_answers)
+		return take_own_mac(&self->iface);
+	self->udp_socket = shared_address_hold_port(&self->iface.port.link);
+	return RTE_MIN(self->udp_socket, 0);
+}
+
+static int
+af_packet_open(struct port *port, const struct spec *spec)
+{
+	struct af_packet *self = (struct af_packet *)port;
+	int error;
+
+	port->link.ops = &af_packet_ops;
+	port->link.max_tx_segments = UINT16_MAX;
+	self->udp_socket = -1;
+	error = iface_open(&self->iface, spec, PORT_MAX_MTU);
+	if (!error)
+		error = shared_address_find(&port->link, self->iface.name);
+	if (!error)
+		error = attach_stubbornly(self);
+	if (!error)
+		error = tune_ring_socket(self);
+	if (!error)
+		error = take_address(self);
+	if (!error)
+		error = port_create_pool(port, link_pool_create, 0);
+	if (!error)
+		error = port_configure(port, NULL, NULL);
+	port->link.rx_slots = RTE_ALIGN_FLOOR(RING_FRAMES, getpagesize() / SLOT_STEP);
+	return error ? error : iface_start(&self->iface);
+}
+
+const struct port_kind af_packet_kind = { sizeof(struct af_packet), af_packet_open };

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Letting a NIC read registered memory. Any thread. */
+#ifndef UROCE_DRIVERS_ETHDEV_DMA_H
+#define UROCE_DRIVERS_ETHDEV_DMA_H
+
+#include "link/link.h"
+
+#include <rte_dev.h>
+
+/* As `map` and `unmap` in link_ops. */
+bool dma_map(struct rte_device *device, void *addr, size_t length, struct link_mapping *mapping);
+void dma_unmap(const struct link_mapping *mapping);
+
+#endif

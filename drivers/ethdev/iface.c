@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ethdev/iface.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <net/if_arp.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* An answer of zeros if the interface is not there. */
+static struct ifreq
+ask(const struct iface *iface, unsigned long request)
+{
+	struct ifreq answer = { 0 };
+
+	memcpy(answer.ifr_name, iface->name, IFNAMSIZ);
+	ioctl(iface->packet_socket, request, &answer);
+	return answer;
+}
+
+int
+iface_open(struct iface *iface, const struct spec *spec, uint32_t mtu_limit)
+{
+	const char *name = memcpy(iface->name, spec->target, IFNAMSIZ);
+	uint32_t mtu;
+	int flags;
+
+	iface->packet_socket = -1;
+	iface->index = (int)if_nametoindex(name);
+	if (!iface->index)
+		return error_set(
+			ENODEV,
+			"there is no interface %s in this network namespace; `ip link` lists "
+			"them",
+			name);
+	iface->packet_socket = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
+	if (iface->packet_socket < 0)
+		return error_set(errno,
+				 "no raw access to %s (%s); run as root, or with CAP_NET_RAW and "
+				 "CAP_NET_ADMIN",
+				 name, strerror(errno));
+	if (ask(iface, SIOCGIFHWADDR).ifr_hwaddr.sa_family != ARPHRD_ETHER)
+		return error_set(
+			EINVAL,
+			"%s is no Ethernet interface; name one that is, or use memif within "
+			"one machine",
+			name);
+	flags = ask(iface, SIOCGIFFLAGS).ifr_flags;
+	if (!(flags & IFF_UP))
+		return error_set(ENETDOWN, "%s is down; run `ip link set %s up`", name, name);
+	iface->was_promiscuous = flags & IFF_PROMISC;
+
+	mtu = (uint32_t)ask(iface, SIOCGIFMTU).ifr_mtu;
+	if (spec->ip_mtu > mtu)
+		return error_set(
+			EINVAL,
+			"mtu=%u is more than the MTU of %s, %u; lower it, or run `ip link set "
+			"%s mtu %u`",
+			spec->ip_mtu, name, mtu, name, spec->ip_mtu);
+	return port_choose_mtu(&iface->port, spec, mtu, mtu_limit);
+}
+
+int
+iface_attach(struct iface *iface, const char *driver, const char *more_args)
+{
+	char name[RTE_DEV_NAME_MAX_LEN], args[128];
+
+	/* Named for the interface, so that a second port on it in this process is refused. */
+	snprintf(name, sizeof(name), "%s_uroce%d", driver, iface->index);
+	snprintf(args, sizeof(args), "iface=%s%s", iface->name, more_args);
+	return port_attach(&iface->port, "vdev", name, args);
+}
+
+int
+iface_start(struct iface *iface)
+{
+	/* Starting imposes the port's idea of this flag on the interface. */
+	if (iface->was_promiscuous)
+		rte_eth_promiscuous_enable(iface->port.id);
+	return port_start(&iface->port);
+}
+
+void
+iface_close(struct iface *iface)
+{
+	port_detach(&iface->port);
+	if (iface->packet_socket >= 0)
+		close(iface->packet_socket);
+}
+
+int
+iface_find_socket(const struct iface *iface, int family,
+		  bool (*matches)(const struct iface *iface, int fd))
+{
+	DIR *folder = opendir("/proc/thread-self/fd");
+	const struct dirent *entry;
+	int found = -1;
+
+	if (!folder)
+		return -1;
+	while (found < 0 && (entry = readdir(folder))) {
+		const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+		socklen_t size = sizeof(int);
+		int domain;
+
+		if (!getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) && domain == family &&
+		    matches(iface, fd))
+			found = fd;
+	}
+	closedir(folder);
+	return found;
+}
+
+bool
+iface_is_up(struct link *link)
+{
+	return ask((struct iface *)link, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
+}

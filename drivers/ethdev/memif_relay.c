@@ -1,0 +1,321 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ethdev/memif_relay.h"
+
+#include "base/error.h"
+#include "ethdev/memif_socket.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#define PRIVATE_FOLDER "/tmp/uroce-XXXXXX"
+#define PRIVATE_NAME "/uroce-memif"
+
+enum {
+	ANSWER_MS = 2000,
+	REDIAL_MS = 10,
+	FOREVER = -1,
+};
+
+struct fd_path {
+	char text[sizeof("/proc/thread-self/fd/-2147483648")];
+};
+
+/* A socket file that has been removed can still be called through a descriptor for it. */
+static struct fd_path
+private_path(const struct relay *relay)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/thread-self/fd/%d", relay->private_file);
+	return path;
+}
+
+static void
+forget(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+/* Whether the descriptor has anything to say in time. Negative ones never do. */
+static bool
+is_readable(int fd, int other_fd, int limit_ms)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
+				{ .fd = other_fd, .events = POLLIN } };
+
+	while (poll(fds, RTE_DIM(fds), limit_ms) < 0 && errno == EINTR)
+		;
+	return fds[0].revents;
+}
+
+/* The driver closes its end when it has unmapped the rings. */
+static void
+drop_driver(struct relay *relay)
+{
+	char unread;
+
+	if (relay->driver < 0)
+		return;
+	gate_close(&relay->gate);
+	shutdown(relay->driver, SHUT_WR);
+	do
+		is_readable(relay->driver, -1, FOREVER);
+	while (recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0);
+	forget(&relay->driver);
+}
+
+/* As a client the driver calls when its port starts, and only then. */
+static void
+call_driver(struct relay *relay)
+{
+	if (relay->is_server)
+		relay->driver = memif_socket_connect(private_path(relay).text);
+	else if (!rte_eth_dev_stop(relay->port->id) && !rte_eth_dev_start(relay->port->id))
+		relay->driver = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
+}
+
+/*
+ * The two ends speak in turn, the server first and last. Holding them to that leaves the driver
+ * with nothing unread when the gate opens. Returns -EBUSY if the server declines.
+ */
+static int
+pass_handshake(struct relay *relay)
+{
+	const int server = relay->is_server ? relay->driver : relay->peer;
+	const int client = relay->is_server ? relay->peer : relay->driver;
+	struct memif_message message;
+
+	for (int from = server, to = client;; from = to, to = to == client ? server : client) {
+		if (!is_readable(from, relay->stop, ANSWER_MS) ||
+		    !memif_socket_receive(from, &message))
+			return -ECONNRESET;
+
+		const bool is_sent = memif_socket_send(to, &message);
+
+		if (from == server && message.wire.type == MEMIF_DISCONNECT)
+			return -EBUSY;
+		if (!is_sent)
+			return -ECONNRESET;
+		if (from == server && message.wire.type == MEMIF_CONNECTED)
+			return 0;
+	}
+}
+
+/* A client's driver does not answer the last message, unless to object. */
+static int
+await_rings(struct relay *relay)
+{
+	while (!port_is_up(&relay->port->link))
+		if (is_readable(relay->driver, -1, 1))
+			return -ECONNRESET;
+	return 0;
+}
+
+/* Takes a socket, or the negative errno of the call that failed to make one. */
+static int
+welcome(struct relay *relay, int peer)
+{
+	int error;
+
+	if (peer < 0)
+		return peer;
+	relay->peer = peer;
+	drop_driver(relay);
+	call_driver(relay);
+	error = relay->driver < 0 ? -EIO : pass_handshake(relay);
+	if (!error)
+		error = await_rings(relay);
+	if (error) {
+		forget(&relay->peer);
+		drop_driver(relay);
+		return error;
+	}
+	gate_open(&relay->gate);
+	relay->has_peer = true;
+	return 0;
+}
+
+static void
+turn_away(int caller)
+{
+	struct memif_message message = { .wire.type = MEMIF_DISCONNECT, .fd = -1 };
+
+	memif_socket_send(caller, &message);
+	close(caller);
+}
+
+static void
+answer_call(struct relay *relay)
+{
+	const int caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
+
+	if (caller < 0)
+		is_readable(relay->stop, -1, REDIAL_MS); /* out of descriptors, perhaps */
+	else if (relay->has_peer && !is_readable(relay->peer, -1, 0))
+		turn_away(caller);
+	else {
+		relay->has_peer = false;
+		forget(&relay->peer);
+		welcome(relay, caller);
+	}
+}
+
+static void *
+run(void *argument)
+{
+	struct relay *relay = argument;
+
+	for (;;) {
+		const bool dials = !relay->is_server && !relay->has_peer;
+		struct pollfd fds[] = {
+			{ .fd = relay->stop, .events = POLLIN },
+			{ .fd = relay->peer, .events = POLLIN },
+			{ .fd = relay->is_server ? relay->listener : -1, .events = POLLIN },
+		};
+
+		poll(fds, RTE_DIM(fds), dials ? REDIAL_MS : FOREVER);
+		if (fds[0].revents)
+			return NULL;
+		if (fds[1].revents) { /* all that is left to say is goodbye */
+			relay->has_peer = false;
+			forget(&relay->peer);
+		} else if (fds[2].revents) {
+			answer_call(relay);
+		} else if (dials) {
+			welcome(relay, memif_socket_connect(relay->path));
+		}
+	}
+}
+
+static int
+attach_driver(struct relay *relay, const char *socket, const char *more_args)
+{
+	static unsigned int serial;
+	char name[RTE_DEV_NAME_MAX_LEN], args[256];
+
+	snprintf(name, sizeof(name), "net_memif_uroce%u", serial++);
+	snprintf(args, sizeof(args), "role=%s,socket=%s,socket-abstract=no,%s",
+		 relay->is_server ? "server" : "client", socket, more_args);
+	return port_attach(relay->port, "vdev", name, args);
+}
+
+/* Whoever listens makes the file: the driver as a server, or else we. */
+static int
+attach_privately(struct relay *relay, const char *file, const char *args)
+{
+	int error;
+
+	if (relay->is_server) {
+		error = attach_driver(relay, file, args);
+	} else {
+		relay->listener = memif_socket_listen(file);
+		error = RTE_MIN(relay->listener, 0);
+	}
+	if (error)
+		return error;
+	relay->private_file = open(file, O_PATH | O_CLOEXEC);
+	if (relay->private_file < 0 || access(private_path(relay).text, F_OK))
+		return error_set(errno, "cannot reach %s through /proc (%s); mount /proc", file,
+				 strerror(errno));
+	return relay->is_server ? 0 : attach_driver(relay, private_path(relay).text, args);
+}
+
+int
+relay_attach(struct relay *relay, struct port *port, const struct spec *spec, const char *args)
+{
+	char folder[] = PRIVATE_FOLDER, file[sizeof(PRIVATE_FOLDER PRIVATE_NAME)];
+	int error;
+
+	relay->port = port;
+	relay->is_server = spec->is_server;
+	memcpy(relay->path, spec->target, sizeof(relay->path));
+	relay->listener = relay->private_file = relay->peer = relay->driver = -1;
+	relay->stop = eventfd(0, EFD_CLOEXEC);
+	if (relay->stop < 0 || gate_prepare())
+		return error_set(errno, "memif needs eventfd(2) and membarrier(2): %s",
+				 strerror(errno));
+	if (relay->is_server) {
+		relay->listener = memif_socket_listen(relay->path);
+		if (relay->listener < 0)
+			return relay->listener;
+		lstat(relay->path, &relay->path_file);
+	}
+	if (!mkdtemp(folder))
+		return error_set(errno, "memif needs to write to /tmp: %s", strerror(errno));
+	snprintf(file, sizeof(file), "%s" PRIVATE_NAME, folder);
+	error = attach_privately(relay, file, args);
+	unlink(file);
+	rmdir(folder);
+	return error;
+}
+
+static int
+dial_first(struct relay *relay)
+{
+	const int error = welcome(relay, memif_socket_connect(relay->path));
+
+	switch (-error) {
+	case 0:
+	case ENOENT: /* the server may yet come, or come back */
+	case ECONNREFUSED:
+	case ECONNRESET:
+	case EAGAIN:
+		return 0;
+	case EBUSY:
+		return error_set(
+			EBUSY,
+			"the server at %s has a client already, and memif joins two ends only; "
+			"choose another socket=",
+			relay->path);
+	default:
+		return error_set(-error,
+				 "cannot call %s (%s); give the socket= of a memif server "
+				 "that you may write to",
+				 relay->path, strerror(-error));
+	}
+}
+
+int
+relay_start(struct relay *relay)
+{
+	sigset_t all, before;
+	int error = relay->is_server ? port_start(relay->port) : dial_first(relay);
+
+	if (error)
+		return error;
+	sigfillset(&all); /* they are the application's */
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&relay->thread, NULL, run, relay);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return error_set(error, "no thread for memif (%s); raise `ulimit -u`",
+				 strerror(error));
+	relay->has_thread = true;
+	pthread_setname_np(relay->thread, "uroce-memif");
+	return 0;
+}
+
+void
+relay_stop(struct relay *relay)
+{
+	struct stat file;
+
+	if (relay->has_thread) {
+		eventfd_write(relay->stop, 1);
+		pthread_join(relay->thread, NULL);
+	}
+	if (!lstat(relay->path, &file) && file.st_dev == relay->path_file.st_dev &&
+	    file.st_ino == relay->path_file.st_ino)
+		unlink(relay->path);
+	forget(&relay->listener);
+	forget(&relay->peer);
+	drop_driver(relay);
+	forget(&relay->private_file);
+	forget(&relay->stop);
+}

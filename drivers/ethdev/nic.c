@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The links on drivers that we know only by what they advertise: `pci` and `vdev`. */
+#include "base/error.h"
+#include "ethdev/dma.h"
+#include "ethdev/port.h"
+#include "link/pool.h"
+
+#include <libgen.h>
+#include <rte_eal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PCI_DEVICES "/sys/bus/pci/devices/"
+
+struct nic {
+	struct port port;
+	struct rte_eth_dev_info info;
+};
+
+static void
+nic_tx_reclaim(struct link *link)
+{
+	rte_eth_tx_done_cleanup(((struct port *)link)->id, 0, 0);
+}
+
+static bool
+nic_map(struct link *link, void *addr, size_t length, struct link_mapping *mapping)
+{
+	return link->max_tx_segments > 1 &&
+	       dma_map(((struct nic *)link)->info.device, addr, length, mapping);
+}
+
+static void
+nic_unmap(struct link *link __rte_unused, const struct link_mapping *mapping)
+{
+	dma_unmap(mapping);
+}
+
+static void
+nic_close(struct link *link)
+{
+	port_detach((struct port *)link);
+	free(link);
+}
+
+static const struct link_ops nic_ops = {
+	.rx_burst = port_rx_burst,
+	.tx_burst = port_tx_burst,
+	.tx_reclaim = nic_tx_reclaim,
+	.now_ns = port_now_ns,
+	.is_up = port_is_up,
+	.rx_missed = port_rx_missed,
+	.map = nic_map,
+	.unmap = nic_unmap,
+	.close = nic_close,
+};
+
+static int
+prepare(struct nic *nic, const struct spec *spec, const char *bus)
+{
+	const struct rte_eth_dev_info *info = &nic->info;
+	struct port *port = &nic->port;
+	int error = port_attach(port, bus, spec->target, spec->driver_args);
+	uint32_t frame_limit;
+
+	if (error)
+		return error;
+	if (rte_eth_dev_info_get(port->id, &nic->info))
+		return error_set(EIO, "the driver of %s does not describe it", port->target);
+	if (rte_eth_dev_socket_id(port->id) >= 0 && spec->link == SPEC_PCI)
+		port->link.numa_node = rte_eth_dev_socket_id(port->id);
+	frame_limit = info->max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
+	error = port_choose_mtu(port, spec, RTE_ETHER_MTU, RTE_MIN(frame_limit, info->max_mtu));
+	/* Both rings full, and a refill of the receive ring under way. */
+	return error ? error : port_create_pool(port, link_pool_create, 2 * PORT_SLOTS + 256);
+}
+
+static int
+start(struct nic *nic, uint16_t tx_segments)
+{
+	struct rte_eth_conf conf = { .rxmode.mtu = nic->port.link.ip_mtu };
+	struct rte_eth_txconf tx_conf = nic->info.default_txconf;
+	int error;
+
+	nic->port.link.max_tx_segments = tx_segments;
+	if (tx_segments > 1) {
+		conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+		/* Otherwise the last frames sent are never reported, and their requests never end.
+		 */
+		tx_conf.tx_rs_thresh = 1;
+	}
+	error = port_configure(&nic->port, &conf, &tx_conf);
+	return error ? error : port_start(&nic->port);
+}
+
+/* Only a running port can say whether it gives sent mbufs back on demand. */
+static bool
+start_zero_copy(struct nic *nic)
+{
+	const uint16_t tx_segments = nic->info.tx_desc_lim.nb_mtu_seg_max;
+
+	if (!(nic->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) || tx_segments < 3 ||
+	    start(nic, tx_segments))
+		return false;
+	if (rte_eth_tx_done_cleanup(nic->port.id, 0, 0) >= 0)
+		return true;
+	rte_eth_dev_stop(nic->port.id);
+	return false;
+}
+
+/* Some DPDK drivers would take a device from under the kernel's. */
+static int
+check_pci_device(const char *id)
+{
+	/* The last two share their devices with DPDK. */
+	static const char *const kernel_drivers[] = { "vfio-pci", "uio_pci_generic", "igb_uio",
+						      "mlx4_core", "mlx5_core" };
+	char path[PATH_MAX], driver[PATH_MAX] = "no driver";
+
+	snprintf(path, sizeof(path), PCI_DEVICES "%s", id);
+	if (access(path, F_OK))
+		return error_set(ENODEV, "there is no PCI device %s; `lspci -D` lists them", id);
+	snprintf(path, sizeof(path), PCI_DEVICES "%s/driver", id);
+	if (readlink(path, driver, sizeof(driver) - 1) > 0)
+		for (size_t i = 0; i < RTE_DIM(kernel_drivers); i++)
+			if (!strcmp(basename(driver), kernel_drivers[i]))
+				return 0;
+	return error_set(
+		EBUSY,
+		"%s is bound to %s; run `dpdk-devbind.py -b vfio-pci %s`, or share it with "
+		"the kernel through af_packet",
+		id, basename(driver), id);
+}
+
+static int
+pci_open(struct port *port, const struct spec *spec)
+{
+	struct nic *nic = (struct nic *)port;
+	struct rte_eth_link state;
+	int error;
+
+	port->link.ops = &nic_ops;
+	error = check_pci_device(spec->target);
+	if (!error && !rte_eal_has_hugepages())
+		error = error_set(ENOMEM, "a NIC needs hugepages, and too few are free; run "
+					  "`sysctl vm.nr_hugepages=512`");
+	if (!error)
+		error = prepare(nic, spec, "pci");
+	if (!error && !start_zero_copy(nic))
+		error = start(nic, 1);
+	/* Negotiation takes longer than a QP's retries would last. */
+	if (!error && rte_eth_link_get(port->id, &state) == -EIO)
+		error = error_set(EIO, "%s has been removed", port->target);
+	return error;
+}
+
+/* Nothing says which memory a virtual port can send from, so it gets copies. */
+static int
+vdev_open(struct port *port, const struct spec *spec)
+{
+	struct nic *nic = (struct nic *)port;
+	int error;
+
+	port->link.ops = &nic_ops;
+	error = prepare(nic, spec, "vdev");
+	/* net_tap gives its MAC to the kernel's end too, and a bridge would keep our frames. */
+	if (!error && !strcmp(nic->info.driver_name, "net_tap"))
+		port_derive_mac(port);
+	return error ? error : start(nic, 1);
+}
+
+const struct port_kind pci_kind = { sizeof(struct nic), pci_open };
+const struct port_kind vdev_kind = { sizeof(struct nic), vdev_open };

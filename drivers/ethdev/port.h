@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What all links on a DPDK port share. A call returns 0, or a negative errno with the reason. */
+#ifndef UROCE_DRIVERS_ETHDEV_PORT_H
+#define UROCE_DRIVERS_ETHDEV_PORT_H
+
+#include "base/spec.h"
+#include "link/link.h"
+
+#include <rte_ethdev.h>
+
+enum {
+	PORT_SLOTS = 1024,
+	/* What a frame adds to an IP packet: Ethernet and a VLAN tag. */
+	PORT_FRAMING = RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN,
+	/* Enough for a path MTU of 4096 under any headers. */
+	PORT_MAX_MTU = 4200,
+};
+
+/* The first member of each kind of link. */
+struct port {
+	struct link link;
+	uint16_t id;
+	uint64_t ns_per_tick; /* times 2^32 */
+	const char *target;   /* for messages, while opening */
+
+	const char *bus;
+	char name[RTE_DEV_NAME_MAX_LEN];
+	bool is_claimed; /* `id` is valid */
+	bool is_ours;	 /* to remove: we probed or configured it */
+};
+
+/*
+ * One kind of link. `open` gets a zeroed object with the SPEC's addresses filled in. It sets
+ * `link.ops` first, as their `close` undoes a failure, however early.
+ */
+struct port_kind {
+	size_t size;
+	int (*open)(struct port *port, const struct spec *spec);
+};
+
+extern const struct port_kind memif_kind, af_packet_kind, af_xdp_kind, pci_kind, vdev_kind;
+
+/* Probes a device, unless the application has, and claims its port. Reads the MAC. */
+int port_attach(struct port *port, const char *bus, const char *name, const char *args);
+
+/* Takes `mtu=` if it is at most `limit`, or else as much of `usual` as the limit allows. */
+int port_choose_mtu(struct port *port, const struct spec *spec, uint32_t usual, uint32_t limit);
+
+/* Makes the pool with one of the calls in link/pool.h, near the port if there is memory there. */
+int port_create_pool(struct port *port, struct rte_mempool *(*create)(unsigned int, int),
+		     unsigned int driver_mbufs);
+
+/* Sets up one queue pair on the pool. NULL stands for the driver's defaults. */
+int port_configure(struct port *port, const struct rte_eth_conf *conf,
+		   const struct rte_eth_txconf *tx_conf);
+
+int port_start(struct port *port);
+
+/* Stops and removes the port and frees the pool, as far as they exist. */
+void port_detach(struct port *port);
+
+/* Takes a MAC that follows from the address, and so outlasts a restart in a peer's ARP cache. */
+void port_derive_mac(struct port *port);
+
+/* For link_ops. */
+uint16_t port_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max);
+uint16_t port_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count);
+uint64_t port_now_ns(struct link *link);
+bool port_is_up(struct link *link);
+uint64_t port_rx_missed(struct link *link);
+
+#endif
