@@ -35,9 +35,8 @@ NUMBER_FIELDS = ["vlan.id", "arp.opcode", "ip.flags.df", "ip.checksum.status",
 
 
 def record(namespace, command, path):
-    """Captures all that a command sends. af_packet bypasses taps on the way out, not in."""
-    dumpcap = namespace.start(need_program("dumpcap", "tshark"), "-f", "inbound", "-i", "v0",
-                              "-i", "v1", "-w", path)
+    """Captures all that a command sends. A frame shows once, at the end where it arrives."""
+    dumpcap = namespace.start(need_program("dumpcap", "tshark"), "-i", "v0", "-i", "v1", "-w", path)
     dumpcap.wait_for_output("File: ")
     output = namespace.run(*command)
     count = sum(namespace.link(name)["stats64"]["rx"]["packets"] for name in ("v0", "v1"))
@@ -50,7 +49,9 @@ def record(namespace, command, path):
 def dissect(namespace, path):
     """A dictionary for each frame, of the fields that it has."""
     names = TEXT_FIELDS + NUMBER_FIELDS
+    # tshark takes any very short SEND for a broken RPC over RDMA message, Linux's too.
     lines = namespace.run(need_program("tshark", "tshark"), "-n", "-r", path,
+                          "--disable-protocol", "rpcordma",
                           "-o", "ip.check_checksum:TRUE", "-T", "fields", "-E", "occurrence=f",
                           *(f"-e{name}" for name in names)).splitlines()
     return [{name.removeprefix("infiniband."): int(text, 0) if name in NUMBER_FIELDS else text
