@@ -153,7 +153,7 @@ read_field(struct field_reader *reader, int width)
 	uint64_t value = 0;
 
 	for (int i = 0; i < width; i++) {
-		const char *digit = memchr(digits, *reader->next++, strlen(digits));
+		const char *digit = memchr(digits, *reader->next++, sizeof(digits) - 1);
 
 		if (digit)
 			value = value << 4 | (uint64_t)(digit - digits);

@@ -89,12 +89,16 @@ check_silence(struct session *session)
 		watch->quiet_checks = 0;
 	watch->pulse = pulse;
 	watch->rnr_naks = rnr_naks;
-	if (watch->quiet_checks >= session->options->patience_s * CHECKS_PER_S)
-		session_fail(
-			session,
-			"the peer has not answered for %" PRIu64 " s; check that it runs the "
-			"same test with the same flags, or raise --patience if it is just slow",
-			session->options->patience_s);
+	if (watch->quiet_checks < session->options->patience_s * CHECKS_PER_S)
+		return;
+	if (watch->is_measuring)
+		terminal_say("stuck with %" PRIu64 " requests completed and %" PRIu64
+			     " messages received",
+			     session->round.completed, session->round.arrived);
+	session_fail(session,
+		     "the peer has not answered for %" PRIu64 " s; check that it runs the same "
+		     "test with the same flags, or raise --patience if it is just slow",
+		     session->options->patience_s);
 }
 
 /* Time limits are counted in checks, so that they do not run out while this process is stopped. */
