@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Boots the guest, and runs commands in it."""
+
+import platform
+import shlex
+import time
+from pathlib import Path
+
+import pytest
+
+from harness.needs import need_program
+from harness.network import Namespace
+from harness.process import DEFAULT_LIMIT_S, Process, Word
+from rxe.image import make_image
+
+TAP = "tap0"
+MTU = 9000
+GUEST_ADDRESS = "192.0.2.1"
+HOST_ADDRESS = "192.0.2.2"
+DEVICE = "rxe0"
+# GID 0 is the link-local address.
+IPV4_GID_INDEX = 1
+BOOT_LIMIT_S = 180
+
+
+class Job:
+    """A command in the guest, with the manners of a harness Process."""
+
+    def __init__(self, qemu: Process, stem: Path, command: list[str], limit_s: float) -> None:
+        self._qemu = qemu
+        self._stem = stem
+        self._command = shlex.join(command)
+        self._deadline = time.monotonic() + limit_s
+        stem.with_suffix(".sh").write_text(f"exec {self._command}\n")
+        qemu.write(f"start {stem.name}\n")
+
+    def _read(self, suffix: str) -> str:
+        path = self._stem.with_suffix(suffix)
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    @property
+    def stdout(self) -> str:
+        return self._read(".out")
+
+    @property
+    def stderr(self) -> str:
+        return self._read(".err")
+
+    @property
+    def status(self) -> int | None:
+        """None while it runs; 128 plus the signal if one ended it."""
+        text = self._read(".status")
+        return int(text) if text.endswith("\n") else None
+
+    def __str__(self) -> str:
+        return (f"guest$ {self._command}\n{self.stdout[-4000:]}{self.stderr[-4000:]}"
+                f"[status {self.status}]")
+
+    def wait(self) -> int:
+        """Returns its status. Fails the test past the time limit."""
+        while (status := self.status) is None:
+            if self._qemu.status is not None:
+                pytest.fail(f"the guest has stopped\n{self}\n{self._qemu}")
+            if time.monotonic() > self._deadline:
+                pytest.fail(f"still running at its time limit\n{self}")
+            time.sleep(0.01)
+        return status
+
+    def finish(self) -> str:
+        """Waits for success, and returns the standard output."""
+        if self.wait():
+            pytest.fail(str(self))
+        return self.stdout
+
+    def kill(self) -> None:
+        """Ends it and its children."""
+        if self.status is None:
+            self._deadline = time.monotonic() + DEFAULT_LIMIT_S
+            self._qemu.write(f"kill {self._stem.name}\n")
+            self.wait()
+
+
+def qemu_command(folder: Path, shared: Path) -> list[Word]:
+    qemu = need_program("qemu-system-x86_64", "qemu-system-x86")
+    kernel, initramfs = make_image(folder)
+    export = "local,security_model=none,multidevs=remap"
+    return [
+        # Emulation works everywhere, also where /dev/kvm is there and does not.
+        qemu, "-accel", "tcg", "-m", "1G", "-nodefaults", "-display", "none", "-no-reboot",
+        "-kernel", kernel, "-initrd", initramfs,
+        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests",
+        "-virtfs", f"{export},mount_tag=root,path=/,readonly=on",
+        "-virtfs", f"{export},mount_tag=shared,path={str(shared).replace(',', ',,')}",
+        # The kernel's log goes to QEMU's standard error, and orders to its standard input.
+        "-chardev", "file,id=log,path=/dev/stderr,append=on", "-serial", "chardev:log",
+        "-chardev", "stdio,id=orders,signal=off",
+        "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=orders",
+        # Without the virtio header there are no offloads: the tap carries what a cable would.
+        "-netdev", f"tap,id=wire,ifname={TAP},script=no,downscript=no,vnet_hdr=off",
+        "-device", "virtio-net-pci,netdev=wire,romfile=",
+    ]
+
+
+class Guest:
+    """Has DEVICE at GUEST_ADDRESS, on a wire to the namespace's TAP at HOST_ADDRESS.
+
+    It sees the host's files as they were when it first looked, and its changes to them stay in its
+    own memory. The exception is `shared`, in which its commands start. It ends with the namespace.
+    """
+
+    def __init__(self, namespace: Namespace, folder: Path) -> None:
+        if platform.machine() != "x86_64":
+            pytest.skip("the guest runs this machine's programs, and is an x86-64")
+        need_program("rdma", "iproute2")
+        self.namespace = namespace
+        self.shared = folder / "shared"
+        self.shared.mkdir()
+        self._jobs: list[Job] = []
+
+        namespace.add_tap(TAP, MTU)
+        namespace.add_address(TAP, f"{HOST_ADDRESS}/24")
+        self._qemu = namespace.start(*qemu_command(folder, self.shared), limit_s=BOOT_LIMIT_S)
+        self._qemu.wait_for(lambda: "ready" in self._qemu.stdout, "the guest to boot")
+        self.run("sh", "-ec", f"""
+            ip link set lo up
+            ip link set eth0 mtu {MTU} up
+            rdma link add {DEVICE} type rxe netdev eth0
+            ip address add {GUEST_ADDRESS}/24 dev eth0""")
+
+    def start(self, *command: Word, limit_s: float = DEFAULT_LIMIT_S) -> Job:
+        stem = self.shared / f"job{len(self._jobs)}"
+        self._jobs.append(Job(self._qemu, stem, [str(word) for word in command], limit_s))
+        return self._jobs[-1]
+
+    def run(self, *command: Word, limit_s: float = DEFAULT_LIMIT_S) -> str:
+        """Runs a command that must succeed, and returns its standard output."""
+        return self.start(*command, limit_s=limit_s).finish()
+
+    def wait_for_listener(self, server: Job, port: int) -> None:
+        """Waits for a TCP listener without connecting to it. Fails if the server ends first."""
+        probe = self.start("/run/busybox", "sh", "-c",
+                           f"until grep -q ':{port:04X} 0*:0000 0A' /proc/net/tcp*; "
+                           "do sleep 0.05; done")
+        deadline = time.monotonic() + DEFAULT_LIMIT_S
+        while probe.status is None:
+            if server.status is not None or time.monotonic() > deadline:
+                pytest.fail(f"waited in vain for a listener on TCP port {port}\n{server}")
+            time.sleep(0.01)
+
+    def kill_jobs(self) -> None:
+        for job in self._jobs:
+            job.kill()
