@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""uroce-perftest's command line."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+SHORT_AND_LONG = {
+    "s": "size", "a": "all", "n": "iters", "D": "duration", "m": "mtu", "t": "tx-depth",
+    "r": "rx-depth", "q": "qp", "l": "post_list", "Q": "cq-mod", "I": "inline_size",
+    "b": "bidirectional", "o": "outs", "A": "atomic_type", "u": "qp-timeout", "p": "port",
+    "x": "gid-index", "F": "CPU-freq", "d": "ib-dev",
+}
+
+
+def heading(output):
+    return dict(re.findall(r"^ (\w[\w ]*?) *: (.*)$", output, re.MULTILINE))
+
+
+def test_help_names_every_flag_in_both_forms(host, perftest):
+    text = host.run(perftest, "--help")
+    for letter, name in SHORT_AND_LONG.items():
+        assert f"-{letter}, --{name}" in text
+    assert "Examples:" in text
+
+
+def test_version_is_printed(host, perftest):
+    assert re.fullmatch(r"uroce-perftest \d+\.\d+\.\d+\n", host.run(perftest, "-V"))
+
+
+@pytest.mark.parametrize("words, message", [
+    ("", "name a test: write_bw, read_bw"),
+    ("write", "there is no test 'write'; choose write_bw"),
+    ("write_bw --fast", "there is no flag --fast; --help"),
+    ("write_bw -Z", "there is no flag -Z; --help"),
+    ("write_bw -s", "-s (--size) needs a value"),
+    ("write_bw --json=yes", "--json takes no value"),
+    ("write_bw -s big", "takes a size such as 4096, 4k or 4KiB, not 'big'"),
+    ("write_bw -s ''", "takes a size"),
+    ("write_bw -s -1", "takes a size"),
+    ("write_bw -s 0", "must be from 1 to 2147483648"),
+    ("write_bw -s 2147483649", "must be from 1 to 2147483648"),
+    ("write_bw -s 99999999999999999999G", "must be from 1 to 2147483648"),
+    ("write_bw -s 64 KiB 192.0.2.1", "'KiB' and '192.0.2.1' cannot both be the server"),
+    ("write_bw -n 10k", "a whole number in plain digits, not '10k'"),
+    ("write_bw -n 0", "-n (--iters) must be from 1"),
+    ("write_bw -n 18446744073709551616", "-n (--iters) must be from 1"),
+    ("write_bw -p 65536", "must be from 1 to 65535"),
+    ("write_bw -u 32", "must be from 0 to 31"),
+    ("write_bw -m 1500", "must be 256, 512, 1024, 2048 or 4096"),
+    ("write_bw -m 9000", "must be from 256 to 4096"),
+    ("write_bw -l 64 -t 32", "raise -t or lower -l"),
+    ("write_bw -a -s 8", "-a and -s both"),
+    ("write_bw -a -D 1", "-D times one size"),
+    ("write_bw -n 9 -D 1", "-n and -D both"),
+    ("write_bw -r 9", "-r is for send tests"),
+    ("write_bw -o 4", "-o is for read and atomic tests"),
+    ("write_bw -A CMP_AND_SWAP", "-A is for atomic tests"),
+    ("read_bw -I 64", "-I is for send and write tests"),
+    ("write_lat -b", "-b is for bandwidth tests"),
+    ("write_lat -q 2", "-q is for bandwidth tests"),
+    ("write_lat -l 2", "-l is for bandwidth tests"),
+    ("write_lat -n 4", "needs -n 5 or more"),
+    ("atomic_bw -s 16", "always 8 bytes; leave out -s"),
+    ("atomic_lat -a", "always 8 bytes; leave out -a"),
+    ("atomic_bw -A xor", "must be FETCH_AND_ADD or CMP_AND_SWAP"),
+    ("write_bw ''", "the server's name is empty"),
+    ("write_bw --pair 192.0.2.1", "--pair runs both ends"),
+    ("write_bw --pair -d memif", "--pair makes its own link"),
+])
+def test_a_mistake_gets_one_line_that_names_it(network, perftest, words, message):
+    refused = network.namespace().attempt(perftest, *shlex.split(words), limit_s=10)
+    assert (refused.status, refused.stdout) == (2, "")
+    assert message in refused.stderr and refused.stderr.count("\n") == 1
+
+
+def test_control_characters_are_not_echoed(host, perftest):
+    assert "'a?[2J?b'" in host.attempt(perftest, "a\x1b[2J\nb").stderr
+
+
+@pytest.mark.parametrize("words, message", [
+    ("write_bw -t 1000000", r"-t 1000000 is more than the device allows; give at most \d+"),
+    ("write_bw -I 1M", r"-I 1048576 is more than the device allows; give at most \d+"),
+    ("write_bw -x 3", r"-x 3 is more than the device allows; give at most 0"),
+])
+def test_a_limit_of_the_device_is_named(host, perftest, words, message):
+    refused = host.attempt(perftest, "--pair", *words.split())
+    assert refused.status == 1 and re.search(message, refused.stderr), refused
+
+
+def test_a_wrong_spec_is_explained(network, perftest):
+    refused = network.namespace().attempt(perftest, "write_bw", "-d", "mlx5_0")
+    assert refused.status == 1
+    assert re.search("cannot open the device: .*mlx5_0", refused.stderr)
+
+
+@pytest.mark.parametrize("words", [
+    ["write_bw", "-s", "65536", "-n", "7", "--json"],
+    ["ib_write_bw", "-s64k", "-n7", "--json"],
+    ["--size=64KiB", "--iters", " 7 ", "WRITE-BW", "--JSON\r\n"],
+    ["write_bw", "--json", "-n", "7", "--size", "64 kib\r"],
+])
+def test_spellings_give_the_same_test(host, perftest, words):
+    result = json.loads(host.run(perftest, "--pair", *words))
+    assert (result["test"], result["size"], result["iterations"]) == ("write_bw", 65536, 7)
+
+
+@pytest.mark.parametrize("flags", [
+    "-s 100 -n 24 -m 2048 -t 40 -r 50 -q 3 -l 8 -Q 4 -I 110 -b -u 15 -p 1 -x 0 -F",
+    "--size=100 --iters=24 --mtu=2k --tx-depth=40 --rx_depth=50 --qp=3 --post-list=8 --cq-mod=4 "
+    "--inline_size=110 --bidirectional --qp-timeout=15 --port=1 --gid-index=0 --cpu-freq",
+])
+def test_flags_reach_the_test(host, perftest, flags):
+    output = host.run(perftest, "send_bw", "--pair", *flags.split())
+    assert "Send Bidirectional Post List BW Test" in output
+    assert heading(output).items() >= {
+        "Mtu": "2048[B]", "TX depth": "40", "RX depth": "50", "Number of qps": "3",
+        "Post List": "8", "CQ Moderation": "4", "Max inline data": "110[B]", "Mode": "embedded",
+    }.items()
+    assert re.search(r"^ 100 +72 ", output, re.MULTILINE)
+
+
+def test_atomic_flags_reach_the_test(host, perftest):
+    output = host.run(perftest, "atomic_bw", "--pair", "--outs=3", "--atomic_type=cmp-and-swap")
+    assert "Atomic CMP_AND_SWAP BW Test" in output
+    assert heading(output)["Outstand reads"] == "3"
