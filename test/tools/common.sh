@@ -48,7 +48,7 @@ build() {
 	local folder=$1
 	shift
 	[[ -f $folder/build.ninja ]] || quietly meson setup "$folder" "$@" || return
-	quietly ninja -C "$folder" -k 0
+	quietly ninja -C "$folder" -k 0 --quiet
 }
 
 # test/run and test/lint use the same two builds, which between them try both compilers.
