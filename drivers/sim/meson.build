@@ -1,1 +1,1 @@
-sim_sources = files()
+sim_sources = files('port.c', 'wire.c')
