@@ -44,7 +44,7 @@ def run(start):
     """Runs a test to its end. Returns our results, and the rows of the stock table."""
     def run_ends(role, test, flags):
         ours, stock = start(role, test, flags)
-        assert (ours.wait(), stock.wait()) == (0, 0), f"{ours}\n{stock}"
+        assert ours.wait() == 0 and stock.wait() == 0, f"{ours}\n{stock}"
         *results, last = map(json.loads, ours.stdout.splitlines())
         assert last["counters"]["rx_frames"] and last["counters"]["tx_frames"]
         assert not DISAGREEMENTS & last["counters"].keys(), ours
