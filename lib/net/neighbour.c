@@ -83,6 +83,15 @@ neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint
 }
 
 void
+neighbour_insist(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns)
+{
+	if (neighbour->is_resolved)
+		neighbour_doubt(table, neighbour, now_ns);
+	else
+		start_asking(table, neighbour);
+}
+
+void
 neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
 		const struct rte_ether_addr *mac)
 {

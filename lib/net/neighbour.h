@@ -41,6 +41,9 @@ void neighbour_put(struct neighbour *neighbour);
 /* Somebody waits for this neighbour, or gets no answer from it: ask again, but not in a flood. */
 void neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns);
 
+/* Asks at once if it is unresolved: the caller has few tries left, and paces them itself. */
+void neighbour_insist(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns);
+
 void neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
 		     const struct rte_ether_addr *mac);
 

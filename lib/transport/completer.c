@@ -116,10 +116,7 @@ take_response(struct uroce_qp *qp, const struct packet *packet)
 	if (unlikely(fault))
 		return fault;
 
-	const bool ends_piece =
-		next == wqe->end_psn || (next - wqe->first_psn) % READ_PIECE_PACKETS == 0;
-
-	if (ends_piece && (int32_t)(req->next_psn - next) >= 0)
+	if (piece_rest(req, wqe, req->unacked_psn) == 1 && (int32_t)(req->next_psn - next) >= 0)
 		req->reads--;
 	advance(req, wqe, next);
 	return FAULT_NONE;

@@ -102,6 +102,17 @@ sq_limit(const struct uroce_qp *qp)
 	}
 }
 
+/* How many packets there are from `psn` to the end of its piece of a READ; 1 for an atomic. */
+static inline uint32_t
+piece_rest(const struct requester *req, const struct send_wqe *wqe, uint32_t psn)
+{
+	const uint32_t rest =
+		RTE_MIN(wqe->end_psn - psn,
+			READ_PIECE_PACKETS - (psn - wqe->first_psn) % READ_PIECE_PACKETS);
+
+	return psn == req->cut_psn ? rest : RTE_MIN(rest, req->cut_psn - psn);
+}
+
 /* Call it when unacked_psn or next_psn has moved. */
 static inline void
 requester_recharge(struct uroce_qp *qp)

@@ -35,6 +35,7 @@ struct requester {
 	uint32_t unacked_psn;
 	uint32_t next_psn;
 	uint32_t fresh_psn; /* the first that has never been sent */
+	uint32_t cut_psn;   /* the end of the last READ piece that the budget cut short */
 	uint32_t charged;   /* our part of transport.in_flight */
 	uint32_t credits;   /* receives that the peer has free, beyond those in flight */
 	uint8_t reads;	    /* READs and atomics between unacked_psn and next_psn */

@@ -92,10 +92,8 @@ static inline enum step
 send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 {
 	struct requester *req = &qp->req;
-	const uint32_t index = req->next_psn - wqe->first_psn;
-	const uint32_t offset = index << qp->mtu_shift;
-	const uint32_t psns = RTE_MIN(wqe->end_psn - req->next_psn,
-				      READ_PIECE_PACKETS - index % READ_PIECE_PACKETS);
+	const uint32_t offset = (req->next_psn - wqe->first_psn) << qp->mtu_shift;
+	uint32_t psns = piece_rest(req, wqe, req->next_psn);
 	struct emit emit;
 
 	/* One is let through if SQD has taken the depth to 0 under requests already posted. */
@@ -105,6 +103,11 @@ send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	if (!emit_begin(&emit, qp, work_table[wqe->opcode].operations[true][true], req->next_psn,
 			0))
 		return STEP_NO_ROOM;
+	/* With no response to wait for, ask for what fits. So only one cut is ever in flight. */
+	if (unlikely(psns > turn->allowance) && req->next_psn == req->fresh_psn) {
+		psns = turn->allowance;
+		req->cut_psn = req->next_psn + psns;
+	}
 	if (emit.op->flags & OP_RETH)
 		write_reth(&emit, wqe, offset,
 			   RTE_MIN(wqe->head.length - offset, psns << qp->mtu_shift));

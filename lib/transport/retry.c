@@ -94,6 +94,6 @@ retry_expire(struct uroce_qp *qp)
 		return;
 	}
 	qp_count(qp, COUNTER_timeouts);
-	neighbour_doubt(&transport->net->neighbours, qp->path.next_hop, transport->now_ns);
+	neighbour_insist(&transport->net->neighbours, qp->path.next_hop, transport->now_ns);
 	retry_or_fail(qp, cause);
 }

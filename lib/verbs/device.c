@@ -73,6 +73,7 @@ open_locked(const struct spec *spec, enum uroce_mode mode)
 	struct uroce_device *device;
 
 	LIST_FOREACH(device, &devices, in_devices) {
+		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zero too */
 		if (!memcmp(&device->spec, spec, sizeof(*spec))) {
 			device->opens++;
 			return device;

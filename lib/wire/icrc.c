@@ -60,7 +60,7 @@ RTE_INIT(icrc_choose_kernel)
 {
 	const struct icrc_kernel *const *kernel = icrc_kernels;
 
-	while (!(*kernel)->is_supported())
+	while (kernel[1] && !(*kernel)->is_supported())
 		kernel++;
 	icrc_kernel = *kernel;
 }

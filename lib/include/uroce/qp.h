@@ -186,11 +186,15 @@ struct uroce_qp_attr {
  * |---|---|---|
  * | RESET to INIT | ACCESS_FLAGS | PKEY_INDEX, PORT |
  * | INIT to INIT | | ACCESS_FLAGS, PKEY_INDEX, PORT |
- * | INIT to RTR | AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC, MIN_RNR_TIMER | ACCESS_FLAGS,
- * PKEY_INDEX | | RTR to RTS | SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY, MAX_QP_RD_ATOMIC |
- * ACCESS_FLAGS, MIN_RNR_TIMER | | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER | | RTS to SQD
- * | | | | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs | | any to ERR or
- * RESET | | |
+ * | INIT to RTR | the responder's | ACCESS_FLAGS, PKEY_INDEX |
+ * | RTR to RTS | the requester's | ACCESS_FLAGS, MIN_RNR_TIMER |
+ * | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER |
+ * | RTS to SQD | | |
+ * | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs |
+ * | any to ERR or RESET | | |
+ *
+ * The responder's are AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC and MIN_RNR_TIMER. The
+ * requester's are SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY and MAX_QP_RD_ATOMIC.
  *
  * ERR completes every outstanding and later request as flushed. RESET discards them, and must not
  * race with a post.
