@@ -12,6 +12,7 @@
 struct sim_frame {
 	TAILQ_ENTRY(sim_frame) entry;
 	uint64_t arrival_ns;
+	bool is_passed;
 	uint32_t length;
 	uint8_t bytes[];
 };

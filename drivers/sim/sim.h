@@ -30,7 +30,7 @@ struct sim_counts {
 	uint64_t frames; /* that met the faults */
 	uint64_t lost;
 	uint64_t duplicated;
-	uint64_t reordered; /* frames that passed another */
+	uint64_t reordered; /* frames that a later one passed */
 	uint64_t delayed;
 	uint64_t corrupted;
 	uint64_t leaked_mbufs; /* missing from their pool when a link closed */

@@ -68,12 +68,15 @@ enqueue(struct sim_port *port, const uint8_t *bytes, uint32_t length, uint64_t a
 
 	RTE_VERIFY(frame);
 	frame->arrival_ns = arrival_ns;
+	frame->is_passed = false;
 	frame->length = length;
 	memcpy(frame->bytes, bytes, length);
 
-	port->wire->counts.reordered += before && before->arrival_ns > arrival_ns;
-	while (before && before->arrival_ns > arrival_ns)
+	while (before && before->arrival_ns > arrival_ns) {
+		port->wire->counts.reordered += !before->is_passed;
+		before->is_passed = true;
 		before = TAILQ_PREV(before, sim_frames, entry);
+	}
 	if (before)
 		TAILQ_INSERT_AFTER(&port->inbound, before, frame, entry);
 	else
