@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The link on a kernel interface's packet rings. */
+#include "base/eal.h"
 #include "base/error.h"
 #include "ethdev/iface.h"
 #include "ethdev/shared_address.h"
 #include "link/pool.h"
 
+#include <fcntl.h>
 #include <linux/if_packet.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -96,7 +98,7 @@ af_packet_rx_missed(struct link *link)
 	socklen_t size = sizeof(since_last);
 
 	getsockopt(self->ring_socket, SOL_PACKET, PACKET_STATISTICS, &since_last, &size);
-	return self->missed += since_last.tp_drops;
+	return atomic_fetch_add(&self->missed, since_last.tp_drops) + since_last.tp_drops;
 }
 
 static void
@@ -131,7 +133,9 @@ attach(void *argument)
 
 	snprintf(args, sizeof(args), ",framesz=%u,blocksz=%u,framecnt=%u", slot, slot * per_block,
 		 RTE_ALIGN_FLOOR(RING_FRAMES, per_block));
-	return -iface_attach(&self->iface, "net_af_packet", args);
+	/* Named for the interface: a second port on it in this process would get half the frames.
+	 */
+	return -iface_attach(&self->iface, "net_af_packet", self->iface.index, args);
 }
 
 /*
@@ -168,6 +172,11 @@ attach_stubbornly(struct af_packet *self)
 	/* A child's pid can be as unlucky as ours. */
 	for (int tries = 0; errnum && errnum != EBUSY && tries < 3; tries++)
 		errnum = attach_under_another_pid(self);
+	if (errnum && errnum != EBUSY)
+		return error_set(
+			errnum,
+			"DPDK could not attach %s (%s); its rings need up to 8 MiB of `ulimit -l`",
+			self->iface.name, eal_complaint(errnum));
 	return -errnum;
 }
 
@@ -186,10 +195,15 @@ is_ring_socket(const struct iface *iface, int fd)
 static int
 tune_ring_socket(struct af_packet *self)
 {
+	const struct socket_list sockets = iface_list_sockets(AF_PACKET);
 	const int bytes = SEND_BUFFER_BYTES;
 
-	self->ring_socket = iface_find_socket(&self->iface, AF_PACKET, is_ring_socket);
-	if (setsockopt(self->ring_socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
+	self->ring_socket = -1;
+	for (size_t i = 0; i < sockets.count; i++)
+		if (is_ring_socket(&self->iface, sockets.fds[i]))
+			self->ring_socket = sockets.fds[i];
+	if (fcntl(self->ring_socket, F_SETFD, FD_CLOEXEC) ||
+	    setsockopt(self->ring_socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
 		return error_set(ENOENT, "cannot find DPDK's socket on %s; mount /proc",
 				 self->iface.name);
 	return 0;

@@ -7,8 +7,11 @@
 #include "ethdev/iface.h"
 #include "link/pool.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/ethtool.h>
+#include <linux/if_xdp.h>
 #include <linux/sockios.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -21,12 +24,67 @@ enum {
 	/* Those that have been sent come back with the next burst. */
 	DRIVER_MBUFS = FILL_RING_MBUFS + PORT_SLOTS + LINK_BURST,
 	MTU_LIMIT = LINK_PAGE_FRAME_ROOM - XDP_PACKET_HEADROOM - PORT_FRAMING,
+	/* The kernel frees a queue some milliseconds after its socket has closed, and does not
+	 * tell. */
+	RELEASE_NS = 250000000,
 };
 
 struct af_xdp {
 	struct iface iface;
 	int lock_socket;
+	int xdp_socket;	 /* the driver's... */
+	ino_t xdp_inode; /* ...for as long as the descriptor has this inode; 0 if unknown */
 };
+
+/* Opens and closes take turns. */
+static uint64_t released_at_ns;
+
+typedef int (*bpf_printer)(int level, const char *format, va_list args);
+
+struct bpf_printers {
+	bpf_printer libxdp, libbpf;
+};
+
+__attribute__((format(printf, 2, 0))) static int
+print_to_dpdk_log(int level, const char *format, va_list args)
+{
+	return rte_vlog(level ? RTE_LOG_DEBUG : RTE_LOG_INFO, RTE_LOGTYPE_EAL, format, args);
+}
+
+static bpf_printer
+swap_printer(const char *library, const char *setter, bpf_printer printer)
+{
+	void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+	bpf_printer (*set)(bpf_printer);
+
+	if (!loaded)
+		return NULL;
+	set = dlsym(loaded, setter);
+	printer = set ? set(printer) : NULL;
+	dlclose(loaded);
+	return printer;
+}
+
+/* The libraries under the driver write to stderr even when all is well. Returns the old printers.
+ */
+static struct bpf_printers
+swap_printers(struct bpf_printers printers)
+{
+	return (struct bpf_printers){
+		swap_printer("libxdp.so.1", "libxdp_set_print", printers.libxdp),
+		swap_printer("libbpf.so.1", "libbpf_set_print", printers.libbpf),
+	};
+}
+
+static const struct bpf_printers quiet = { print_to_dpdk_log, print_to_dpdk_log };
+
+static ino_t
+inode_of(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) ? 0 : file.st_ino;
+}
 
 static void
 af_xdp_tx_reclaim(struct link *link)
@@ -34,12 +92,30 @@ af_xdp_tx_reclaim(struct link *link)
 	port_tx_burst(link, NULL, 0);
 }
 
+/* The driver's own count leaves out a full ring. */
+static uint64_t
+af_xdp_rx_missed(struct link *link)
+{
+	struct xdp_statistics counts = { 0 };
+	socklen_t size = sizeof(counts);
+
+	getsockopt(((struct af_xdp *)link)->xdp_socket, SOL_XDP, XDP_STATISTICS, &counts, &size);
+	return counts.rx_dropped + counts.rx_ring_full;
+}
+
 static void
 af_xdp_close(struct link *link)
 {
 	struct af_xdp *self = (struct af_xdp *)link;
+	const struct bpf_printers before = swap_printers(quiet);
 
 	iface_close(&self->iface);
+	swap_printers(before);
+	/* DPDK 22.11 leaves its socket open, and with it the interface's queue taken. */
+	if (self->xdp_inode && inode_of(self->xdp_socket) == self->xdp_inode)
+		close(self->xdp_socket);
+	if (self->xdp_inode)
+		released_at_ns = port_now_ns(link) + RELEASE_NS;
 	if (self->lock_socket >= 0)
 		close(self->lock_socket);
 	free(self);
@@ -51,7 +127,7 @@ static const struct link_ops af_xdp_ops = {
 	.tx_reclaim = af_xdp_tx_reclaim,
 	.now_ns = port_now_ns,
 	.is_up = iface_is_up,
-	.rx_missed = port_rx_missed,
+	.rx_missed = af_xdp_rx_missed,
 	.close = af_xdp_close,
 };
 
@@ -72,43 +148,95 @@ check_one_queue(const struct iface *iface)
 			 channels.combined_count ? "combined" : "rx");
 }
 
+static void
+note_new_socket(struct af_xdp *self, const struct socket_list *before)
+{
+	const struct socket_list now = iface_list_sockets(AF_XDP);
+
+	for (size_t i = 0; i < now.count; i++) {
+		bool is_new = true;
+
+		for (size_t j = 0; j < before->count; j++)
+			is_new &= before->fds[j] != now.fds[i];
+		if (is_new) {
+			self->xdp_socket = now.fds[i];
+			self->xdp_inode = inode_of(now.fds[i]);
+			fcntl(self->xdp_socket, F_SETFD, FD_CLOEXEC);
+		}
+	}
+}
+
 /*
- * A port that fails to start still removes the interface's XDP program, whoever is using that. An
- * abstract socket's name is a lock for one network namespace that ends with its process.
+ * The driver cannot recover from finding the queue taken, so we look first. An abstract socket's
+ * name is a lock for one network namespace that ends with its process.
  */
 static int
-lock_interface(struct af_xdp *self)
+await_queue(struct af_xdp *self)
 {
+	const uint64_t now_ns = port_now_ns(&self->iface.port.link);
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 
 	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "uroce-af_xdp-%d",
 		 self->iface.index);
 	self->lock_socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (!bind(self->lock_socket, (const struct sockaddr *)&name, sizeof(name)))
+	if (bind(self->lock_socket, (const struct sockaddr *)&name, sizeof(name)))
+		return error_set(EBUSY, "another uroce has XDP on %s; close it, or use af_packet",
+				 self->iface.name);
+	if (now_ns < released_at_ns)
+		usleep((useconds_t)((released_at_ns - now_ns) / 1000));
+	return 0;
+}
+
+static int
+configure(struct af_xdp *self)
+{
+	const struct socket_list sockets = iface_list_sockets(AF_XDP);
+	const struct bpf_printers before = swap_printers(quiet);
+	struct port *port = &self->iface.port;
+	const int error = port_configure(port, NULL, NULL);
+
+	swap_printers(before);
+	if (!error) {
+		note_new_socket(self, &sockets);
 		return 0;
-	return error_set(EBUSY, "another uroce has af_xdp on %s; close it first, or use af_packet",
-			 self->iface.name);
+	}
+	/*
+	 * Closing the port now would write to freed memory, and remove whichever XDP program the
+	 * interface has, so it is left behind.
+	 */
+	port->is_ours = false;
+	if (port->queue_errno == EBUSY)
+		return error_set(EBUSY, "another program has XDP on %s; stop it, or use af_packet",
+				 port->target);
+	if (port->queue_errno)
+		return error_set(
+			port->queue_errno,
+			"no XDP socket on %s (%s); it takes root, an MTU that the interface's "
+			"XDP allows and 16 MiB of `ulimit -l`, or else use af_packet",
+			port->target, strerror(port->queue_errno));
+	return error;
 }
 
 static int
 af_xdp_open(struct port *port, const struct spec *spec)
 {
 	struct af_xdp *self = (struct af_xdp *)port;
+	static int serial;
 	int error;
 
 	port->link.ops = &af_xdp_ops;
-	self->lock_socket = -1;
+	self->lock_socket = self->xdp_socket = -1;
 	error = iface_open(&self->iface, spec, MTU_LIMIT);
 	if (!error)
 		error = check_one_queue(&self->iface);
 	if (!error)
-		error = lock_interface(self);
-	if (!error)
-		error = iface_attach(&self->iface, "net_af_xdp", "");
+		error = await_queue(self);
 	if (!error)
 		error = port_create_pool(port, link_pool_create_paged, DRIVER_MBUFS);
 	if (!error)
-		error = port_configure(port, NULL, NULL);
+		error = iface_attach(&self->iface, "net_af_xdp", serial++, "");
+	if (!error)
+		error = configure(self);
 	return error ? error : iface_start(&self->iface);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ethdev/iface.h"
 
+#include "base/eal.h"
 #include "base/error.h"
 
 #include <dirent.h>
@@ -64,12 +65,11 @@ iface_open(struct iface *iface, const struct spec *spec, uint32_t mtu_limit)
 }
 
 int
-iface_attach(struct iface *iface, const char *driver, const char *more_args)
+iface_attach(struct iface *iface, const char *driver, int number, const char *more_args)
 {
 	char name[RTE_DEV_NAME_MAX_LEN], args[128];
 
-	/* Named for the interface, so that a second port on it in this process is refused. */
-	snprintf(name, sizeof(name), "%s_uroce%d", driver, iface->index);
+	snprintf(name, sizeof(name), "%s_uroce%d", driver, number);
 	snprintf(args, sizeof(args), "iface=%s%s", iface->name, more_args);
 	return port_attach(&iface->port, "vdev", name, args);
 }
@@ -80,7 +80,10 @@ iface_start(struct iface *iface)
 	/* Starting imposes the port's idea of this flag on the interface. */
 	if (iface->was_promiscuous)
 		rte_eth_promiscuous_enable(iface->port.id);
-	return port_start(&iface->port);
+	if (!port_start(&iface->port))
+		return 0;
+	return error_set(EPERM, "DPDK could not start %s (%s); run as root, or with CAP_NET_ADMIN",
+			 iface->name, eal_complaint(EPERM));
 }
 
 void
@@ -91,27 +94,25 @@ iface_close(struct iface *iface)
 		close(iface->packet_socket);
 }
 
-int
-iface_find_socket(const struct iface *iface, int family,
-		  bool (*matches)(const struct iface *iface, int fd))
+struct socket_list
+iface_list_sockets(int family)
 {
 	DIR *folder = opendir("/proc/thread-self/fd");
+	struct socket_list list = { 0 };
 	const struct dirent *entry;
-	int found = -1;
 
 	if (!folder)
-		return -1;
-	while (found < 0 && (entry = readdir(folder))) {
+		return list;
+	while (list.count < RTE_DIM(list.fds) && (entry = readdir(folder))) {
 		const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
 		socklen_t size = sizeof(int);
 		int domain;
 
-		if (!getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) && domain == family &&
-		    matches(iface, fd))
-			found = fd;
+		if (!getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) && domain == family)
+			list.fds[list.count++] = fd;
 	}
 	closedir(folder);
-	return found;
+	return list;
 }
 
 bool

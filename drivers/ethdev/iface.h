@@ -20,17 +20,21 @@ struct iface {
 /* Checks that the interface can carry frames, and chooses an MTU of at most `mtu_limit`. */
 int iface_open(struct iface *iface, const struct spec *spec, uint32_t mtu_limit);
 
-/* Attaches a port of this DPDK driver, with further arguments that begin with a comma. */
-int iface_attach(struct iface *iface, const char *driver, const char *more_args);
+/* Attaches port `number` of a DPDK driver, with further arguments that begin with a comma. */
+int iface_attach(struct iface *iface, const char *driver, int number, const char *more_args);
 
 int iface_start(struct iface *iface);
 
 /* Detaches the port too. */
 void iface_close(struct iface *iface);
 
-/* Finds a socket of this family that the port's driver has opened. Returns -1 if there is none. */
-int iface_find_socket(const struct iface *iface, int family,
-		      bool (*matches)(const struct iface *iface, int fd));
+struct socket_list {
+	size_t count;
+	int fds[64];
+};
+
+/* This process's sockets of one family. DPDK's drivers have no call that names theirs. */
+struct socket_list iface_list_sockets(int family);
 
 /* For link_ops. */
 bool iface_is_up(struct link *link);

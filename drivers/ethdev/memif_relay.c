@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <rte_alarm.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -42,7 +44,7 @@ forget(int *fd)
 	*fd = -1;
 }
 
-/* Whether the descriptor has anything to say in time. Negative ones never do. */
+/* Whether `fd` has anything to say in time, and before `other_fd`, if there is one, does. */
 static bool
 is_readable(int fd, int other_fd, int limit_ms)
 {
@@ -54,19 +56,53 @@ is_readable(int fd, int other_fd, int limit_ms)
 	return fds[0].revents;
 }
 
-/* The driver closes its end when it has unmapped the rings. */
+/* Closing alone says nothing while a child of ours has a copy of the descriptor. */
+static void
+drop_peer(struct relay *relay)
+{
+	relay->has_peer = false;
+	if (relay->peer >= 0)
+		shutdown(relay->peer, SHUT_RDWR);
+	forget(&relay->peer);
+}
+
+static void
+post(void *semaphore)
+{
+	sem_post(semaphore);
+}
+
+/* Alarms run on the interrupt thread too, so it has finished what it was doing when ours rings. */
+static void
+await_interrupt_thread(void)
+{
+	sem_t rung;
+
+	sem_init(&rung, 0, 0);
+	if (!rte_eal_alarm_set(1, post, &rung))
+		while (sem_wait(&rung))
+			;
+	sem_destroy(&rung);
+}
+
+/* Returns when the driver has let go of the rings. It takes the link down first, and closes last.
+ */
 static void
 drop_driver(struct relay *relay)
 {
+	const bool was_up = relay->driver >= 0 && port_is_up(&relay->port->link);
 	char unread;
 
 	if (relay->driver < 0)
 		return;
 	gate_close(&relay->gate);
 	shutdown(relay->driver, SHUT_WR);
-	do
-		is_readable(relay->driver, -1, FOREVER);
-	while (recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0);
+	while (port_is_up(&relay->port->link))
+		usleep(50);
+	while (!was_up && is_readable(relay->driver, -1, ANSWER_MS) &&
+	       recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0)
+		;
+	await_interrupt_thread();
 	forget(&relay->driver);
 }
 
@@ -132,7 +168,7 @@ welcome(struct relay *relay, int peer)
 	if (!error)
 		error = await_rings(relay);
 	if (error) {
-		forget(&relay->peer);
+		drop_peer(relay);
 		drop_driver(relay);
 		return error;
 	}
@@ -155,13 +191,12 @@ answer_call(struct relay *relay)
 {
 	const int caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
 
-	if (caller < 0)
+	if (caller < 0) {
 		is_readable(relay->stop, -1, REDIAL_MS); /* out of descriptors, perhaps */
-	else if (relay->has_peer && !is_readable(relay->peer, -1, 0))
+	} else if (relay->has_peer && !is_readable(relay->peer, -1, 0)) {
 		turn_away(caller);
-	else {
-		relay->has_peer = false;
-		forget(&relay->peer);
+	} else {
+		drop_peer(relay);
 		welcome(relay, caller);
 	}
 }
@@ -183,8 +218,7 @@ run(void *argument)
 		if (fds[0].revents)
 			return NULL;
 		if (fds[1].revents) { /* all that is left to say is goodbye */
-			relay->has_peer = false;
-			forget(&relay->peer);
+			drop_peer(relay);
 		} else if (fds[2].revents) {
 			answer_call(relay);
 		} else if (dials) {
@@ -314,7 +348,7 @@ relay_stop(struct relay *relay)
 	    file.st_ino == relay->path_file.st_ino)
 		unlink(relay->path);
 	forget(&relay->listener);
-	forget(&relay->peer);
+	drop_peer(relay);
 	drop_driver(relay);
 	forget(&relay->private_file);
 	forget(&relay->stop);

@@ -37,8 +37,8 @@ refusal(const struct port *port, int error, const char *step)
 	const int errnum = error < -1 && -error < RTE_MIN_ERRNO ? -error : EIO;
 
 	return error_set(errnum,
-			 "DPDK could not %s %s (%s); UROCE_EAL=--log-level=debug shows more", step,
-			 port->target, eal_complaint(errnum));
+			 "DPDK could not %s %s (%s); UROCE_EAL='--log-level=*:debug' shows more",
+			 step, port->target, eal_complaint(errnum));
 }
 
 int
@@ -107,8 +107,10 @@ port_configure(struct port *port, const struct rte_eth_conf *conf,
 		port->is_ours = true;
 		error = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx_slots, &tx_slots);
 	}
+	errno = 0;
 	if (!error)
 		error = rte_eth_rx_queue_setup(port->id, 0, rx_slots, node, NULL, port->link.pool);
+	port->queue_errno = errno;
 	if (!error)
 		error = rte_eth_tx_queue_setup(port->id, 0, tx_slots, node, tx_conf);
 	port->link.rx_slots = rx_slots;
@@ -135,8 +137,6 @@ port_detach(struct port *port)
 	if (port->is_ours)
 		rte_eal_hotplug_remove(port->bus, port->name);
 	rte_mempool_free(port->link.pool);
-	port->link.pool = NULL;
-	port->is_claimed = port->is_ours = false;
 }
 
 void

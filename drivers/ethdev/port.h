@@ -22,6 +22,7 @@ struct port {
 	uint16_t id;
 	uint64_t ns_per_tick; /* times 2^32 */
 	const char *target;   /* for messages, while opening */
+	int queue_errno;      /* what a system call last said while the receive queue was set up */
 
 	const char *bus;
 	char name[RTE_DEV_NAME_MAX_LEN];

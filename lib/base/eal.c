@@ -62,7 +62,7 @@ initialise(void *unused __rte_unused)
 		failure = rte_errno > 0 && rte_errno < RTE_MIN_ERRNO ? rte_errno : EIO;
 		snprintf(failure_reason, sizeof(failure_reason),
 			 "DPDK did not start (%s); check UROCE_EAL if it is set, or set it to "
-			 "--log-level=debug to see more",
+			 "'--log-level=*:debug' to see more",
 			 eal_complaint(failure));
 	} else if (used + 1 < args.count) {
 		failure = EINVAL;
