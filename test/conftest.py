@@ -2,11 +2,14 @@
 """The fixtures of every Python test."""
 
 import os
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from harness.endpoint import Endpoint
+from harness.hugepages import Hugepages
 from harness.network import Network
 from harness.process import Host
 
@@ -37,3 +40,26 @@ def network(tmp_path):
     """Makes namespaces, which run commands as `host` does. Skips without root."""
     with closing(Network(tmp_path / "network")) as made:
         yield made
+
+
+@pytest.fixture
+def endpoint(build):
+    """Starts test/net/endpoint.c on a host or in a namespace, under a wrapper such as taskset."""
+    def start(where, *wrapper, **options):
+        return Endpoint(where.start(*wrapper, build / "test/net/endpoint", **options))
+    return start
+
+
+@pytest.fixture
+def socket_path():
+    """A path for a Unix socket; tmp_path may be too long for one."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder) / "memif"
+
+
+@pytest.fixture
+def hugepages():
+    """Adds 256 MiB to the machine's hugepages for one test."""
+    with closing(Hugepages()) as pages:
+        pages.add(128)
+        yield pages

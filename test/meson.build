@@ -2,4 +2,5 @@ cmocka = dependency('cmocka')
 
 subdir('unit')
 subdir('sim')
+subdir('net')
 subdir('interop')

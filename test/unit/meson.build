@@ -1,10 +1,12 @@
 # Each name stands for NAME_test.c.
 unit_tests = [
 	'captures',
+	'dma',
 	'icrc',
 	'id_table',
 	'opcode',
 	'psn',
+	'spec',
 ]
 
 pcap = dependency('libpcap')

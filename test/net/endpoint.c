@@ -1,0 +1,331 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A uroce application that a test steers: one command on each line of input, one JSON object in
+ * answer. Commands act on the device last opened, or chosen with `use`. test/harness/endpoint.py is
+ * its other half.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <rte_common.h>
+#include <rte_eal.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+#include <uroce/uroce.h>
+
+enum {
+	MOST_DEVICES = 4,
+	MESSAGE_SIZE = 65536,
+	DEPTH = 16,
+	ROUNDS_PER_LOOK = 2000,
+};
+
+/* What a peer needs in order to write to us. */
+struct offer {
+	struct uroce_endpoint endpoint;
+	uint64_t addr, rkey;
+};
+
+static struct side {
+	struct uroce_device *device;
+	struct uroce_pd *pd;
+	struct uroce_cq *cq;
+	struct uroce_qp *qp;
+	struct uroce_mr *mr;
+	char *buffer; /* a message to send, then room for the peer's */
+	struct offer peer;
+} sides[MOST_DEVICES], *side;
+static int open_count;
+static bool spins, floods;
+
+static void
+print_text(const char *key, const char *text)
+{
+	printf(", \"%s\": \"", key);
+	for (; *text; text++)
+		printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
+	putchar('"');
+}
+
+static void
+poll_all(void)
+{
+	for (int i = 0; i < open_count; i++)
+		uroce_poll_pipeline(sides[i].device, 0);
+}
+
+/* Starts the EAL as an application of DPDK would. */
+static int
+do_eal(char *words)
+{
+	char *argv[32] = { "endpoint" };
+	int argc = 1;
+
+	while (words)
+		argv[argc++] = strsep(&words, " ");
+	return rte_eal_init(argc, argv) < 0 ? -EIO : 0;
+}
+
+static int
+do_open(char *spec)
+{
+	struct uroce_device *device = uroce_open_device(spec, NULL);
+
+	if (!device)
+		return -errno;
+	side = &sides[open_count++];
+	*side = (struct side){ .device = device };
+	return 0;
+}
+
+static int
+do_use(char *index)
+{
+	side = &sides[strtol(index, NULL, 10)];
+	return 0;
+}
+
+static int
+drop_qp(void)
+{
+	const int error = side->qp ? uroce_destroy_qp(side->qp) | uroce_destroy_cq(side->cq) |
+					     uroce_dereg_mr(side->mr) | uroce_dealloc_pd(side->pd)
+				   : 0;
+
+	uroce_free_buffer(side->device, side->buffer, 2 * MESSAGE_SIZE);
+	*side = (struct side){ .device = side->device };
+	floods = false;
+	return error;
+}
+
+static int
+do_close(char *unused __rte_unused)
+{
+	side = &sides[--open_count];
+
+	const int error = drop_qp();
+
+	return error ? error : uroce_close_device(side->device);
+}
+
+static int
+do_query(char *unused __rte_unused)
+{
+	struct uroce_device_attr device = { .size = sizeof(device) };
+	struct uroce_port_attr port = { .size = sizeof(port) };
+	const int error =
+		uroce_query_device(side->device, &device) | uroce_query_port(side->device, &port);
+	const char *name;
+	uint64_t value;
+
+	printf(", \"up\": %d, \"ip_mtu\": %u, \"path_mtu\": %u, \"hugepages\": %u",
+	       port.state == UROCE_PORT_ACTIVE, port.ip_mtu, uroce_mtu_bytes(port.active_mtu),
+	       device.hugepages);
+	printf(", \"mac\": \"%02x:%02x:%02x:%02x:%02x:%02x\"", port.mac[0], port.mac[1],
+	       port.mac[2], port.mac[3], port.mac[4], port.mac[5]);
+	for (uint32_t i = 0; (name = uroce_counter_name(i)); i++)
+		if (!uroce_read_counter(side->device, name, &value))
+			printf(", \"%s\": %lu", name, value);
+	return error;
+}
+
+static int
+create_qp(void)
+{
+	struct uroce_qp_init_attr attr = {
+		.size = sizeof(attr),
+		.qp_type = UROCE_QPT_RC,
+		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
+		.flags = UROCE_QP_SIGNAL_ALL,
+	};
+
+	side->pd = uroce_alloc_pd(side->device);
+	side->buffer = uroce_alloc_buffer(side->device, 2 * MESSAGE_SIZE);
+	side->cq = uroce_create_cq(side->device, &(struct uroce_cq_init_attr){
+							 .size = sizeof(struct uroce_cq_init_attr),
+							 .cqe = DEPTH,
+						 });
+	if (!side->pd || !side->buffer || !side->cq)
+		return -errno;
+	attr.send_cq = attr.recv_cq = side->cq;
+	side->mr = uroce_reg_mr(side->pd, side->buffer, 2 * MESSAGE_SIZE,
+				UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_REMOTE_WRITE);
+	side->qp = uroce_create_qp(side->pd, &attr);
+	return side->mr && side->qp ? 0 : -errno;
+}
+
+/* Replaces the QP, and describes the new one in hexadecimal. */
+static int
+do_offer(char *unused __rte_unused)
+{
+	struct offer offer;
+	int error = drop_qp();
+
+	if (!error)
+		error = create_qp();
+	if (error)
+		return error;
+	offer.addr = (uintptr_t)side->buffer + MESSAGE_SIZE;
+	offer.rkey = uroce_mr_rkey(side->mr);
+	error = uroce_query_endpoint(side->qp, &offer.endpoint);
+	printf(", \"offer\": \"");
+	for (size_t i = 0; i < sizeof(offer); i++)
+		printf("%02x", ((uint8_t *)&offer)[i]);
+	putchar('"');
+	return error;
+}
+
+static int
+do_connect(char *hex)
+{
+	for (size_t i = 0; i < sizeof(side->peer); i++, hex += 2)
+		((uint8_t *)&side->peer)[i] =
+			(uint8_t)strtoul((char[]){ hex[0], hex[1], '\0' }, NULL, 16);
+	return uroce_connect_qp(side->qp, &side->peer.endpoint);
+}
+
+static int
+post_write(void)
+{
+	struct uroce_sge sge = { (uintptr_t)side->buffer, MESSAGE_SIZE, uroce_mr_lkey(side->mr) };
+	const struct uroce_send_wr wr = {
+		.sg_list = &sge,
+		.num_sge = 1,
+		.opcode = UROCE_WR_RDMA_WRITE,
+		.wr.rdma = { side->peer.addr, (uint32_t)side->peer.rkey },
+	};
+
+	return uroce_post_send(side->qp, &wr, NULL);
+}
+
+/* Writes a message full of one letter. */
+static int
+do_post(char *letter)
+{
+	memset(side->buffer, *letter, MESSAGE_SIZE);
+	return post_write();
+}
+
+static int
+do_reap(char *unused __rte_unused)
+{
+	struct uroce_wc wc;
+	int count;
+
+	while (!(count = uroce_poll_cq(side->cq, 1, &wc)))
+		poll_all();
+	if (count < 0)
+		return count;
+	printf(", \"status\": %d", wc.status);
+	if (wc.status)
+		print_text("failure", uroce_qp_failure(side->qp));
+	return 0;
+}
+
+/* Counts the bytes of the peer's message that are this letter. */
+static int
+do_count(char *letter)
+{
+	int count = 0;
+
+	for (int i = 0; i < MESSAGE_SIZE; i++)
+		count += side->buffer[MESSAGE_SIZE + i] == *letter;
+	printf(", \"count\": %d", count);
+	return 0;
+}
+
+/* Leaves a child that holds a copy of every descriptor. */
+static int
+do_fork(char *unused __rte_unused)
+{
+	const pid_t parent = getpid(), child = fork();
+
+	if (child)
+		return child < 0 ? -errno : 0;
+	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
+		pause();
+	_exit(0);
+}
+
+/* From now on, polls without pause between commands. */
+static int
+do_spin(char *unused __rte_unused)
+{
+	spins = true;
+	return 0;
+}
+
+/* The same, and keeps the send queue full until the QP is dropped. */
+static int
+do_flood(char *unused __rte_unused)
+{
+	int error = 0;
+
+	spins = floods = true;
+	for (int i = 0; i < DEPTH && !error; i++)
+		error = post_write();
+	return error;
+}
+
+static void
+spin_until_input(void)
+{
+	struct uroce_wc wc;
+
+	while (spins && !poll(&(struct pollfd){ .fd = 0, .events = POLLIN }, 1, 0)) {
+		for (int i = 0; i < ROUNDS_PER_LOOK; i++) {
+			poll_all();
+			if (floods && uroce_poll_cq(side->cq, 1, &wc) == 1 && !wc.status)
+				post_write();
+		}
+	}
+}
+
+static const struct {
+	const char *name;
+	int (*run)(char *argument);
+} commands[] = {
+	{ "eal", do_eal },	   { "open", do_open },	  { "use", do_use },
+	{ "close", do_close },	   { "query", do_query }, { "offer", do_offer },
+	{ "connect", do_connect }, { "post", do_post },	  { "reap", do_reap },
+	{ "count", do_count },	   { "spin", do_spin },	  { "flood", do_flood },
+	{ "fork", do_fork },
+};
+
+static int
+run(char *line)
+{
+	const char *name = strsep(&line, " ");
+
+	for (size_t i = 0; i < RTE_DIM(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return commands[i].run(line);
+	abort();
+}
+
+/* At the end of its input it closes what is open, as a tidy program does. */
+int
+main(void)
+{
+	char line[4096];
+	int error;
+
+	setbuf(stdin, NULL); /* or poll() would miss what stdio has read ahead */
+	while (fgets(line, sizeof(line), stdin)) {
+		line[strcspn(line, "\n")] = '\0';
+		printf("{\"command\": \"%.*s\"", (int)strcspn(line, " "), line);
+		error = run(line);
+		if (error)
+			print_text("error", uroce_last_error());
+		printf(", \"errno\": %d}\n", -error);
+		fflush(stdout);
+		spin_until_input();
+	}
+	for (error = 0; open_count && !error;)
+		error = do_close(NULL);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,1 @@
+executable('endpoint', 'endpoint.c', dependencies: [uroce_dep, dpdk])
