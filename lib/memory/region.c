@@ -31,7 +31,7 @@ region_prepare(void *addr, size_t length, uint32_t access)
 	if (length > UINTPTR_MAX - (uintptr_t)addr)
 		return error_set(EINVAL, "%zu bytes at %p pass the end of the address space",
 				 length, addr);
-	if (!madvise((uint8_t *)addr - lead, lead + length,
+	if (!madvise((void *)((uintptr_t)addr - lead), lead + length,
 		     writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
 		return 0;
 	return error_set(EFAULT, "the %zu bytes at %p are not all mapped and %s", length, addr,
