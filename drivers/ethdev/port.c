@@ -146,7 +146,7 @@ port_derive_mac(struct port *port)
 
 	mac[0] = RTE_ETHER_LOCAL_ADMIN_ADDR;
 	mac[1] = 'u';
-	memcpy(mac + 2, port->link.address.gid.raw + GID_IPV4_OFFSET, sizeof(rte_be32_t));
+	memcpy(mac + 2, port->link.addresses.list[0].gid.raw + GID_IPV4_OFFSET, sizeof(rte_be32_t));
 }
 
 uint16_t

@@ -27,10 +27,10 @@ find_default_route(struct link *link, const char *iface)
 
 	if (!routes)
 		return;
-	while (gid_is_unset(&link->gateway) && fgets(line, sizeof(line), routes)) {
+	while (gid_is_unset(&link->addresses.gateway_ipv4) && fgets(line, sizeof(line), routes)) {
 		if (sscanf(line, "%16s %*s %8s %*s %*s %*s %*s %8s", name, via, mask) == 3 &&
 		    !strcmp(name, iface) && !strcmp(mask, "00000000") && strcmp(via, "00000000"))
-			link->gateway = gid_from_ipv4((rte_be32_t)strtoul(via, NULL, 16));
+			link->addresses.gateway_ipv4 = gid_from_ipv4((rte_be32_t)strtoul(via, NULL, 16));
 	}
 	fclose(routes);
 }
@@ -64,8 +64,8 @@ shared_address_find(struct link *link, const char *iface)
 {
 	struct address found;
 
-	link->kernel_answers = !link->vlan_id && find_address(iface, &link->address.gid, &found);
-	if (!gid_is_unset(&link->address.gid))
+	link->kernel_answers = !link->vlan_id && find_address(iface, &link->addresses.list[0].gid, &found);
+	if (!gid_is_unset(&link->addresses.list[0].gid))
 		return 0;
 	if (!link->kernel_answers)
 		return error_set(
@@ -73,9 +73,9 @@ shared_address_find(struct link *link, const char *iface)
 			"%s has no IPv4 address to share; give it one with `ip address add`, "
 			"or give uroce its own with addr=",
 			iface);
-	link->address = found;
-	if (!gid_is_unset(&link->gateway))
-		return spec_check_gateway(&link->address, &link->gateway);
+	link->addresses.list[0] = found;
+	if (!gid_is_unset(&link->addresses.gateway_ipv4))
+		return spec_check_gateway(&link->addresses.list[0], &link->addresses.gateway_ipv4);
 	find_default_route(link, iface);
 	return 0;
 }
@@ -88,7 +88,7 @@ shared_address_hold_port(const struct link *link)
 	const struct sockaddr_in address = {
 		.sin_family = AF_INET,
 		.sin_port = htons(ROCE_UDP_PORT),
-		.sin_addr.s_addr = gid_to_ipv4(&link->address.gid),
+		.sin_addr.s_addr = gid_to_ipv4(&link->addresses.list[0].gid),
 	};
 	const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	int error;
@@ -102,5 +102,5 @@ shared_address_hold_port(const struct link *link)
 	return error_set(error,
 			 "cannot hold UDP port %d of %s (%s); stop the uroce or Soft-RoCE that has "
 			 "it, or take another address with addr=",
-			 ROCE_UDP_PORT, gid_format(&link->address.gid).text, strerror(error));
+			 ROCE_UDP_PORT, gid_format(&link->addresses.list[0].gid).text, strerror(error));
 }

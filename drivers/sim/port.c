@@ -320,8 +320,7 @@ describe_link(const struct sim_link_config *config, bool is_nic)
 	return (struct link){
 		.ops = is_nic ? &nic_ops : &virtual_ops,
 		.mac = config->mac,
-		.address = config->address,
-		.gateway = config->gateway,
+		.addresses = { .count = 1, .list = { config->address }, .gateway_ipv4 = config->gateway },
 		.kernel_answers = config->kernel_answers,
 		.vlan_id = config->vlan_id,
 		.ip_mtu = config->ip_mtu,

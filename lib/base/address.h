@@ -10,13 +10,22 @@
 #include <uroce/device.h>
 
 enum {
-	GID_IPV4_OFFSET = 12
+	GID_IPV4_OFFSET = 12,
+	MAX_ADDRESSES = 16,
 };
 
 /* An address of ours with its subnet. The prefix counts bits of the GID: a /24 in IPv4 is 120. */
 struct address {
 	struct uroce_gid gid;
 	uint8_t prefix_bits;
+};
+
+/* A port's addresses, in the order of their GID indices. */
+struct addresses {
+	uint32_t count;
+	struct address list[MAX_ADDRESSES];
+	struct uroce_gid gateway_ipv4; /* unset: none */
+	struct uroce_gid gateway_ipv6;
 };
 
 static inline struct uroce_gid
@@ -64,6 +73,38 @@ gid_is_unicast(const struct uroce_gid *gid)
 	if (gid_is_ipv4(gid))
 		return gid->raw[GID_IPV4_OFFSET] != 0 && gid->raw[GID_IPV4_OFFSET] < 224;
 	return !gid_is_unset(gid) && gid->raw[0] != 0xff;
+}
+
+static inline bool
+gid_is_multicast(const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) ? gid->raw[GID_IPV4_OFFSET] >> 4 == 0xe : gid->raw[0] == 0xff;
+}
+
+static inline bool
+gid_is_link_local(const struct uroce_gid *gid)
+{
+	return gid->raw[0] == 0xfe && (gid->raw[1] & 0xc0) == 0x80;
+}
+
+/* Returns the GID's index, or -1. */
+static inline int
+addresses_find(const struct addresses *addresses, const struct uroce_gid *gid)
+{
+	for (uint32_t i = 0; i < addresses->count; i++)
+		if (gid_equal(&addresses->list[i].gid, gid))
+			return (int)i;
+	return -1;
+}
+
+/* Returns the index of the first address in the family of `like`, or -1. */
+static inline int
+addresses_first_like(const struct addresses *addresses, const struct uroce_gid *like)
+{
+	for (uint32_t i = 0; i < addresses->count; i++)
+		if (gid_is_ipv4(&addresses->list[i].gid) == gid_is_ipv4(like))
+			return (int)i;
+	return -1;
 }
 
 static inline bool

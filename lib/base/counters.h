@@ -9,6 +9,7 @@
 #define COUNTERS(X) \
 	X(rx_frames) \
 	X(tx_frames) \
+	X(looped_frames) \
 	X(tx_copied) \
 	X(tx_zero_copy) \
 	X(tx_ring_full) \
@@ -28,7 +29,11 @@
 	X(qp_failures) \
 	X(arp_requests) \
 	X(arp_replies) \
+	X(nd_solicitations) \
+	X(nd_advertisements) \
+	X(group_reports) \
 	X(ping_replies) \
+	X(syncs) \
 	X(drop_link_missed) \
 	X(drop_oversize) \
 	X(drop_truncated) \
@@ -36,13 +41,16 @@
 	X(drop_other_vlan) \
 	X(drop_other_protocol) \
 	X(drop_bad_arp) \
+	X(drop_bad_nd) \
 	X(drop_bad_ip) \
 	X(drop_fragment) \
 	X(drop_bad_length) \
 	X(drop_bad_icrc) \
 	X(drop_bad_version) \
 	X(drop_bad_pkey) \
+	X(drop_bad_qkey) \
 	X(drop_unknown_opcode) \
+	X(drop_reliable_datagram) \
 	X(drop_wrong_transport) \
 	X(drop_cnp) \
 	X(drop_unknown_qp) \
@@ -57,7 +65,8 @@
 	X(drop_stale_response) \
 	X(drop_early_response) \
 	X(drop_bad_response) \
-	X(drop_reply_no_room)
+	X(drop_reply_no_room) \
+	X(drop_unreachable)
 
 enum counter {
 #define X(name) COUNTER_##name,

@@ -53,9 +53,8 @@ struct link {
 	const struct link_ops *ops;
 	struct rte_mempool *pool; /* from link_pool_create() */
 	struct rte_ether_addr mac;
-	struct address address;
-	struct uroce_gid gateway; /* unset: none */
-	bool kernel_answers;	  /* the address is the kernel's too, and it answers ARP and ping */
+	struct addresses addresses; /* at least one */
+	bool kernel_answers;	  /* they are the kernel's too, and it answers ARP, ND and ping */
 	uint16_t vlan_id;	  /* 0: untagged */
 	uint32_t ip_mtu;
 	uint32_t rx_slots; /* frames that can wait unpolled; a peer is taken to have as many */

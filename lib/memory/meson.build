@@ -1,1 +1,1 @@
-lib_sources += files('region.c')
+lib_sources += files('bind.c', 'key.c', 'mapping.c', 'sync.c')

@@ -3,12 +3,12 @@
 #ifndef UROCE_MEMORY_SG_H
 #define UROCE_MEMORY_SG_H
 
-#include "memory/region.h"
+#include "memory/key.h"
 
 #include <uroce/post.h>
 
 struct sg_cursor {
-	const struct uroce_pd *pd;
+	const struct key_scope *scope;
 	const struct uroce_sge *sge; /* after a refusal, the one refused */
 	uint32_t offset;	     /* from the start of `sge`; may lie in a later one */
 	uint32_t access;
@@ -17,9 +17,10 @@ struct sg_cursor {
 
 /* The caller sees to it that the list is as long as all that it asks of the cursor. */
 static inline struct sg_cursor
-sg_start(const struct uroce_pd *pd, const struct uroce_sge *list, uint32_t offset, uint32_t access)
+sg_start(const struct key_scope *scope, const struct uroce_sge *list, uint32_t offset,
+	 uint32_t access)
 {
-	return (struct sg_cursor){ pd, list, offset, access, KEY_GRANTED };
+	return (struct sg_cursor){ scope, list, offset, access, KEY_GRANTED };
 }
 
 /* Steps over the next 1 to `max` bytes. */
@@ -32,10 +33,12 @@ sg_next(struct sg_cursor *cursor, uint32_t max, struct span *span)
 	const struct uroce_sge *sge = cursor->sge;
 	const uint32_t length = RTE_MIN(max, sge->length - cursor->offset);
 
-	cursor->verdict = key_check(cursor->pd, sge->lkey, sge->addr + cursor->offset, length,
+	cursor->verdict = key_check(cursor->scope, sge->lkey, sge->addr + cursor->offset, length,
 				    cursor->access, span);
-	cursor->offset += length;
-	return likely(cursor->verdict == KEY_GRANTED);
+	if (unlikely(cursor->verdict != KEY_GRANTED))
+		return false;
+	cursor->offset += span->length;
+	return true;
 }
 
 /* Steps over `length` bytes without touching them. */

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "net/net.h"
+#include "net/control.h"
 
 #include <rte_arp.h>
 
 static bool
-arp_send(struct net *net, uint16_t operation, const struct rte_ether_addr *to, rte_be32_t to_ip)
+arp_send(struct net *net, uint16_t operation, rte_be32_t from_ip, const struct rte_ether_addr *to,
+	 rte_be32_t to_ip)
 {
 	struct rte_mbuf *mbuf = outbox_alloc(&net->outbox);
 
 	if (!mbuf)
 		return false;
 
-	struct rte_arp_hdr *arp = (struct rte_arp_hdr *)net_write_ethernet(
+	struct rte_arp_hdr *arp = (struct rte_arp_hdr *)control_write_ethernet(
 		net, rte_pktmbuf_mtod(mbuf, uint8_t *), to, RTE_ETHER_TYPE_ARP, 0);
 
 	*arp = (struct rte_arp_hdr){
@@ -20,31 +21,24 @@ arp_send(struct net *net, uint16_t operation, const struct rte_ether_addr *to, r
 		.arp_hlen = RTE_ETHER_ADDR_LEN,
 		.arp_plen = sizeof(to_ip),
 		.arp_opcode = rte_cpu_to_be_16(operation),
-		.arp_data = { .arp_sha = net->link->mac,
-			      .arp_sip = gid_to_ipv4(&net->link->address.gid),
-			      .arp_tip = to_ip },
+		.arp_data = { .arp_sha = net->link->mac, .arp_sip = from_ip, .arp_tip = to_ip },
 	};
 	if (operation == RTE_ARP_OP_REPLY)
 		arp->arp_data.arp_tha = *to;
-	net_send(net, mbuf, (uint8_t *)(arp + 1));
+	control_send_frame(net, mbuf, (uint8_t *)(arp + 1));
 	counter_bump(net->counters,
 		     operation == RTE_ARP_OP_REPLY ? COUNTER_arp_replies : COUNTER_arp_requests);
 	return true;
 }
 
 /* Without room the request is skipped; the next is due soon. */
-static void
-arp_ask(void *net, const struct uroce_gid *gid)
+void
+arp_ask(struct net *net, const struct neighbour *neighbour)
 {
 	static const struct rte_ether_addr everyone = { { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff } };
 
-	arp_send(net, RTE_ARP_OP_REQUEST, &everyone, gid_to_ipv4(gid));
-}
-
-void
-net_ask_neighbours(struct net *net, uint64_t now_ns)
-{
-	neighbour_ask_due(&net->neighbours, now_ns, arp_ask, net);
+	arp_send(net, RTE_ARP_OP_REQUEST, gid_to_ipv4(&neighbour->asker), &everyone,
+		 gid_to_ipv4(&neighbour->gid));
 }
 
 enum counter
@@ -53,6 +47,7 @@ arp_receive(struct net *net, const struct frame *frame)
 	const struct rte_arp_hdr *arp = (const struct rte_arp_hdr *)frame->body;
 	const struct rte_ether_addr sender_mac = arp->arp_data.arp_sha;
 	const struct uroce_gid sender = gid_from_ipv4(arp->arp_data.arp_sip);
+	const struct uroce_gid target = gid_from_ipv4(arp->arp_data.arp_tip);
 	const bool is_request = arp->arp_opcode == RTE_BE16(RTE_ARP_OP_REQUEST);
 
 	if (arp->arp_hardware != RTE_BE16(RTE_ARP_HRD_ETHER) ||
@@ -61,11 +56,12 @@ arp_receive(struct net *net, const struct frame *frame)
 	    (!is_request && arp->arp_opcode != RTE_BE16(RTE_ARP_OP_REPLY)) ||
 	    !rte_is_valid_assigned_ether_addr(&sender_mac))
 		return COUNTER_drop_bad_arp;
-	neighbour_learn(&net->neighbours, &sender, &sender_mac);
-	if (arp->arp_data.arp_tip != gid_to_ipv4(&net->link->address.gid))
+	neighbour_learn(&net->neighbours, &sender, &sender_mac, net->now_ns);
+	if (addresses_find(&net->link->addresses, &target) < 0)
 		return COUNTER_drop_other_host;
 	if (!is_request || net->link->kernel_answers ||
-	    arp_send(net, RTE_ARP_OP_REPLY, &sender_mac, arp->arp_data.arp_sip))
+	    arp_send(net, RTE_ARP_OP_REPLY, arp->arp_data.arp_tip, &sender_mac,
+		     arp->arp_data.arp_sip))
 		return NO_DROP;
 	return COUNTER_drop_reply_no_room;
 }

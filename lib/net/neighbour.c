@@ -8,6 +8,12 @@
 #define FIRST_PATIENCE_NS UINT64_C(2000000)
 #define LAST_PATIENCE_NS UINT64_C(1000000000)
 
+/* A known MAC stays in use while it is asked for again, for about three seconds. */
+#define RECHECK_PATIENCE_NS UINT64_C(100000000)
+enum {
+	RECHECKS = 6
+};
+
 static uint32_t
 bucket_of(const struct uroce_gid *gid)
 {
@@ -47,7 +53,8 @@ stop_asking(struct neighbour *neighbour)
 }
 
 struct neighbour *
-neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid)
+neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid,
+	      const struct uroce_gid *asker, const struct rte_ether_addr *mac)
 {
 	struct neighbour *neighbour = find(table, gid);
 
@@ -57,7 +64,15 @@ neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid)
 			return NULL;
 		neighbour->gid = *gid;
 		LIST_INSERT_HEAD(&table->buckets[bucket_of(gid)], neighbour, in_bucket);
-		start_asking(table, neighbour);
+		neighbour->asker = *asker;
+		neighbour->awaited_at_ns = NEVER;
+		neighbour->is_resolved = mac;
+		if (mac) {
+			neighbour->mac = *mac;
+			neighbour->stale_at_ns = NEVER;
+		} else {
+			start_asking(table, neighbour);
+		}
 	}
 	neighbour->paths++;
 	return neighbour;
@@ -76,9 +91,13 @@ neighbour_put(struct neighbour *neighbour)
 void
 neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns)
 {
-	const uint64_t pause_ns = neighbour->is_resolved ? LAST_PATIENCE_NS : FIRST_PATIENCE_NS;
+	const bool is_early = now_ns - neighbour->asked_at_ns <
+			      (neighbour->is_resolved ? RECHECK_PATIENCE_NS : FIRST_PATIENCE_NS);
 
-	if (now_ns - neighbour->asked_at_ns >= pause_ns)
+	if (!neighbour->is_resolved && neighbour->awaited_at_ns == NEVER)
+		neighbour->awaited_at_ns = now_ns;
+	if (!is_early && neighbour->stale_at_ns != NEVER &&
+	    !(neighbour->is_resolved && neighbour->is_asking))
 		start_asking(table, neighbour);
 }
 
@@ -93,35 +112,46 @@ neighbour_insist(struct neighbour_table *table, struct neighbour *neighbour, uin
 
 void
 neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
-		const struct rte_ether_addr *mac)
+		const struct rte_ether_addr *mac, uint64_t now_ns)
 {
 	struct neighbour *neighbour = find(table, gid);
 
-	if (!neighbour)
+	if (!neighbour || neighbour->stale_at_ns == NEVER || !(mac || neighbour->is_resolved))
 		return;
 	table->has_news |= !neighbour->is_resolved;
-	neighbour->mac = *mac;
+	if (mac)
+		neighbour->mac = *mac;
 	neighbour->is_resolved = true;
+	neighbour->stale_at_ns = now_ns + NEIGHBOUR_AGE_NS;
+	neighbour->awaited_at_ns = NEVER;
+	neighbour->unanswered = 0;
 	stop_asking(neighbour);
+}
+
+static void
+note_request(struct neighbour *neighbour, uint64_t now_ns)
+{
+	const uint64_t least_ns = neighbour->is_resolved ? RECHECK_PATIENCE_NS : FIRST_PATIENCE_NS;
+
+	neighbour->asked_at_ns = now_ns;
+	neighbour->patience_ns = RTE_MAX(neighbour->patience_ns * 2, least_ns);
+	neighbour->patience_ns = RTE_MIN(neighbour->patience_ns, LAST_PATIENCE_NS);
+	if (neighbour->is_resolved && ++neighbour->unanswered > RECHECKS)
+		neighbour->is_resolved = false;
 }
 
 void
 neighbour_ask_due(struct neighbour_table *table, uint64_t now_ns,
-		  void (*ask)(void *context, const struct uroce_gid *gid), void *context)
+		  void (*ask)(void *context, const struct neighbour *neighbour), void *context)
 {
+	struct neighbour *at;
+
 	table->due_ns = NEVER;
-	for (struct neighbour *next, *at = LIST_FIRST(&table->asking); at; at = next) {
-		next = LIST_NEXT(at, in_asking);
+	LIST_FOREACH(at, &table->asking, in_asking) {
 		if (now_ns - at->asked_at_ns >= at->patience_ns) {
-			ask(context, &at->gid);
-			at->asked_at_ns = now_ns;
-			at->patience_ns = RTE_MAX(at->patience_ns * 2, FIRST_PATIENCE_NS);
-			at->patience_ns = RTE_MIN(at->patience_ns, LAST_PATIENCE_NS);
+			ask(context, at);
+			note_request(at, now_ns);
 		}
-		/* The old address stays in use, so one request is enough. */
-		if (at->is_resolved)
-			stop_asking(at);
-		else
-			table->due_ns = RTE_MIN(table->due_ns, at->asked_at_ns + at->patience_ns);
+		table->due_ns = RTE_MIN(table->due_ns, at->asked_at_ns + at->patience_ns);
 	}
 }

@@ -9,6 +9,8 @@
 #include <sys/queue.h>
 
 #define NEVER UINT64_MAX
+/* An address that is in use is asked for again when it is this old. */
+#define NEIGHBOUR_AGE_NS UINT64_C(30000000000)
 
 enum {
 	NEIGHBOUR_BUCKETS = 256
@@ -18,8 +20,13 @@ struct neighbour {
 	struct rte_ether_addr mac;
 	bool is_resolved;
 	bool is_asking;
+	uint64_t stale_at_ns; /* NEVER for our own addresses and for groups, which are not asked for
+			       */
+	uint64_t awaited_at_ns; /* since when a packet has been waiting for it, or NEVER */
 	uint32_t paths;
+	uint8_t unanswered;
 	struct uroce_gid gid;
+	struct uroce_gid asker; /* our address in the requests */
 	uint64_t asked_at_ns;
 	uint64_t patience_ns; /* from one request to the next */
 	LIST_ENTRY(neighbour) in_bucket;
@@ -34,21 +41,24 @@ struct neighbour_table {
 	bool has_news;	 /* one has been resolved; cleared by whoever wakes the waiting QPs */
 };
 
-/* Finds or adds a neighbour. Returns NULL for want of memory. */
-struct neighbour *neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid);
+/* Finds or adds a neighbour, whose MAC is asked for unless given. NULL for want of memory. */
+struct neighbour *neighbour_get(struct neighbour_table *table, const struct uroce_gid *gid,
+				const struct uroce_gid *asker, const struct rte_ether_addr *mac);
 void neighbour_put(struct neighbour *neighbour);
 
-/* Somebody waits for this neighbour, or gets no answer from it: ask again, but not in a flood. */
+/* It is awaited, old or silent: ask again, but not in a flood. */
 void neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns);
 
 /* Asks at once if it is unresolved: the caller has few tries left, and paces them itself. */
 void neighbour_insist(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns);
 
+/* With no `mac`, the one that we have is confirmed. */
 void neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
-		     const struct rte_ether_addr *mac);
+		     const struct rte_ether_addr *mac, uint64_t now_ns);
 
 /* Calls `ask` for each neighbour whose request is due. */
 void neighbour_ask_due(struct neighbour_table *table, uint64_t now_ns,
-		       void (*ask)(void *context, const struct uroce_gid *gid), void *context);
+		       void (*ask)(void *context, const struct neighbour *neighbour),
+		       void *context);
 
 #endif

@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "net/net.h"
+#include "net/control.h"
 
-enum {
-	VLAN_PRIORITY_SHIFT = 13,
-	MIN_FRAME_SIZE = RTE_ETHER_MIN_LEN - RTE_ETHER_CRC_LEN,
-};
-
-void
+int
 net_init(struct net *net, const struct link *link, struct counters *counters)
 {
 	*net = (struct net){
@@ -15,42 +10,61 @@ net_init(struct net *net, const struct link *link, struct counters *counters)
 		.outbox = { .pool = link->pool,
 			    .counters = counters,
 			    .can_attach = link->max_tx_segments >= 3 },
+		.groups = { .due_ns = NEVER },
 	};
-}
+	/* A switch that snoops passes solicitations only to those who have joined their group. */
+	for (uint32_t i = 0; i < link->addresses.count; i++) {
+		const struct uroce_gid *ours = &link->addresses.list[i].gid;
+		const struct uroce_gid group = nd_solicited_group(ours);
 
-uint8_t *
-net_write_ethernet(const struct net *net, uint8_t *at, const struct rte_ether_addr *to,
-		   uint16_t ether_type, uint8_t priority)
-{
-	struct rte_ether_hdr *ethernet = (struct rte_ether_hdr *)at;
-	struct rte_vlan_hdr *vlan = (struct rte_vlan_hdr *)(ethernet + 1);
-
-	ethernet->dst_addr = *to;
-	ethernet->src_addr = net->link->mac;
-	if (!net->link->vlan_id) {
-		ethernet->ether_type = rte_cpu_to_be_16(ether_type);
-		return (uint8_t *)vlan;
+		if (!gid_is_ipv4(ours) && group_join(net, &group, NULL))
+			return -ENOMEM;
 	}
-	ethernet->ether_type = RTE_BE16(RTE_ETHER_TYPE_VLAN);
-	vlan->vlan_tci = rte_cpu_to_be_16(priority << VLAN_PRIORITY_SHIFT | net->link->vlan_id);
-	vlan->eth_proto = rte_cpu_to_be_16(ether_type);
-	return (uint8_t *)(vlan + 1);
+	return 0;
 }
 
 void
-net_send(struct net *net, struct rte_mbuf *mbuf, uint8_t *end)
+net_free(struct net *net)
 {
-	const size_t length = end - rte_pktmbuf_mtod(mbuf, uint8_t *);
-	const size_t padded = RTE_MAX(length, (size_t)MIN_FRAME_SIZE);
+	rte_pktmbuf_free_bulk(net->outbox.mbufs, net->outbox.count);
+	group_free_all(&net->groups);
+}
 
-	memset(end, 0, padded - length);
-	mbuf->pkt_len = mbuf->data_len = padded;
-	outbox_add(&net->outbox, mbuf, NULL);
+static void
+ask_neighbour(void *net, const struct neighbour *neighbour)
+{
+	(gid_is_ipv4(&neighbour->gid) ? arp_ask : nd_ask)(net, neighbour);
+}
+
+void
+net_send_due(struct net *net)
+{
+	if (net->neighbours.due_ns <= net->now_ns)
+		neighbour_ask_due(&net->neighbours, net->now_ns, ask_neighbour, net);
+	if (net->groups.due_ns <= net->now_ns)
+		group_report_due(net);
+}
+
+static bool
+is_for_our_group(const struct net *net, const struct frame *frame, const struct group **group)
+{
+	const struct rte_ether_addr mac = group_mac(&frame->destination);
+
+	if (!gid_is_multicast(&frame->destination) ||
+	    !rte_is_same_ether_addr(&frame->ethernet->dst_addr, &mac))
+		return false;
+	*group = group_find(&net->groups, &frame->destination);
+	if (frame->kind == FRAME_ROCE)
+		return *group && (*group)->member_count;
+	return *group || gid_is_all_hosts(&frame->destination);
 }
 
 static inline enum counter
-check_frame(const struct link *link, const struct rte_mbuf *mbuf, struct frame *frame)
+check_frame(const struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
+	    const struct group **group)
 {
+	const struct link *link = net->link;
+
 	if (unlikely(mbuf->nb_segs != 1))
 		return COUNTER_drop_oversize;
 
@@ -64,25 +78,28 @@ check_frame(const struct link *link, const struct rte_mbuf *mbuf, struct frame *
 
 	const struct rte_ether_addr *to = &frame->ethernet->dst_addr;
 	const bool to_our_mac = rte_is_same_ether_addr(to, &link->mac);
+	bool is_ours;
 
 	if (unlikely(frame->kind == FRAME_ARP))
-		return to_our_mac || rte_is_broadcast_ether_addr(to) ? NO_DROP
-								     : COUNTER_drop_other_host;
-	if (unlikely(!to_our_mac || !gid_equal(&frame->destination, &link->address.gid)))
-		return COUNTER_drop_other_host;
-	return NO_DROP;
+		is_ours = to_our_mac || rte_is_broadcast_ether_addr(to);
+	else if (likely(to_our_mac))
+		is_ours = addresses_find(&link->addresses, &frame->destination) >= 0;
+	else
+		is_ours = is_for_our_group(net, frame, group);
+	return likely(is_ours) ? NO_DROP : COUNTER_drop_other_host;
 }
 
 bool
-net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame)
+net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
+	    const struct group **group)
 {
-	enum counter drop = check_frame(net->link, mbuf, frame);
+	*group = NULL;
+
+	enum counter drop = check_frame(net, mbuf, frame, group);
 
 	if (likely(drop == NO_DROP)) {
-		if (unlikely(frame->kind == FRAME_ARP))
-			drop = arp_receive(net, frame);
-		else if (unlikely(frame->kind == FRAME_ICMP))
-			drop = ping_receive(net, frame);
+		if (unlikely(frame->kind != FRAME_ROCE))
+			drop = control_receive(net, frame);
 		else if (unlikely(!frame_icrc_is_good(frame)))
 			drop = COUNTER_drop_bad_icrc;
 		else

@@ -3,40 +3,38 @@
 #ifndef UROCE_NET_NET_H
 #define UROCE_NET_NET_H
 
+#include "net/group.h"
 #include "net/neighbour.h"
 #include "net/outbox.h"
 #include "wire/frame.h"
 
-enum {
-	DEFAULT_HOP_LIMIT = 64
-};
-
 struct net {
 	const struct link *link;
 	struct counters *counters;
+	uint64_t now_ns; /* set by the pipeline before it calls in */
 	struct outbox outbox;
+	struct group_table groups;
 	struct neighbour_table neighbours;
 };
 
-void net_init(struct net *net, const struct link *link, struct counters *counters);
+/* Returns 0 or -ENOMEM. net_free() is due either way. */
+int net_init(struct net *net, const struct link *link, struct counters *counters);
+void net_free(struct net *net);
 
 /*
- * Returns true for a RoCE packet that is ours and has a good ICRC. Anything else has been answered,
- * or counted as dropped.
+ * Returns true for a RoCE packet that has a good ICRC and is for one of our addresses, or else for
+ * `*group`. Anything else has been answered, or counted as dropped.
  */
-bool net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame);
+bool net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
+		 const struct group **group);
 
-/* Sends the ARP requests that are due. */
-void net_ask_neighbours(struct net *net, uint64_t now_ns);
+/* When the next request for a neighbour or report of a group is due, at the earliest. */
+static inline uint64_t
+net_due_ns(const struct net *net)
+{
+	return RTE_MIN(net->neighbours.due_ns, net->groups.due_ns);
+}
 
-/* For the room's own files. */
-
-/* Writes an Ethernet header, with our VLAN tag if we have one. Returns its end. */
-uint8_t *net_write_ethernet(const struct net *net, uint8_t *at, const struct rte_ether_addr *to,
-			    uint16_t ether_type, uint8_t priority);
-/* Adds a whole frame that ends at `end` to the outbox. */
-void net_send(struct net *net, struct rte_mbuf *mbuf, uint8_t *end);
-enum counter arp_receive(struct net *net, const struct frame *frame);
-enum counter ping_receive(struct net *net, const struct frame *frame);
+void net_send_due(struct net *net);
 
 #endif

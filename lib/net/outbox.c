@@ -20,7 +20,7 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	struct uroce_mr *mr = span->mr;
 	struct rte_mbuf *chain[2];
 
-	if (!outbox->can_attach || !mr->is_mapped ||
+	if (!outbox->can_attach || !mr->is_mapped || mr->is_draining ||
 	    rte_pktmbuf_alloc_bulk(outbox->pool, chain, RTE_DIM(chain)))
 		return NULL;
 

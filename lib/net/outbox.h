@@ -5,7 +5,7 @@
 
 #include "base/counters.h"
 #include "link/link.h"
-#include "memory/region.h"
+#include "memory/key.h"
 
 struct path;
 
@@ -21,6 +21,7 @@ struct outbox {
 	uint64_t last_sent_ns; /* when the link last took a frame */
 	uint16_t framed;       /* the first so many are whole frames */
 	uint16_t count;
+	bool has_local; /* a packet that is not framed yet is for this device too */
 	struct rte_mbuf *mbufs[OUTBOX_SIZE];
 	/* Until framing, which follows in the same round; NULL for what came as a whole frame. */
 	const struct path *paths[OUTBOX_SIZE];

@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "pipeline/pipeline.h"
 
+#include "base/error.h"
+#include "pipeline/schedule.h"
+
+#include <uroce/datagram.h>
+#include <uroce/event.h>
+
 enum {
 	/* Soft-RoCE's own window, which its receive path is known to survive. */
 	MAX_WINDOW = 128,
@@ -9,6 +15,10 @@ enum {
 	 * have room left for QPs that go over the budget.
 	 */
 	RX_SLOTS_PER_BUDGET = 4,
+	/* A link that takes nothing for this long is not just busy, so completions stop waiting for
+	 * it. */
+	STALL_NS = 20000,
+	PORT_CHECK_NS = 50000000,
 };
 
 int
@@ -27,61 +37,28 @@ pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode
 	};
 	TAILQ_INIT(&pipeline->runnable);
 	TAILQ_INIT(&pipeline->parked);
-	net_init(&pipeline->net, link, &pipeline->counters);
-	return id_table_init(&pipeline->qps);
+	pipeline->port_events.queue = &pipeline->events;
+	pipeline->port_was_up = link->ops->is_up(link);
+
+	const int error = event_queue_init(&pipeline->events);
+
+	if (error)
+		return error;
+	if (net_init(&pipeline->net, link, &pipeline->counters) || id_table_init(&pipeline->qps) ||
+	    id_table_init(&pipeline->transport.keys) || id_table_init(&pipeline->transport.handles))
+		return error_set(ENOMEM, "no memory for a pipeline");
+	return 0;
 }
 
 void
 pipeline_free(struct pipeline *pipeline)
 {
-	rte_pktmbuf_free_bulk(pipeline->net.outbox.mbufs, pipeline->net.outbox.count);
+	syncer_stop(&pipeline->transport.syncer);
+	net_free(&pipeline->net);
+	event_queue_free(&pipeline->events);
+	id_table_free(&pipeline->transport.handles);
+	id_table_free(&pipeline->transport.keys);
 	id_table_free(&pipeline->qps);
-}
-
-static inline struct qp_list *
-list_of(struct pipeline *pipeline, enum qp_queue queue)
-{
-	return queue == QP_RUNNABLE ? &pipeline->runnable : &pipeline->parked;
-}
-
-static inline void
-requeue(struct pipeline *pipeline, struct uroce_qp *qp, enum qp_queue queue)
-{
-	if (qp->queue != QP_IDLE)
-		TAILQ_REMOVE(list_of(pipeline, qp->queue), qp, in_queue);
-	if (queue != QP_IDLE)
-		TAILQ_INSERT_TAIL(list_of(pipeline, queue), qp, in_queue);
-	qp->queue = queue;
-}
-
-/* Deadlines mostly move away, and those cost nothing here: the next scan finds out. */
-static inline void
-watch_deadline(struct pipeline *pipeline, struct uroce_qp *qp)
-{
-	const uint64_t deadline_ns = qp_deadline_ns(qp);
-
-	if (deadline_ns == NEVER)
-		return;
-	if (!qp->is_timed)
-		LIST_INSERT_HEAD(&pipeline->timers, qp, in_timers);
-	qp->is_timed = true;
-	pipeline->next_timer_ns = RTE_MIN(pipeline->next_timer_ns, deadline_ns);
-}
-
-static inline void
-stop_watching(struct uroce_qp *qp)
-{
-	if (qp->is_timed)
-		LIST_REMOVE(qp, in_timers);
-	qp->is_timed = false;
-}
-
-static inline void
-schedule(struct pipeline *pipeline, struct uroce_qp *qp)
-{
-	if (qp->queue != QP_RUNNABLE)
-		requeue(pipeline, qp, QP_RUNNABLE);
-	watch_deadline(pipeline, qp);
 }
 
 void
@@ -117,6 +94,9 @@ pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp)
 	answer_rings(pipeline);
 	requeue(pipeline, qp, QP_IDLE);
 	stop_watching(qp);
+	stop_retiring(qp);
+	if (qp->type == UROCE_QPT_UD)
+		group_leave_all(&pipeline->net, qp);
 	id_table_remove(&pipeline->qps, qp->qpn);
 }
 
@@ -134,30 +114,44 @@ pipeline_release_memory(struct pipeline *pipeline)
 	reclaim_sent(pipeline);
 }
 
-static inline void
-receive_frame(struct pipeline *pipeline, const struct rte_mbuf *mbuf)
+static inline enum counter
+deliver(struct pipeline *pipeline, const struct frame *frame, const struct group *group)
 {
-	struct frame frame;
 	struct packet packet;
+	const enum counter drop = packet_parse(frame->body, frame->body_length, &packet);
 
-	if (!net_receive(&pipeline->net, mbuf, &frame))
-		return;
+	if (unlikely(drop != NO_DROP))
+		return drop;
+	if (unlikely(packet.op->flags & OP_RDETH))
+		return COUNTER_drop_reliable_datagram;
 
-	const enum counter drop = packet_parse(frame.body, frame.body_length, &packet);
+	void *one = likely(!group) ? id_table_find(&pipeline->qps, packet.qpn) : NULL;
+	void *const *qps = likely(!group) ? &one : group->members;
 
-	if (unlikely(drop != NO_DROP)) {
-		counter_bump(&pipeline->counters, drop);
-		return;
+	if (unlikely(group ? packet.qpn != UROCE_MULTICAST_QPN : !one))
+		return COUNTER_drop_unknown_qp;
+	for (uint32_t i = 0; i < (likely(!group) ? 1 : group->member_count); i++) {
+		qp_receive(qps[i], &packet, frame);
+		schedule(pipeline, qps[i]);
 	}
+	return NO_DROP;
+}
 
-	struct uroce_qp *qp = id_table_find(&pipeline->qps, packet.qpn);
+static void
+receive_frames(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count)
+{
+	for (uint16_t i = 0; i < count; i++) {
+		const struct group *group;
+		struct frame frame;
 
-	if (unlikely(!qp)) {
-		counter_bump(&pipeline->counters, COUNTER_drop_unknown_qp);
-		return;
+		if (!net_receive(&pipeline->net, mbufs[i], &frame, &group))
+			continue;
+
+		const enum counter drop = deliver(pipeline, &frame, group);
+
+		if (unlikely(drop != NO_DROP))
+			counter_bump(&pipeline->counters, drop);
 	}
-	qp_receive(qp, &packet, &frame.source);
-	schedule(pipeline, qp);
 }
 
 static inline uint16_t
@@ -169,8 +163,7 @@ receive(struct pipeline *pipeline)
 	if (!count)
 		return 0;
 	reclaim_sent(pipeline); /* so that the ACKs find their requests free to complete */
-	for (uint16_t i = 0; i < count; i++)
-		receive_frame(pipeline, mbufs[i]);
+	receive_frames(pipeline, mbufs, count);
 	rte_pktmbuf_free_bulk(mbufs, count);
 	counter_add(&pipeline->counters, COUNTER_rx_frames, count);
 	return count;
@@ -179,19 +172,17 @@ receive(struct pipeline *pipeline)
 static void
 expire_timers(struct pipeline *pipeline)
 {
-	if (pipeline->transport.wants_memory)
-		pipeline_release_memory(pipeline);
-	pipeline->transport.wants_memory = false;
+
 	pipeline->next_timer_ns = NEVER;
 	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->timers); qp; qp = next) {
 		next = LIST_NEXT(qp, in_timers);
-		if (qp_deadline_ns(qp) <= pipeline->transport.now_ns) {
+		if (qp_deadline_ns(qp) <= pipeline->net.now_ns) {
 			qp_expire(qp);
 			schedule(pipeline, qp);
 		}
 		if (qp_deadline_ns(qp) == NEVER)
 			stop_watching(qp);
-		watch_deadline(pipeline, qp);
+		watch(pipeline, qp);
 	}
 }
 
@@ -205,8 +196,8 @@ tend_neighbours(struct pipeline *pipeline)
 		while (!TAILQ_EMPTY(&pipeline->parked))
 			requeue(pipeline, TAILQ_FIRST(&pipeline->parked), QP_RUNNABLE);
 	}
-	if (unlikely(neighbours->due_ns <= pipeline->transport.now_ns))
-		net_ask_neighbours(&pipeline->net, pipeline->transport.now_ns);
+	if (unlikely(net_due_ns(&pipeline->net) <= pipeline->net.now_ns))
+		net_send_due(&pipeline->net);
 }
 
 /* QPs take turns until there is a burst. Each has at most one, so the round is bounded. */
@@ -219,10 +210,36 @@ give_turns(struct pipeline *pipeline)
 		struct uroce_qp *qp = TAILQ_FIRST(&pipeline->runnable);
 
 		requeue(pipeline, qp, qp_transmit(qp));
-		watch_deadline(pipeline, qp);
+		watch(pipeline, qp);
 		if (qp == last)
 			break;
 	}
+}
+
+/* Receives the new frames that are for this device, and keeps those that the link is to have. */
+static uint16_t
+loop_back(struct pipeline *pipeline, uint16_t first)
+{
+	struct outbox *outbox = &pipeline->net.outbox;
+	uint16_t kept = first, looped = 0;
+
+	for (uint16_t i = first; i < outbox->count; i++) {
+		const struct path *path = outbox->paths[i];
+
+		if (path && path->is_local &&
+		    (!path->is_remote || group_find(&pipeline->net.groups, &path->destination))) {
+			receive_frames(pipeline, &outbox->mbufs[i], 1);
+			looped++;
+		}
+		if (path && !path->is_remote)
+			rte_pktmbuf_free(outbox->mbufs[i]);
+		else
+			outbox->mbufs[kept++] = outbox->mbufs[i];
+	}
+	outbox->count = outbox->framed = kept;
+	outbox->has_local = false;
+	counter_add(&pipeline->counters, COUNTER_looped_frames, looped);
+	return looped;
 }
 
 static inline uint16_t
@@ -230,9 +247,16 @@ transmit(struct pipeline *pipeline)
 {
 	struct outbox *outbox = &pipeline->net.outbox;
 
+	const uint16_t first_new = outbox->framed;
+
 	if (!outbox->count)
 		return 0;
 	path_frame_all(outbox);
+
+	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
+
+	if (!outbox->count)
+		return looped;
 
 	const uint16_t sent =
 		pipeline->link->ops->tx_burst(pipeline->link, outbox->mbufs, outbox->count);
@@ -241,10 +265,71 @@ transmit(struct pipeline *pipeline)
 		counter_bump(&pipeline->counters, COUNTER_tx_ring_full);
 	if (sent) {
 		outbox_remove(outbox, sent);
-		outbox->last_sent_ns = pipeline->transport.now_ns;
+		outbox->last_sent_ns = pipeline->net.now_ns;
 		counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
 	}
-	return sent;
+	return looped + sent;
+}
+
+static void
+retire_waiting(struct pipeline *pipeline)
+{
+	const struct outbox *outbox = &pipeline->net.outbox;
+
+	if (outbox->count && pipeline->net.now_ns - outbox->last_sent_ns >= STALL_NS)
+		outbox_detach_all(&pipeline->net.outbox);
+	reclaim_sent(pipeline);
+	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->retiring); qp; qp = next) {
+		next = LIST_NEXT(qp, in_retiring);
+		qp_retire(qp);
+		if (!qp->awaits_mbufs)
+			stop_retiring(qp);
+	}
+}
+
+static void
+reap_syncs(struct pipeline *pipeline)
+{
+	for (const struct sync_job *job; (job = syncer_poll(&pipeline->transport.syncer));) {
+		struct uroce_qp *qp = id_table_find(&pipeline->qps, job->qpn);
+
+		if (qp) {
+			qp_synced(qp, job);
+			schedule(pipeline, qp);
+		}
+	}
+}
+
+/* A change waits until the last one has been taken, so that up and down alternate. */
+static void
+check_port(struct pipeline *pipeline)
+{
+	pipeline->port_check_ns = pipeline->net.now_ns + PORT_CHECK_NS;
+	if (pipeline->port_events.pending ||
+	    pipeline->link->ops->is_up(pipeline->link) == pipeline->port_was_up)
+		return;
+	pipeline->port_was_up = !pipeline->port_was_up;
+	event_note(&pipeline->transport.events, &pipeline->port_events,
+		   pipeline->port_was_up ? UROCE_EVENT_PORT_ACTIVE : UROCE_EVENT_PORT_ERR);
+}
+
+void
+pipeline_signal(struct pipeline *pipeline)
+{
+	struct transport *transport = &pipeline->transport;
+	struct event_source *source;
+
+	/* Completions first: an event may say that the last of them has come. */
+	while ((source = transport->notices)) {
+		transport->notices = source->next_noted;
+		cq_notify(source->object, source->noted);
+		source->noted = 0;
+	}
+	while ((source = transport->events)) {
+		transport->events = source->next_noted;
+		event_post(source, source->noted);
+		source->noted = 0;
+	}
 }
 
 int
@@ -253,14 +338,21 @@ pipeline_round(struct pipeline *pipeline)
 	const uint64_t now_ns = pipeline->link->ops->now_ns(pipeline->link);
 	int moved;
 
-	pipeline->transport.now_ns = now_ns;
+	pipeline->net.now_ns = now_ns;
 	moved = receive(pipeline);
 	answer_rings(pipeline);
 	if (unlikely(pipeline->next_timer_ns <= now_ns))
 		expire_timers(pipeline);
+	if (unlikely(pipeline->port_check_ns <= now_ns))
+		check_port(pipeline);
+	if (unlikely(syncer_is_busy(&pipeline->transport.syncer)))
+		reap_syncs(pipeline);
 	tend_neighbours(pipeline);
 	give_turns(pipeline);
 	moved += transmit(pipeline);
+	if (!LIST_EMPTY(&pipeline->retiring))
+		retire_waiting(pipeline);
+	pipeline_signal(pipeline);
 	atomic_store_explicit(&pipeline->last_round_ns, now_ns, memory_order_relaxed);
 	if (moved)
 		atomic_store_explicit(&pipeline->last_traffic_ns, now_ns, memory_order_relaxed);
@@ -274,6 +366,9 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 	uint64_t deadline_ns = LIST_EMPTY(&neighbours->asking) ? NEVER : neighbours->due_ns;
 	const struct uroce_qp *qp;
 
+	deadline_ns = RTE_MIN(deadline_ns, pipeline->net.groups.due_ns);
+	if (!LIST_EMPTY(&pipeline->retiring))
+		deadline_ns = RTE_MIN(deadline_ns, pipeline->net.now_ns + STALL_NS);
 	LIST_FOREACH(qp, &pipeline->timers, in_timers)
 		deadline_ns = RTE_MIN(deadline_ns, qp_deadline_ns(qp));
 	return deadline_ns;

@@ -15,6 +15,7 @@ struct pipeline {
 	struct link *link;
 	enum uroce_mode mode;
 	pthread_t thread; /* unless embedded */
+	struct event_queue events;
 
 	/* Any thread. Who sets the token runs the pipeline; see pipeline_try_run(). */
 	alignas(RTE_CACHE_LINE_SIZE) atomic_bool token;
@@ -32,17 +33,24 @@ struct pipeline {
 	TAILQ_HEAD(qp_list, uroce_qp) runnable;
 	struct qp_list parked;
 	LIST_HEAD(, uroce_qp) timers;
-	uint64_t next_timer_ns; /* no QP's deadline is sooner */
+	uint64_t next_timer_ns;		/* no QP's deadline is sooner */
+	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
+	struct event_source port_events;
+	uint64_t port_check_ns;
+	bool port_was_up;
 	struct counters counters;
 	struct net net;
 };
 
 /* pipeline.c: one round, for the thread that holds the token. */
 
+/* Records why it fails. pipeline_free() is due either way. */
 int pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode);
 void pipeline_free(struct pipeline *pipeline);
 /* Returns how many frames moved. */
 int pipeline_round(struct pipeline *pipeline);
+/* Passes on the events that have been noted. */
+void pipeline_signal(struct pipeline *pipeline);
 /* Has the QP looked at, after a change from outside. */
 void pipeline_wake(struct pipeline *pipeline, struct uroce_qp *qp);
 /* Forgets a QP that nobody posts to any more. */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The threads that run a pipeline when the application does not. */
-#include "base/error.h"
+#include "base/thread.h"
 #include "pipeline/pipeline.h"
 
-#include <signal.h>
 #include <time.h>
 
 enum {
@@ -73,29 +72,12 @@ int
 pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
 {
 	const bool is_dedicated = pipeline->mode == UROCE_MODE_DEDICATED;
-	pthread_attr_t attr;
-	sigset_t signals;
 
 	if (pipeline->mode == UROCE_MODE_EMBEDDED)
 		return 0;
 	pipeline->token = is_dedicated;
-	sigfillset(&signals); /* they are the application's */
-	pthread_attr_init(&attr);
-
-	int error = pthread_attr_setsigmask_np(&attr, &signals);
-
-	if (!error && CPU_COUNT(cores))
-		error = pthread_attr_setaffinity_np(&attr, sizeof(*cores), cores);
-	if (!error)
-		error = pthread_create(&pipeline->thread, &attr,
-				       is_dedicated ? run_dedicated : run_helper, pipeline);
-	pthread_attr_destroy(&attr);
-	if (error == EINVAL)
-		return error_set(error, "cores= names no CPU that this process may use");
-	if (error)
-		return error_set(error, "cannot start the pipeline's thread: %s", strerror(error));
-	pthread_setname_np(pipeline->thread, is_dedicated ? "uroce-pipeline" : "uroce-helper");
-	return 0;
+	return thread_start(&pipeline->thread, is_dedicated ? "uroce-pipeline" : "uroce-helper", cores,
+			    is_dedicated ? run_dedicated : run_helper, pipeline);
 }
 
 void

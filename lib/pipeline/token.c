@@ -40,10 +40,11 @@ pipeline_serve_call(struct pipeline *pipeline)
 
 	if (likely(!call))
 		return;
-	pipeline->transport.now_ns = pipeline->link->ops->now_ns(pipeline->link);
+	pipeline->net.now_ns = pipeline->link->ops->now_ns(pipeline->link);
 	call->result = call->function(call->argument);
 	if (call->result < 0)
 		rte_strlcpy(call->reason, uroce_last_error(), sizeof(call->reason));
+	pipeline_signal(pipeline);
 	pipeline->call = NULL;
 	call->is_done = true;
 }

@@ -1,24 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "queue/cq.h"
 
+#include "base/error.h"
 #include "queue/alloc.h"
 
 #include <assert.h>
-#include <errno.h>
 
 static_assert(sizeof(struct uroce_wc) == 64, "the layout of a completion is frozen");
 
 struct uroce_cq *
 cq_create(uint32_t depth, bool single_thread)
 {
-	const uint32_t slots = rte_align32pow2(depth);
-	struct uroce_cq *cq = alloc_lines(sizeof(*cq) + slots * sizeof(*cq->ring));
+	struct uroce_cq *cq = alloc_lines(sizeof(*cq));
 
-	if (!cq)
+	if (!cq || cq_resize(cq, depth)) {
+		free(cq);
 		return NULL;
-	cq->ring = (struct uroce_wc *)(cq + 1);
-	cq->mask = slots - 1;
-	cq->depth = depth;
+	}
 	cq->single_thread = single_thread;
 	rte_spinlock_init(&cq->lock);
 	return cq;
@@ -27,7 +25,47 @@ cq_create(uint32_t depth, bool single_thread)
 void
 cq_destroy(struct uroce_cq *cq)
 {
+	event_forget(&cq->notice);
+	event_forget(&cq->events);
+	free(cq->ring);
 	free(cq);
+}
+
+int
+cq_resize(struct uroce_cq *cq, uint32_t depth)
+{
+	const uint32_t mask = rte_align32pow2(depth) - 1;
+	const uint32_t held = cq->produced - cq->consumed;
+
+	if (cq->overrun)
+		return error_set(EINVAL, "the CQ has overrun; make a new one");
+	if (held > depth)
+		return error_set(EINVAL, "the CQ holds %u completions; poll some first", held);
+
+	struct uroce_wc *ring = alloc_lines((mask + 1) * sizeof(*ring));
+
+	if (!ring)
+		return error_set(ENOMEM, "no memory for a CQ of %u entries", depth);
+	for (uint64_t i = cq->consumed; i != cq->produced; i++)
+		ring[i & mask] = cq->ring[i & cq->mask];
+	free(cq->ring);
+	cq->ring = ring;
+	cq->mask = mask;
+	cq->depth = depth;
+	cq->consumed_seen = cq->consumed;
+	return 0;
+}
+
+void
+cq_notify(struct uroce_cq *cq, uint32_t news)
+{
+	/* With uroce_req_notify_cq(): we see it armed, or the poll that follows sees the entries.
+	 */
+	atomic_thread_fence(memory_order_seq_cst);
+	if (cq->armed & news) {
+		cq->armed = 0;
+		event_post(&cq->notice, 1);
+	}
 }
 
 static inline int

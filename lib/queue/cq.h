@@ -3,6 +3,8 @@
 #ifndef UROCE_QUEUE_CQ_H
 #define UROCE_QUEUE_CQ_H
 
+#include "queue/event.h"
+
 #include <rte_branch_prediction.h>
 #include <rte_common.h>
 #include <rte_spinlock.h>
@@ -11,8 +13,23 @@
 #include <stdbool.h>
 #include <uroce/cq.h>
 
+struct uroce_comp_channel {
+	struct uroce_device *device;
+	struct event_queue events;
+	atomic_uint users;
+};
+
+/* As bits: what a CQ is armed for, and what it has got in this round. */
+enum cq_news {
+	CQ_ANY,
+	CQ_SOLICITED,
+};
+
 struct uroce_cq {
 	struct uroce_device *device;
+	struct uroce_comp_channel *channel;
+	void *context;
+	/* These three change only with the pipeline and the pollers both held. */
 	struct uroce_wc *ring;
 	uint32_t mask;
 	uint32_t depth;
@@ -23,6 +40,9 @@ struct uroce_cq {
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t produced;
 	atomic_bool overrun;
 	uint64_t consumed_seen;
+	struct event_source notice; /* for the channel; noted with enum cq_news */
+	struct event_source events; /* for the device */
+	_Atomic uint32_t armed;	    /* the application sets bits; see cq_notify() */
 
 	/* Pollers write, taking turns by the lock; released in cq_take(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t consumed;
@@ -34,6 +54,11 @@ struct uroce_cq *cq_create(uint32_t depth, bool single_thread);
 void cq_destroy(struct uroce_cq *cq);
 /* Returns how many it took, or -EOVERFLOW. */
 int cq_take(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc);
+
+/* On the pipeline, with the pollers held. Records why it fails. */
+int cq_resize(struct uroce_cq *cq, uint32_t depth);
+/* After a round that brought completions, raises the channel's event if it was asked for. */
+void cq_notify(struct uroce_cq *cq, uint32_t news);
 
 /* The next entry to fill. NULL means an overrun, which is for good. */
 static inline struct uroce_wc *

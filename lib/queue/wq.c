@@ -8,17 +8,29 @@
 int
 wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq, bool single_thread)
 {
-	const uint32_t slots = rte_align32pow2(RTE_MAX(depth, 1U));
-
 	wq->stride = RTE_ALIGN_CEIL(entry_size, RTE_CACHE_LINE_SIZE);
-	wq->mask = slots - 1;
-	wq->depth = depth;
 	wq->single_thread = single_thread;
 	wq->cq = cq;
 	rte_spinlock_init(&wq->lock);
-	wq_reset(wq);
-	wq->slots = alloc_lines((size_t)slots * wq->stride);
-	return wq->slots ? 0 : -ENOMEM;
+	return wq_resize(wq, depth);
+}
+
+int
+wq_resize(struct wq *wq, uint32_t depth)
+{
+	const uint32_t mask = rte_align32pow2(RTE_MAX(depth, 1U)) - 1;
+	uint8_t *slots = alloc_lines(((size_t)mask + 1) * wq->stride);
+
+	if (!slots)
+		return -ENOMEM;
+	for (uint32_t i = wq->retired; i != wq->posted; i++)
+		memcpy(slots + (size_t)(i & mask) * wq->stride, wq_entry(wq, i), wq->stride);
+	free(wq->slots);
+	wq->slots = slots;
+	wq->mask = mask;
+	wq->depth = depth;
+	wq->reusable = wq->retired;
+	return 0;
 }
 
 void
@@ -41,7 +53,8 @@ wq_reclaim(struct wq *wq)
 {
 	/* Acquires from wq_retire(). */
 	const uint32_t retired = atomic_load_explicit(&wq->retired, memory_order_acquire);
-	const uint64_t consumed = atomic_load_explicit(&wq->cq->consumed, memory_order_relaxed);
+	const uint64_t consumed =
+		wq->cq ? atomic_load_explicit(&wq->cq->consumed, memory_order_relaxed) : 0;
 
 	while (wq->reusable != retired &&
 	       ((const struct wqe *)wq_entry(wq, wq->reusable))->cq_mark <= consumed)

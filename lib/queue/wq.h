@@ -3,6 +3,7 @@
 #ifndef UROCE_QUEUE_WQ_H
 #define UROCE_QUEUE_WQ_H
 
+#include "memory/bind.h"
 #include "queue/cq.h"
 
 #include <uroce/post.h>
@@ -17,13 +18,29 @@ struct wqe {
 
 struct send_wqe {
 	struct wqe head;
-	uint8_t opcode; /* enum uroce_wr_opcode */
-	uint8_t flags;	/* enum uroce_send_flags */
-	uint32_t imm_data;
+	uint8_t kind;	   /* in work_table */
+	uint8_t flags;	   /* enum uroce_send_flags */
+	uint32_t imm_data; /* or the key to invalidate */
 	uint32_t rkey;
-	uint64_t remote_addr;
-	uint64_t compare_add;
-	uint64_t swap;
+	uint32_t remote_queue; /* a datagram's QP, or an XRC request's SRQ */
+	union {
+		struct {
+			uint64_t remote_addr;
+			uint64_t compare_add; /* or what an ATOMIC WRITE stores */
+			uint64_t swap;
+		};
+		struct {
+			uint64_t remote_addr;
+			uint32_t length;
+			uint32_t feth;
+		} flush;
+		struct {
+			uint32_t ah; /* its id, since it may be destroyed first */
+			uint32_t qkey;
+		} ud;
+		struct window_bind bind;
+		const struct uroce_fast_reg *fast_reg;
+	};
 
 	/* The pipeline's. */
 	uint32_t first_psn;
@@ -37,6 +54,12 @@ struct recv_wqe {
 	struct wqe head;
 	struct uroce_sge sges[];
 };
+
+static inline size_t
+recv_wqe_size(uint32_t max_sge)
+{
+	return sizeof(struct recv_wqe) + max_sge * sizeof(struct uroce_sge);
+}
 
 struct wq {
 	uint8_t *slots;
@@ -59,6 +82,8 @@ struct wq {
 int wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq,
 	    bool single_thread);
 void wq_free(struct wq *wq);
+/* On the pipeline, with the posters held. The entries must fit. Returns 0 or -ENOMEM. */
+int wq_resize(struct wq *wq, uint32_t depth);
 /* Forgets every entry. No poster may be at work. */
 void wq_reset(struct wq *wq);
 
@@ -118,17 +143,17 @@ wq_oldest(const struct wq *wq)
 }
 
 /*
- * Retires the oldest entry, with the completion filled in at cq_reserve() if `completes`. The slot
- * goes first, so that whoever has polled the completion finds room to post.
+ * Retires the oldest entry, before its completion, if it has one, is published: whoever has polled
+ * that finds room to post.
  */
 static inline void
-wq_retire(struct wq *wq, struct wqe *oldest, bool completes)
+wq_retire(struct wq *wq, bool completes)
 {
+	struct wqe *oldest = wq_entry(wq, wq_retired(wq));
+
 	oldest->cq_mark =
 		completes ? atomic_load_explicit(&wq->cq->produced, memory_order_relaxed) + 1 : 0;
 	atomic_store_explicit(&wq->retired, wq_retired(wq) + 1, memory_order_release);
-	if (completes)
-		cq_publish(wq->cq);
 }
 
 #endif

@@ -19,8 +19,21 @@ set_owed(struct responder *resp, struct answer *answer, bool is_owed)
 	answer->is_owed = is_owed;
 }
 
+static inline bool
+is_deferred(const struct answer *answer)
+{
+	return answer->kind > ANSWER_DONE;
+}
+
+static void
+finish_deferred(struct responder *resp, struct answer *answer)
+{
+	resp->deferred--;
+	answer->kind = ANSWER_DONE;
+}
+
 struct answer *
-answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets)
+answers_add(struct uroce_qp *qp, enum answer_kind kind, uint32_t psn, uint32_t packets)
 {
 	struct responder *resp = &qp->resp;
 
@@ -41,8 +54,11 @@ answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets)
 		.packets = packets,
 		.msn = resp->msn + 1,
 		.next_psn = psn,
+		.kind = kind,
 		.is_fresh = true,
+		.pd = qp->scope.pd,
 	};
+	resp->deferred += is_deferred(answer);
 	set_owed(resp, answer, true);
 	return answer;
 }
@@ -51,9 +67,13 @@ answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets)
 static bool
 repeat(struct uroce_qp *qp, struct answer *answer, const struct packet *duplicate, uint32_t skipped)
 {
-	if (answer->is_atomic != !!(duplicate->op->flags & OP_ATOMIC))
+	const uint32_t asked_by = answer->kind == ANSWER_READ	  ? OP_READ
+				  : answer->kind == ANSWER_ATOMIC ? OP_ATOMIC
+								  : OP_FLUSH | OP_ATOMIC_WRITE;
+
+	if (!(duplicate->op->flags & asked_by))
 		return false;
-	if (!answer->is_atomic) {
+	if (answer->kind == ANSWER_READ) {
 		const struct uroce_sge range = reth_range(PACKET_HEADER(duplicate, reth));
 
 		if (qp_packets_for(qp, range.length) > answer->packets - skipped ||
@@ -92,8 +112,14 @@ answers_cancel(struct uroce_qp *qp, uint8_t keep)
 {
 	struct responder *resp = &qp->resp;
 
-	while (resp->kept > keep)
-		set_owed(resp, answer_at(qp, --resp->kept), false);
+	while (resp->kept > keep) {
+		struct answer *answer = answer_at(qp, --resp->kept);
+
+		resp->deferred -= is_deferred(answer);
+		set_owed(resp, answer, false);
+	}
+	if (!resp->deferred)
+		resp->sync = NULL;
 	resp->settled = RTE_MIN(resp->settled, keep);
 }
 
@@ -103,11 +129,8 @@ qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size)
 	struct responder *resp = &qp->resp;
 	const uint8_t kept = RTE_MIN(resp->kept, size);
 
-	resp->owed = 0;
-	for (uint8_t i = 0; i < kept; i++) {
+	for (uint8_t i = 0; i < kept; i++)
 		answers[i] = *answer_at(qp, resp->kept - kept + i);
-		resp->owed += answers[i].is_owed;
-	}
 	free(resp->answers);
 	resp->answers = answers;
 	resp->kept = kept;
@@ -127,7 +150,7 @@ send_acknowledge(struct uroce_qp *qp, uint8_t syndrome, uint32_t psn, enum count
 {
 	struct emit emit;
 
-	if (!emit_begin(&emit, qp, OPERATION_ACKNOWLEDGE, psn, 0))
+	if (!emit_begin(&emit, qp, &qp->path, OPERATION_ACKNOWLEDGE, psn, 0))
 		return false;
 	write_aeth(&emit, syndrome, qp->resp.msn);
 	emit_finish(&emit, qp);
@@ -142,6 +165,21 @@ settle(struct uroce_qp *qp, struct answer *answer)
 	set_owed(&qp->resp, answer, false);
 }
 
+/* Fails the QP on a request that had been accepted. The NAK is for where its answer stands. */
+static void
+refuse_late(struct uroce_qp *qp, const struct answer *answer, enum fault fault)
+{
+	uint8_t age = 0;
+
+	while (answer_at(qp, age) != answer)
+		age++;
+	qp->resp.expected_psn = answer->next_psn;
+	answers_cancel(qp, age);
+	if (qp->resp.reply == REPLY_FATAL_NAK)
+		qp->fault = fault; /* it comes before the request that the QP failed on */
+	responder_refuse(qp, fault);
+}
+
 /*
  * The key was good when the READ came. If all of it has been sent before, this may be a stray
  * duplicate of a READ long done, which must not break the connection: the peer knows, and ignores
@@ -151,9 +189,7 @@ static bool
 refuse_read(struct uroce_qp *qp, struct answer *answer, const struct sg_cursor *cursor)
 {
 	if (answer->is_fresh) {
-		qp->resp.expected_psn = answer->next_psn;
-		answers_cancel(qp, qp->resp.settled);
-		responder_refuse(qp, qp_blame_key(qp, cursor, FAULT_REMOTE_KEY));
+		refuse_late(qp, answer, qp_blame_key(qp, cursor, FAULT_REMOTE_KEY));
 	} else if (send_acknowledge(qp, AETH_NAK_ACCESS, answer->next_psn, COUNTER_tx_fatal_naks)) {
 		settle(qp, answer);
 	} else {
@@ -170,12 +206,15 @@ send_read_response(struct uroce_qp *qp, struct answer *answer)
 		{ OPERATION_READ_RESPONSE_FIRST, OPERATION_READ_RESPONSE_ONLY },
 		{ OPERATION_READ_RESPONSE_MIDDLE, OPERATION_READ_RESPONSE_LAST },
 	};
-	const uint32_t length = RTE_MIN(answer->rest.length, qp_mtu(qp));
-	const bool is_last = length == answer->rest.length;
-	struct sg_cursor cursor = sg_start(qp->pd, &answer->rest, 0, UROCE_ACCESS_REMOTE_READ);
+	const uint32_t rest = answer->kind == ANSWER_READ ? answer->rest.length : 0;
+	const uint32_t length = RTE_MIN(rest, qp_mtu(qp));
+	const bool is_last = length == rest;
+	const struct key_scope scope = { qp->scope.keys, answer->pd, qp->qpn };
+	struct sg_cursor cursor = sg_start(&scope, &answer->rest, 0, UROCE_ACCESS_REMOTE_READ);
 	struct emit emit;
 
-	if (!emit_begin(&emit, qp, operations[answer->is_begun][is_last], answer->next_psn, length))
+	if (!emit_begin(&emit, qp, &qp->path, operations[answer->is_begun][is_last],
+			answer->next_psn, length))
 		return false;
 	if (unlikely(!emit_payload(&emit, qp, &cursor, length, NULL)))
 		return refuse_read(qp, answer, &cursor);
@@ -196,10 +235,10 @@ send_atomic_result(struct uroce_qp *qp, struct answer *answer)
 {
 	struct emit emit;
 
-	if (!emit_begin(&emit, qp, OPERATION_ATOMIC_ACKNOWLEDGE, answer->next_psn, 0))
+	if (!emit_begin(&emit, qp, &qp->path, OPERATION_ATOMIC_ACKNOWLEDGE, answer->next_psn, 0))
 		return false;
 	write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);
-	EMIT_HEADER(&emit, atomicacketh)->original = rte_cpu_to_be_64(answer->original);
+	EMIT_HEADER(&emit, atomicacketh)->original = rte_cpu_to_be_64(answer->value);
 	emit_finish(&emit, qp);
 	settle(qp, answer);
 	return true;
@@ -225,6 +264,37 @@ send_reply(struct uroce_qp *qp)
 	}
 }
 
+/* Returns true once it has been carried out. */
+static bool
+carry_out(struct uroce_qp *qp, struct answer *answer)
+{
+	const enum fault fault = qp->resp.sync ? FAULT_NONE : execute_deferred(qp, answer);
+
+	if (fault) {
+		qp_count(qp, fault_table[fault].drop);
+		refuse_late(qp, answer, fault);
+	} else if (answer->kind == ANSWER_ATOMIC_WRITE) {
+		finish_deferred(&qp->resp, answer);
+	}
+	return fault || !is_deferred(answer);
+}
+
+void
+qp_synced(struct uroce_qp *qp, const struct sync_job *job)
+{
+	uint8_t age = 0;
+
+	if (qp->resp.sync != job)
+		return;
+	qp->resp.sync = NULL;
+	while (!is_deferred(answer_at(qp, age)))
+		age++;
+	if (job->error)
+		refuse_late(qp, answer_at(qp, age), FAULT_SYNC);
+	else
+		finish_deferred(&qp->resp, answer_at(qp, age));
+}
+
 bool
 answers_send(struct uroce_qp *qp)
 {
@@ -236,9 +306,17 @@ answers_send(struct uroce_qp *qp)
 
 		struct answer *answer = answer_at(qp, resp->settled);
 
-		if (i == LINK_BURST || !(answer->is_atomic ? send_atomic_result(qp, answer)
-							   : send_read_response(qp, answer)))
+		if (i == LINK_BURST)
 			return true;
+		if (unlikely(is_deferred(answer))) {
+			/* A sync that has begun brings the QP back; one that found no room does
+			 * not. */
+			if (!carry_out(qp, answer))
+				return !resp->sync;
+		} else if (!(answer->kind == ANSWER_ATOMIC ? send_atomic_result(qp, answer)
+							   : send_read_response(qp, answer))) {
+			return true;
+		}
 	}
 	/* An ACK that overtook an answer would tell the peer that the answer was lost. */
 	if (!send_reply(qp))

@@ -4,11 +4,13 @@
 
 /* Moves unacked_psn forward inside the oldest request. */
 static inline void
-advance(struct requester *req, const struct send_wqe *wqe, uint32_t psn)
+advance(struct uroce_qp *qp, const struct send_wqe *wqe, uint32_t psn)
 {
-	req->unacked_psn = psn;
-	if (psn == wqe->end_psn)
-		req->acked++;
+	qp->req.unacked_psn = psn;
+	if (psn == wqe->end_psn) {
+		qp->req.acked++;
+		sq_pass_local(qp);
+	}
 }
 
 /* A response vouches for every packet before it. Returns false on meeting a missing response. */
@@ -20,9 +22,9 @@ acknowledge_before(struct uroce_qp *qp, uint32_t psn)
 	while (req->unacked_psn != psn) {
 		const struct send_wqe *wqe = sq_entry(qp, req->acked);
 
-		if (work_awaits_response(&work_table[wqe->opcode]))
+		if (work_awaits_response(&work_table[wqe->kind]))
 			return false;
-		advance(req, wqe, (int32_t)(psn - wqe->end_psn) < 0 ? psn : wqe->end_psn);
+		advance(qp, wqe, (int32_t)(psn - wqe->end_psn) < 0 ? psn : wqe->end_psn);
 	}
 	return true;
 }
@@ -33,10 +35,8 @@ note_progress(struct uroce_qp *qp)
 	struct requester *req = &qp->req;
 
 	/* After going back, an answer to the first try can pass what has been sent again. */
-	if (unlikely((int32_t)(req->unacked_psn - req->next_psn) > 0)) {
+	if (unlikely((int32_t)(req->unacked_psn - req->next_psn) > 0))
 		req->next_psn = req->unacked_psn;
-		req->sending = req->acked;
-	}
 	req->retries = 0;
 	req->rnr_retries = 0;
 	req->is_recovering = false;
@@ -44,7 +44,7 @@ note_progress(struct uroce_qp *qp)
 	req->is_rnr_waiting = false;
 	requester_recharge(qp);
 	retry_restart_timer(qp);
-	retire_sends(qp);
+	qp_retire(qp);
 }
 
 /* The peer counts receives beyond its last whole message; ours in flight will take some. */
@@ -60,7 +60,7 @@ note_credits(struct uroce_qp *qp, uint8_t syndrome)
 	req->credits = aeth_scale(syndrome & AETH_VALUE_MASK);
 	for (uint32_t i = req->acked; i != req->started && req->credits; i++) {
 		const struct send_wqe *wqe = sq_entry(qp, i);
-		const uint32_t flags = work_table[wqe->opcode].flags;
+		const uint32_t flags = work_table[wqe->kind].flags;
 		const uint32_t taking_psn = flags & OP_SEND ? wqe->first_psn : wqe->end_psn - 1;
 
 		if (flags & OP_TAKES_RECEIVE && (int32_t)(req->next_psn - taking_psn) > 0)
@@ -81,9 +81,10 @@ note_loss(struct uroce_qp *qp, enum counter sign)
 static inline enum fault
 store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct packet *packet)
 {
-	const uint32_t kinds = OP_READ | OP_ATOMIC;
+	const uint32_t flags = work_table[wqe->kind].flags;
+	const uint32_t expected = flags & OP_ATOMIC ? OP_ATOMIC : flags & OP_ANSWERED ? OP_READ : 0;
 	const uint32_t offset = (qp->req.unacked_psn - wqe->first_psn) << qp->mtu_shift;
-	struct sg_cursor cursor = sg_start(qp->pd, wqe->sges, offset, UROCE_ACCESS_LOCAL_WRITE);
+	struct sg_cursor cursor = sg_start(&qp->scope, wqe->sges, offset, UROCE_ACCESS_LOCAL_WRITE);
 	const uint8_t *data = packet->payload;
 	uint32_t length = packet->payload_length;
 	uint64_t original;
@@ -94,7 +95,7 @@ store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct pac
 		length = sizeof(original);
 	}
 	/* FIRST or MIDDLE does not matter: after a retry, Soft-RoCE and adapters differ on that. */
-	if (unlikely((work_table[wqe->opcode].flags ^ packet->op->flags) & kinds ||
+	if (unlikely(!(packet->op->flags & expected) ||
 		     length != RTE_MIN(wqe->head.length - offset, qp_mtu(qp)))) {
 		qp_count(qp, COUNTER_drop_bad_response);
 		return FAULT_BAD_RESPONSE;
@@ -102,6 +103,16 @@ store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct pac
 	if (unlikely(!sg_scatter(&cursor, data, length)))
 		return qp_blame_key(qp, &cursor, FAULT_LOCAL_KEY);
 	return FAULT_NONE;
+}
+
+/* The key was checked before the READ left, and nothing is lost if it has gone since. */
+static void
+release_buffer(struct uroce_qp *qp, const struct send_wqe *wqe)
+{
+	struct grant *grant;
+
+	if (!bind_may_release(&qp->scope, wqe->sges->lkey, false, &grant).verdict)
+		bind_release(qp->scope.keys, grant);
 }
 
 /* Takes the READ data or atomic result for unacked_psn. */
@@ -118,7 +129,9 @@ take_response(struct uroce_qp *qp, const struct packet *packet)
 
 	if (piece_rest(req, wqe, req->unacked_psn) == 1 && (int32_t)(req->next_psn - next) >= 0)
 		req->reads--;
-	advance(req, wqe, next);
+	if (unlikely(wqe->kind == WORK_READ_WITH_INV) && next == wqe->end_psn)
+		release_buffer(qp, wqe);
+	advance(qp, wqe, next);
 	return FAULT_NONE;
 }
 

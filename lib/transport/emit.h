@@ -11,6 +11,7 @@ enum {
 };
 
 struct emit {
+	const struct path *path;
 	struct rte_mbuf *head;
 	struct rte_mbuf *tail;
 	struct bth *bth;
@@ -22,16 +23,17 @@ struct emit {
 
 /* Returns false if there is no room for now. */
 static __rte_always_inline bool
-emit_begin(struct emit *emit, struct uroce_qp *qp, enum operation operation, uint32_t psn,
-	   uint32_t payload_length)
+emit_begin(struct emit *emit, struct uroce_qp *qp, const struct path *path,
+	   enum operation operation, uint32_t psn, uint32_t payload_length)
 {
-	const uint8_t opcode = TRANSPORT_RC | operation;
+	const uint8_t opcode = qp->opcode_base | operation;
 	struct rte_mbuf *mbuf = outbox_alloc(&qp->transport->net->outbox);
 
 	if (unlikely(!mbuf))
 		return false;
-	mbuf->data_off += qp->path.header_length; /* so that the frame starts on a cache line */
+	mbuf->data_off += path->header_length; /* so that the frame starts on a cache line */
 	*emit = (struct emit){
+		.path = path,
 		.head = mbuf,
 		.tail = mbuf,
 		.bth = rte_pktmbuf_mtod(mbuf, struct bth *),
@@ -73,8 +75,9 @@ emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, u
 		return true;
 	if (unlikely(!sg_next(cursor, length, &span)))
 		goto refused;
-	if (span.length == length && length >= MIN_ZERO_COPY_BYTES &&
-	    (pins || span.mr->access & UROCE_ACCESS_STABLE)) {
+	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
+	if (span.length == length && length >= MIN_ZERO_COPY_BYTES && span.mr &&
+	    !emit->path->is_local && (pins || span.mr->grant.access & UROCE_ACCESS_STABLE)) {
 		struct rte_mbuf *tail =
 			outbox_attach(&qp->transport->net->outbox, emit->head, &span, pins);
 
@@ -102,7 +105,8 @@ emit_finish(struct emit *emit, struct uroce_qp *qp)
 {
 	/* A fixed size is one store, and the ICRC will overwrite the excess. */
 	memset(emit_append(emit, emit->pad), 0, ICRC_SIZE);
-	outbox_add(&qp->transport->net->outbox, emit->head, &qp->path);
+	outbox_add(&qp->transport->net->outbox, emit->head, emit->path);
+	qp->transport->net->outbox.has_local |= emit->path->is_local;
 }
 
 #endif

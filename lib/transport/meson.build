@@ -1,2 +1,2 @@
-lib_sources += files('answers.c', 'completer.c', 'fault.c', 'qp.c', 'requester.c', 'responder.c',
-	'retire.c', 'retry.c', 'work.c')
+lib_sources += files('answers.c', 'completer.c', 'execute.c', 'fault.c', 'local.c', 'qp.c',
+	'requester.c', 'responder.c', 'retire.c', 'retry.c', 'work.c')

@@ -6,34 +6,51 @@
 #include "transport/qp.h"
 #include "transport/work.h"
 
+#include <uroce/event.h>
+
 enum {
 	/*
 	 * A long READ is asked for in pieces, so that the window paces its responses. They are
 	 * counted from the message's start, so a retry never spans two of the peer's records.
 	 */
-	READ_PIECE_PACKETS = 32
+	READ_PIECE_PACKETS = 32,
+	/* How long an unreliable request waits for its neighbour, or for a stuck link. */
+	UNRELIABLE_PATIENCE_NS = 1000000000,
 };
 
-/* requester.c: sends requests. Returns true if only room or its turn ran out. */
-bool requester_send(struct uroce_qp *qp);
+/* requester.c: sends requests. */
+enum qp_queue requester_send(struct uroce_qp *qp);
+/* Unreliable: finishes the waiting requests without sending them. */
+void requester_discard(struct uroce_qp *qp);
+
+/* local.c: carries out a request that sends nothing. */
+struct refusal local_execute(struct uroce_qp *qp, const struct send_wqe *wqe);
 
 /* retry.c: the timer, and going back. */
 void retry_restart_timer(struct uroce_qp *qp);
 void retry_after_loss(struct uroce_qp *qp);
 void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
-void retry_expire(struct uroce_qp *qp);
 
 /* completer.c: handles responses. */
 void completer_receive(struct uroce_qp *qp, const struct packet *packet);
 
 /* responder.c: carries out requests. */
-void responder_receive(struct uroce_qp *qp, const struct packet *packet);
+void responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
 /* Fails the QP, and has the peer told in a NAK for expected_psn. */
 void responder_refuse(struct uroce_qp *qp, enum fault fault);
 
+/* execute.c: what each kind of request does to memory. A READ says how many PSNs it takes. */
+enum fault execute_write(struct uroce_qp *qp, const struct packet *packet);
+enum fault execute_send(struct uroce_qp *qp, const struct packet *packet,
+			const struct frame *frame);
+enum fault execute_answered(struct uroce_qp *qp, const struct packet *packet, uint32_t *psns);
+/* Carries out a deferred answer, or begins to. */
+enum fault execute_deferred(struct uroce_qp *qp, struct answer *answer);
+
 /* answers.c: what the responder sends. */
 /* Returns a new record that is owed, or NULL if the peer has too many in flight. */
-struct answer *answers_add(struct uroce_qp *qp, uint32_t psn, uint32_t packets);
+struct answer *answers_add(struct uroce_qp *qp, enum answer_kind kind, uint32_t psn,
+			   uint32_t packets);
 void answers_repeat(struct uroce_qp *qp, const struct packet *duplicate);
 /* Forgets all but the oldest records. */
 void answers_cancel(struct uroce_qp *qp, uint8_t keep);
@@ -41,10 +58,14 @@ void answers_cancel(struct uroce_qp *qp, uint8_t keep);
 bool answers_send(struct uroce_qp *qp);
 
 /* retire.c: completions. A CQ that overruns fails the QP. */
-void retire_sends(struct uroce_qp *qp);
-/* Completes the oldest receive with the message that `packet` ends. */
-bool retire_receive(struct uroce_qp *qp, const struct packet *packet, uint32_t length);
+
+/* Completes the current receive with the message that `packet` ends. */
+bool retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame,
+		    uint32_t length);
+/* Flushes what the QP's state says is to be. */
 void retire_flush(struct uroce_qp *qp);
+/* Gives back a receive that was taken from an SRQ, as failed. */
+void retire_taken(struct uroce_qp *qp);
 
 static inline void
 qp_count(struct uroce_qp *qp, enum counter counter)
@@ -71,21 +92,50 @@ reth_range(const struct reth *reth)
 				   rte_be_to_cpu_32(reth->rkey) };
 }
 
+static inline void
+qp_raise(struct uroce_qp *qp, enum uroce_event_type type)
+{
+	event_note(&qp->transport->events, &qp->events, type);
+}
+
+static inline uint64_t
+qp_now_ns(const struct uroce_qp *qp)
+{
+	return qp->transport->net->now_ns;
+}
+
 /* Keeps the reason for uroce_qp_failure(), and passes the fault on. */
+static inline enum fault
+qp_blame(struct uroce_qp *qp, struct refusal refusal, enum fault fault)
+{
+	if (!qp->fault)
+		qp->refusal = refusal;
+	return fault;
+}
+
 static inline enum fault
 qp_blame_key(struct uroce_qp *qp, const struct sg_cursor *cursor, enum fault fault)
 {
-	if (!qp->fault) {
-		qp->key_verdict = cursor->verdict;
-		qp->refused_key = cursor->sge->lkey;
-	}
-	return fault;
+	return qp_blame(qp, (struct refusal){ cursor->verdict, cursor->sge->lkey }, fault);
 }
 
 static inline struct send_wqe *
 sq_entry(const struct uroce_qp *qp, uint32_t index)
 {
 	return wq_entry(&qp->sq, index);
+}
+
+/* Work that sends nothing is finished as soon as all before it is. */
+static inline void
+sq_pass_local(struct uroce_qp *qp)
+{
+	struct requester *req = &qp->req;
+
+	while (req->acked != req->started &&
+	       work_is_local(&work_table[sq_entry(qp, req->acked)->kind]))
+		req->acked++;
+	if ((int32_t)(req->acked - req->sending) > 0)
+		req->sending = req->acked;
 }
 
 /* The end of the requests that may be sent. */

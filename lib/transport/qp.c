@@ -16,22 +16,29 @@ stop_requester(struct uroce_qp *qp)
 }
 
 static void
+clear_fault(struct uroce_qp *qp)
+{
+	qp->fault = FAULT_NONE;
+	qp->refusal = (struct refusal){ 0 };
+	qp->is_abandoned = false;
+	qp->send_fault_reported = false;
+	qp->recv_fault_reported = false;
+}
+
+static void
 reset(struct uroce_qp *qp)
 {
+	retire_taken(qp);
 	stop_requester(qp);
 	path_close(&qp->path);
 	free(qp->resp.answers);
 	wq_reset(&qp->sq);
 	wq_reset(&qp->rq);
 	qp->req = (struct requester){ .credits = UNLIMITED_CREDITS, .timer_ns = NEVER };
-	qp->resp = (struct responder){ 0 };
+	qp->resp = (struct responder){ .taken = qp->resp.taken };
 	qp->attr = (struct uroce_qp_attr){ .port_num = 1, .sq_psn = qp->attr.sq_psn };
-	qp->retire_at_ns = NEVER;
-	qp->fault = FAULT_NONE;
-	qp->key_verdict = KEY_GRANTED;
-	qp->is_abandoned = false;
-	qp->send_fault_reported = false;
-	qp->recv_fault_reported = false;
+	qp->awaits_mbufs = false;
+	clear_fault(qp);
 }
 
 void
@@ -46,9 +53,13 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 		qp->resp.expected_psn = qp->attr.rq_psn;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_RTR) {
 		qp->req.unacked_psn = qp->req.next_psn = qp->req.fresh_psn = qp->attr.sq_psn;
-	} else if (state == UROCE_QPS_ERR) {
+	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_SQE) {
+		clear_fault(qp);
+	} else if (state == UROCE_QPS_SQE || state == UROCE_QPS_ERR) {
 		stop_requester(qp);
 	}
+	if (state != from)
+		qp->awaits_drain = state == UROCE_QPS_SQD && qp->attr.en_sqd_async_notify;
 	qp->can_read = qp->attr.max_rd_atomic;
 	qp->state = state;
 	/* With the fence in uroce_post_recv(): it sees ERR, or the flush sees its receive. */
@@ -57,19 +68,42 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 		qp->req.timer_ns = NEVER;
 }
 
+/* A fault that no completion reports is an event. */
+static void
+raise_fault(struct uroce_qp *qp, enum fault fault)
+{
+	const struct fault_info *info = &fault_table[fault];
+
+	if (fault == FAULT_ASKED || info->send_status || info->recv_status)
+		return;
+	qp_raise(qp, info->nak == AETH_NAK_ACCESS	     ? UROCE_EVENT_QP_ACCESS_ERR
+		     : info->nak == AETH_NAK_INVALID_REQUEST ? UROCE_EVENT_QP_REQ_ERR
+							     : UROCE_EVENT_QP_FATAL);
+}
+
 void
 qp_fail(struct uroce_qp *qp, enum fault fault)
 {
-	if (qp->fault)
+	const bool stops_sending_only = !qp->is_reliable && fault_table[fault].send_status;
+
+	if (qp_state(qp) == UROCE_QPS_ERR)
 		return;
-	qp->fault = fault;
+	/* From SQE, the request's fault stays the reason unless there is a new one to report. */
+	if (!qp->fault || fault != FAULT_ASKED)
+		qp->fault = fault;
 	if (fault != FAULT_ASKED)
 		qp_count(qp, COUNTER_qp_failures);
 	/* A NAK needs the answers before it to arrive, or the peer would retry instead. */
-	if (qp->resp.reply != REPLY_FATAL_NAK)
+	if (qp->resp.reply != REPLY_FATAL_NAK) {
+		if (qp->resp.owed)
+			qp->resp.reply = REPLY_NONE;
 		answers_cancel(qp, 0);
-	qp_enter(qp, UROCE_QPS_ERR);
+	}
+	qp_enter(qp, stops_sending_only ? UROCE_QPS_SQE : UROCE_QPS_ERR);
 	retire_flush(qp);
+	raise_fault(qp, fault);
+	if (qp->resp.taken && !stops_sending_only && !qp->is_abandoned)
+		qp_raise(qp, UROCE_EVENT_QP_LAST_WQE_REACHED);
 }
 
 void
@@ -80,80 +114,86 @@ qp_abandon(struct uroce_qp *qp)
 }
 
 static inline enum counter
-check_packet(const struct uroce_qp *qp, const struct packet *packet, const struct uroce_gid *source)
+check_transport(const struct uroce_qp *qp, const struct packet *packet)
+{
+	const uint8_t opcode = packet->bth->opcode;
+
+	if (unlikely((opcode & TRANSPORT_MASK) != qp->opcode_base))
+		return opcode == OPCODE_CNP ? COUNTER_drop_cnp : COUNTER_drop_wrong_transport;
+	if (packet->op->flags & OP_RESPONSE) {
+		if (unlikely(!qp->sends_on))
+			return COUNTER_drop_wrong_transport;
+		return unlikely(qp_state(qp) == UROCE_QPS_RTR) ? COUNTER_drop_qp_state : NO_DROP;
+	}
+	if (unlikely(qp->type == UROCE_QPT_XRC_SEND))
+		return COUNTER_drop_wrong_transport;
+	if (packet->op->flags & OP_DETH &&
+	    unlikely(rte_be_to_cpu_32(PACKET_HEADER(packet, deth)->qkey) != qp->attr.qkey))
+		return COUNTER_drop_bad_qkey;
+	return NO_DROP;
+}
+
+static inline enum counter
+check_packet(const struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
 	const enum uroce_qp_state state = qp_state(qp);
 
 	if (unlikely(state < UROCE_QPS_RTR || state == UROCE_QPS_ERR))
 		return COUNTER_drop_qp_state;
-	if (unlikely(!gid_equal(source, &qp->path.destination)))
+	if (qp->type != UROCE_QPT_UD && unlikely(!gid_equal(&frame->source, &qp->path.destination)))
 		return COUNTER_drop_wrong_source;
 	/* We are a full member of the default partition, so any member of it may talk to us. */
 	if (unlikely((packet->bth->pkey | RTE_BE16(PKEY_FULL_MEMBER)) != RTE_BE16(PKEY_DEFAULT)))
 		return COUNTER_drop_bad_pkey;
-	if (unlikely((packet->bth->opcode & TRANSPORT_MASK) != TRANSPORT_RC))
-		return packet->bth->opcode == OPCODE_CNP ? COUNTER_drop_cnp
-							 : COUNTER_drop_wrong_transport;
-	if (unlikely(state == UROCE_QPS_RTR && packet->op->flags & OP_RESPONSE))
-		return COUNTER_drop_qp_state;
-	return NO_DROP;
+	return check_transport(qp, packet);
 }
 
 void
-qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct uroce_gid *source)
+qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
-	const enum counter drop = check_packet(qp, packet, source);
+	const enum counter drop = check_packet(qp, packet, frame);
 
-	if (unlikely(drop != NO_DROP))
+	if (unlikely(drop != NO_DROP)) {
 		qp_count(qp, drop);
-	else if (packet->op->flags & OP_RESPONSE)
+		return;
+	}
+	if (packet->op->flags & OP_RESPONSE) {
 		completer_receive(qp, packet);
-	else
-		responder_receive(qp, packet);
+		return;
+	}
+	if (unlikely(!qp->resp.has_heard)) {
+		qp->resp.has_heard = true;
+		if (qp_state(qp) == UROCE_QPS_RTR && qp->type != UROCE_QPT_UD)
+			qp_raise(qp, UROCE_EVENT_COMM_EST);
+	}
+	responder_receive(qp, packet, frame);
 }
 
 void
 qp_wake(struct uroce_qp *qp)
 {
-	if (unlikely(qp->fault))
-		retire_flush(qp);
-	else if (qp->req.timer_ns == NEVER)
+	if (unlikely(qp->fault || qp->awaits_drain))
+		qp_retire(qp);
+	if (qp->req.timer_ns == NEVER)
 		retry_restart_timer(qp);
-}
-
-void
-qp_expire(struct uroce_qp *qp)
-{
-	const uint64_t now_ns = qp->transport->now_ns;
-
-	if (qp->retire_at_ns <= now_ns) {
-		qp->retire_at_ns = NEVER;
-		if (qp->fault)
-			retire_flush(qp);
-		else
-			retire_sends(qp);
-	}
-	if (qp->req.timer_ns <= now_ns)
-		retry_expire(qp);
 }
 
 enum qp_queue
 qp_transmit(struct uroce_qp *qp)
 {
-	struct transport *transport = qp->transport;
-	const bool answers = qp->resp.reply || qp->resp.owed;
-	const bool requests = !qp->req.is_rnr_waiting && qp->req.sending != sq_limit(qp);
-	bool has_more = false;
+	enum qp_queue queue = QP_IDLE;
 
-	if (!answers && !requests)
-		return QP_IDLE;
-	if (unlikely(!path_is_ready(&qp->path))) {
-		neighbour_doubt(&transport->net->neighbours, qp->path.next_hop, transport->now_ns);
-		return QP_PARKED;
+	if (qp->resp.reply || qp->resp.owed) {
+		if (unlikely(!path_use(&qp->path, qp->transport->net)))
+			queue = QP_PARKED;
+		else if (answers_send(qp))
+			queue = QP_RUNNABLE;
 	}
-	if (answers)
-		has_more = answers_send(qp);
-	if (requests)
-		has_more |= requester_send(qp);
-	return has_more ? QP_RUNNABLE : QP_IDLE;
+	if (!qp->req.is_rnr_waiting && qp->req.sending != sq_limit(qp)) {
+		const enum qp_queue wanted = requester_send(qp);
+
+		if (queue == QP_IDLE || wanted == QP_RUNNABLE)
+			queue = wanted;
+	}
+	return queue;
 }

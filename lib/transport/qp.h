@@ -4,22 +4,34 @@
 #define UROCE_TRANSPORT_QP_H
 
 #include "memory/sg.h"
+#include "memory/sync.h"
 #include "net/path.h"
-#include "queue/wq.h"
+#include "queue/srq.h"
 #include "transport/fault.h"
 #include "wire/packet.h"
 
 #include <uroce/qp.h>
 
+struct uroce_ah {
+	struct uroce_pd *pd;
+	uint32_t id;
+	struct path path;
+};
+
 /* What the QPs of one pipeline share. */
 struct transport {
 	struct net *net;
 	struct counters *counters;
-	uint64_t now_ns; /* set by the pipeline before it calls in */
+
 	uint32_t window; /* packets that one QP may have in flight */
 	uint32_t budget; /* and all together; a QP with none in flight may always send */
 	uint32_t in_flight;
-	bool wants_memory; /* a completion waits for mbufs; cleared by the pipeline */
+	struct id_table keys;
+	struct id_table handles; /* struct uroce_ah */
+	/* What the pipeline has to pass on after the round, as that takes system calls. */
+	struct event_source *events;
+	struct event_source *notices; /* of CQs */
+	struct syncer syncer;
 };
 
 #define UNLIMITED_CREDITS UINT32_MAX
@@ -38,7 +50,7 @@ struct requester {
 	uint32_t cut_psn;   /* the end of the last READ piece that the budget cut short */
 	uint32_t charged;   /* our part of transport.in_flight */
 	uint32_t credits;   /* receives that the peer has free, beyond those in flight */
-	uint8_t reads;	    /* READs and atomics between unacked_psn and next_psn */
+	uint8_t reads;	    /* requests that await a response, between unacked_psn and next_psn */
 	uint8_t retries;    /* since the last progress */
 	uint8_t rnr_retries;
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
@@ -47,20 +59,29 @@ struct requester {
 	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
 };
 
-/* A READ or atomic that has been accepted, kept so that a duplicate gets the same answer. */
+enum answer_kind {
+	ANSWER_READ,
+	ANSWER_ATOMIC,
+	/* These are answered with an empty READ response, and become ANSWER_DONE when carried out.
+	 */
+	ANSWER_DONE,
+	ANSWER_SYNC,
+	ANSWER_ATOMIC_WRITE,
+};
+
+/* A request that gets more than an ACK, kept so that a duplicate gets the same answer. */
 struct answer {
 	uint32_t first_psn;
 	uint32_t packets;
 	uint32_t msn;
 	uint32_t next_psn; /* while owed */
-	bool is_atomic;
+	uint8_t kind;
 	bool is_owed;
-	bool is_fresh; /* has never been sent to its end */
-	bool is_begun; /* since it was last asked for */
-	union {
-		struct uroce_sge rest; /* what a READ has yet to send */
-		uint64_t original;
-	};
+	bool is_fresh;		   /* has never been sent to its end */
+	bool is_begun;		   /* since it was last asked for */
+	const struct uroce_pd *pd; /* only ever compared */
+	struct uroce_sge rest;	   /* what a READ has yet to send; or the range of the others */
+	uint64_t value;		   /* an atomic's result, or what an ATOMIC WRITE stores */
 };
 
 /* What the next acknowledgement says. Each kind implies those before it. */
@@ -83,13 +104,20 @@ struct responder {
 	uint32_t message; /* OP_SEND, OP_WRITE or 0 */
 	uint32_t offset;
 	struct uroce_sge target; /* of a WRITE */
+	uint32_t srq_number;	 /* XRC */
+	/* With an SRQ: room for the receive of a message that has begun. */
+	struct recv_wqe *taken;
+	bool has_taken;
+	bool has_heard; /* from the peer */
 
 	/* A ring of max_dest_rd_atomic. */
 	struct answer *answers;
 	uint8_t oldest;
 	uint8_t kept;
 	uint8_t owed;
-	uint8_t settled; /* so many, from the oldest on, are known not to be owed */
+	uint8_t deferred;	     /* of the kinds that are still to be carried out */
+	const struct sync_job *sync; /* that the oldest one owed waits for */
+	uint8_t settled;	     /* so many, from the oldest on, are known not to be owed */
 };
 
 enum qp_queue {
@@ -100,12 +128,21 @@ enum qp_queue {
 
 struct uroce_qp {
 	/* Constant. */
-	struct uroce_pd *pd;
+	struct uroce_device *device;
+	struct uroce_pd *pd; /* NULL for an XRC target */
+	struct uroce_srq *srq;
+	struct uroce_xrcd *xrcd;
 	struct transport *transport;
 	struct pipeline *pipeline;
 	void *context;
 	uint32_t qpn;
+	enum uroce_qp_type type;
+	uint8_t opcode_base; /* enum opcode_transport */
+	uint8_t sends_on;    /* ON_RC and so on; 0 if it has no send queue */
+	uint8_t gid_index;
+	bool is_reliable;
 	bool signal_all;
+	uint32_t max_message;
 	struct uroce_qp_cap cap;
 	/* The pipeline writes, in qp_enter(); posters read. */
 	_Atomic enum uroce_qp_state state;
@@ -121,39 +158,47 @@ struct uroce_qp {
 	/* The rest is the pipeline's alone. */
 	alignas(RTE_CACHE_LINE_SIZE) struct requester req;
 	struct responder resp;
-	struct path path;
+	struct path path;	/* closed for UD */
+	struct key_scope scope; /* an XRC target's has the domain of the SRQ at hand */
 	uint8_t mtu_shift;
-	uint64_t retire_at_ns; /* when to look again at a request that mbufs hold up, or NEVER */
+	bool awaits_mbufs; /* a completion does */
+	bool awaits_drain; /* the application does */
+	struct event_source events;
 	struct uroce_qp_attr attr;
 
 	enum fault fault;
 	bool is_abandoned;
 	bool send_fault_reported;
 	bool recv_fault_reported;
-	enum key_verdict key_verdict; /* behind the fault, if a key is */
-	uint32_t refused_key;
+	struct refusal refusal; /* behind the fault, if a key is */
 
 	enum qp_queue queue;
 	bool is_timed;
+	bool is_retiring;
 	TAILQ_ENTRY(uroce_qp) in_queue;
 	LIST_ENTRY(uroce_qp) in_timers;
+	LIST_ENTRY(uroce_qp) in_retiring;
 };
 
 /* After each of the calls below, the pipeline gives the QP a turn and looks at its deadline. */
 
 /* Handles a packet whose ICRC is good. */
-void qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct uroce_gid *source);
+void qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
 /* Work has been posted, or the state has changed. */
 void qp_wake(struct uroce_qp *qp);
 /* The deadline has come. */
 void qp_expire(struct uroce_qp *qp);
+/* Completes the sends that are finished. Due again while `awaits_mbufs`. */
+void qp_retire(struct uroce_qp *qp);
+/* A job of the syncer is finished. */
+void qp_synced(struct uroce_qp *qp, const struct sync_job *job);
 /* Fills the outbox with up to a burst. Returns the queue that the QP belongs in now. */
 enum qp_queue qp_transmit(struct uroce_qp *qp);
 
 static inline uint64_t
 qp_deadline_ns(const struct uroce_qp *qp)
 {
-	return RTE_MIN(qp->req.timer_ns, qp->retire_at_ns);
+	return qp->req.timer_ns;
 }
 
 static inline enum uroce_qp_state
@@ -164,11 +209,11 @@ qp_state(const struct uroce_qp *qp)
 
 /* The one place where the state changes. `attr`, `path` and `answers` are ready for the new one. */
 void qp_enter(struct uroce_qp *qp, enum uroce_qp_state state);
-/* Enters ERR and flushes, unless the QP is there already. */
+/* Enters ERR, or SQE for a request of an unreliable QP, and flushes. Does nothing in ERR. */
 void qp_fail(struct uroce_qp *qp, enum fault fault);
 /* Enters ERR without completing anything, then or later: the application is discarding the QP. */
 void qp_abandon(struct uroce_qp *qp);
-/* Gives the responder a ring of another size, with the newest records that fit. */
+/* Gives the responder a ring of another size, with the newest records that fit. None is owed. */
 void qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size);
 /* Whether an mbuf still refers to a request's buffer. */
 bool qp_is_pinned(const struct uroce_qp *qp);

@@ -5,6 +5,7 @@
 enum step {
 	STEP_SENT,
 	STEP_NO_ROOM,
+	STEP_NO_PATH,
 	STEP_WAITS, /* for a response, which will give the QP another turn */
 };
 
@@ -16,34 +17,53 @@ struct turn {
 
 /* A request fails in its turn, when those before it have been acknowledged. */
 static enum step
-refuse_key(struct uroce_qp *qp, const struct sg_cursor *cursor)
+refuse(struct uroce_qp *qp, struct refusal refusal, enum fault fault)
 {
 	if (qp->req.sending == qp->req.acked)
-		qp_fail(qp, qp_blame_key(qp, cursor, FAULT_LOCAL_KEY));
+		qp_fail(qp, qp_blame(qp, refusal, fault));
 	return STEP_WAITS;
 }
 
-static inline bool
+static enum step
+refuse_key(struct uroce_qp *qp, const struct sg_cursor *cursor)
+{
+	return refuse(qp, (struct refusal){ cursor->verdict, cursor->sge->lkey }, FAULT_LOCAL_KEY);
+}
+
+static inline enum step
 start_request(struct uroce_qp *qp, struct send_wqe *wqe)
 {
-	const bool fetches = work_awaits_response(&work_table[wqe->opcode]);
-	const uint32_t packets = qp_packets_for(qp, wqe->head.length);
+	const struct work_info *work = &work_table[wqe->kind];
+	const bool fetches = work_awaits_response(work);
+	const uint32_t packets = work_is_local(work) ? 0 : qp_packets_for(qp, wqe->head.length);
 
 	/* Nothing of a message leaves unless all of it can. A lone packet is checked as it is
 	 * built. */
 	if (fetches || (packets > 1 && !(wqe->flags & UROCE_SEND_INLINE))) {
 		struct sg_cursor cursor =
-			sg_start(qp->pd, wqe->sges, 0, fetches ? UROCE_ACCESS_LOCAL_WRITE : 0);
+			sg_start(&qp->scope, wqe->sges, 0, fetches ? UROCE_ACCESS_LOCAL_WRITE : 0);
 
-		if (unlikely(!sg_check(&cursor, wqe->head.length))) {
-			refuse_key(qp, &cursor);
-			return false;
-		}
+		if (unlikely(!sg_check(&cursor, wqe->head.length)))
+			return refuse_key(qp, &cursor);
+	}
+	if (unlikely(!packets || wqe->kind == WORK_READ_WITH_INV)) {
+		const struct refusal refusal = local_execute(qp, wqe);
+
+		if (refusal.verdict)
+			return refuse(qp, refusal, FAULT_BIND);
 	}
 	wqe->first_psn = qp->req.next_psn;
 	wqe->end_psn = wqe->first_psn + packets;
 	qp->req.started++;
-	return true;
+	return STEP_SENT;
+}
+
+/* Without ACKs, what has been sent is finished. */
+static inline void
+assume_acked(struct requester *req)
+{
+	req->acked = req->sending;
+	req->unacked_psn = req->fresh_psn = req->next_psn;
 }
 
 static inline void
@@ -52,6 +72,8 @@ finish_packet(struct uroce_qp *qp, struct turn *turn, struct emit *emit, const s
 {
 	struct requester *req = &qp->req;
 
+	if (emit->op->flags & OP_XRCETH)
+		EMIT_HEADER(emit, xrceth)->srq_num = rte_cpu_to_be_32(wqe->remote_queue);
 	emit_finish(emit, qp);
 	turn->last = emit->bth;
 	turn->allowance -= RTE_MIN(psns, turn->allowance);
@@ -62,6 +84,8 @@ finish_packet(struct uroce_qp *qp, struct turn *turn, struct emit *emit, const s
 		req->fresh_psn = req->next_psn;
 	if (req->next_psn == wqe->end_psn)
 		req->sending++;
+	if (!qp->is_reliable)
+		assume_acked(req);
 }
 
 static inline void
@@ -77,7 +101,7 @@ write_reth(struct emit *emit, const struct send_wqe *wqe, uint32_t offset, uint3
 static inline void
 write_atomiceth(struct emit *emit, const struct send_wqe *wqe)
 {
-	const bool swaps = wqe->opcode == UROCE_WR_ATOMIC_CMP_AND_SWP;
+	const bool swaps = wqe->kind == UROCE_WR_ATOMIC_CMP_AND_SWP;
 
 	*EMIT_HEADER(emit, atomiceth) = (struct atomiceth){
 		.addr = rte_cpu_to_be_64(wqe->remote_addr),
@@ -87,12 +111,43 @@ write_atomiceth(struct emit *emit, const struct send_wqe *wqe)
 	};
 }
 
+static inline void
+write_fetch_headers(struct emit *emit, const struct uroce_qp *qp, const struct send_wqe *wqe,
+		    uint32_t psns)
+{
+	const uint32_t offset = (qp->req.next_psn - wqe->first_psn) << qp->mtu_shift;
+
+	if (emit->op->flags & OP_READ) {
+		write_reth(emit, wqe, offset,
+			   RTE_MIN(wqe->head.length - offset, psns << qp->mtu_shift));
+	} else if (emit->op->flags & OP_ATOMIC) {
+		write_atomiceth(emit, wqe);
+	} else if (emit->op->flags & OP_FLUSH) {
+		EMIT_HEADER(emit, feth)->level_and_type = rte_cpu_to_be_32(wqe->flush.feth);
+		write_reth(emit, wqe, 0, wqe->flush.length);
+	} else {
+		write_reth(emit, wqe, 0, sizeof(wqe->compare_add));
+		memcpy(emit_append(emit, sizeof(wqe->compare_add)), &wqe->compare_add,
+		       sizeof(wqe->compare_add));
+	}
+}
+
+static inline void
+write_deth(struct emit *emit, const struct uroce_qp *qp, const struct send_wqe *wqe)
+{
+	emit->bth->qpn = rte_cpu_to_be_32(wqe->remote_queue);
+	*EMIT_HEADER(emit, deth) = (struct deth){
+		.qkey = rte_cpu_to_be_32(wqe->ud.qkey & QKEY_CONTROLLED ? qp->attr.qkey
+									: wqe->ud.qkey),
+		.source_qpn = rte_cpu_to_be_32(qp->qpn),
+	};
+}
+
 /* A READ request takes a PSN for each packet of its response. */
 static inline enum step
 send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 {
 	struct requester *req = &qp->req;
-	const uint32_t offset = (req->next_psn - wqe->first_psn) << qp->mtu_shift;
 	uint32_t psns = piece_rest(req, wqe, req->next_psn);
 	struct emit emit;
 
@@ -100,19 +155,15 @@ send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	if (req->next_psn != req->unacked_psn &&
 	    (psns > turn->allowance || req->reads >= qp->attr.max_rd_atomic))
 		return STEP_WAITS;
-	if (!emit_begin(&emit, qp, work_table[wqe->opcode].operations[true][true], req->next_psn,
-			0))
+	if (!emit_begin(&emit, qp, &qp->path, work_table[wqe->kind].operations[true][true],
+			req->next_psn, 0))
 		return STEP_NO_ROOM;
 	/* With no response to wait for, ask for what fits. So only one cut is ever in flight. */
 	if (unlikely(psns > turn->allowance) && req->next_psn == req->fresh_psn) {
 		psns = turn->allowance;
 		req->cut_psn = req->next_psn + psns;
 	}
-	if (emit.op->flags & OP_RETH)
-		write_reth(&emit, wqe, offset,
-			   RTE_MIN(wqe->head.length - offset, psns << qp->mtu_shift));
-	else
-		write_atomiceth(&emit, wqe);
+	write_fetch_headers(&emit, qp, wqe, psns);
 	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	req->reads++;
 	finish_packet(qp, turn, &emit, wqe, psns);
@@ -139,9 +190,9 @@ spend_credit(struct requester *req)
 }
 
 static inline enum step
-send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
+send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const struct path *path)
 {
-	const struct work_info *work = &work_table[wqe->opcode];
+	const struct work_info *work = &work_table[wqe->kind];
 	const uint32_t psn = qp->req.next_psn;
 	const uint32_t offset = (psn - wqe->first_psn) << qp->mtu_shift;
 	const uint32_t length = RTE_MIN(wqe->head.length - offset, qp_mtu(qp));
@@ -151,13 +202,13 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 
 	if (waits_for_credit(qp, operation))
 		return STEP_WAITS;
-	if (!emit_begin(&emit, qp, operation, psn, length))
+	if (!emit_begin(&emit, qp, path, operation, psn, length))
 		return STEP_NO_ROOM;
 	if (wqe->flags & UROCE_SEND_INLINE) {
 		memcpy(emit_append(&emit, length), (const uint8_t *)wqe->sges + offset, length);
 		qp_count(qp, COUNTER_tx_copied);
 	} else {
-		struct sg_cursor cursor = sg_start(qp->pd, wqe->sges, offset, 0);
+		struct sg_cursor cursor = sg_start(&qp->scope, wqe->sges, offset, 0);
 
 		if (unlikely(!emit_payload(&emit, qp, &cursor, length, &wqe->pins)))
 			return refuse_key(qp, &cursor);
@@ -166,9 +217,13 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 		write_reth(&emit, wqe, 0, wqe->head.length);
 	if (emit.op->flags & OP_IMMDT)
 		EMIT_HEADER(&emit, immdt)->value = wqe->imm_data;
+	if (emit.op->flags & OP_IETH)
+		EMIT_HEADER(&emit, ieth)->rkey = rte_cpu_to_be_32(wqe->imm_data);
+	if (emit.op->flags & OP_DETH)
+		write_deth(&emit, qp, wqe);
 	if (emit.op->flags & OP_TAKES_RECEIVE)
 		spend_credit(&qp->req);
-	if (is_last && wqe->flags & UROCE_SEND_SIGNALED)
+	if (is_last && wqe->flags & UROCE_SEND_SIGNALED && qp->is_reliable)
 		emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	if (is_last && wqe->flags & UROCE_SEND_SOLICITED && work->flags & OP_TAKES_RECEIVE)
 		emit.bth->flags |= BTH_SOLICITED;
@@ -176,22 +231,104 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	return STEP_SENT;
 }
 
+/* Returns NULL if the request's address handle is gone. */
+static inline const struct path *
+path_of(const struct uroce_qp *qp, const struct send_wqe *wqe)
+{
+	if (qp->type != UROCE_QPT_UD)
+		return &qp->path;
+
+	const struct uroce_ah *ah = id_table_find(&qp->transport->handles, wqe->ud.ah);
+
+	return ah ? &ah->path : NULL;
+}
+
+static bool
+is_unreachable(const struct uroce_qp *qp, const struct path *path)
+{
+	const uint64_t since_ns = path->next_hop->awaited_at_ns;
+
+	return since_ns != NEVER && qp_now_ns(qp) - since_ns >= UNRELIABLE_PATIENCE_NS;
+}
+
+/* To the application it is as if the network had lost it. */
+static void
+discard(struct uroce_qp *qp, const struct send_wqe *wqe)
+{
+	qp_count(qp, COUNTER_drop_unreachable);
+	qp->req.next_psn = wqe->end_psn;
+	qp->req.sending++;
+	assume_acked(&qp->req);
+}
+
+static inline bool
+is_fenced(const struct requester *req, const struct send_wqe *wqe)
+{
+	if (likely(!(wqe->flags & UROCE_SEND_FENCE)))
+		return false;
+	if (req->sending != req->started)
+		return req->reads && req->next_psn == wqe->first_psn;
+	return wqe->kind == UROCE_WR_LOCAL_INV ? req->acked != req->sending : req->reads;
+}
+
+/* Takes the next request as far as it goes without the link. STEP_SENT means that it may go on. */
+static inline enum step
+prepare(struct uroce_qp *qp, struct send_wqe *wqe)
+{
+	if (qp->req.is_probing || is_fenced(&qp->req, wqe))
+		return STEP_WAITS;
+	return qp->req.sending == qp->req.started ? start_request(qp, wqe) : STEP_SENT;
+}
+
+static void
+pass_local(struct uroce_qp *qp)
+{
+	qp->req.sending++;
+	sq_pass_local(qp);
+}
+
 static inline enum step
 send_packet(struct uroce_qp *qp, struct turn *turn)
 {
-	struct requester *req = &qp->req;
-	struct send_wqe *wqe = sq_entry(qp, req->sending);
+	struct send_wqe *wqe = sq_entry(qp, qp->req.sending);
+	const struct work_info *work = &work_table[wqe->kind];
 
-	if (!turn->allowance || req->is_probing)
+	if (!turn->allowance || prepare(qp, wqe) != STEP_SENT)
 		return STEP_WAITS;
-	if (unlikely(wqe->flags & UROCE_SEND_FENCE) && req->reads &&
-	    (req->sending == req->started || req->next_psn == wqe->first_psn))
-		return STEP_WAITS;
-	if (req->sending == req->started && !start_request(qp, wqe))
-		return STEP_WAITS;
-	if (work_awaits_response(&work_table[wqe->opcode]))
-		return send_fetch(qp, turn, wqe);
-	return send_data(qp, turn, wqe);
+	if (unlikely(work_is_local(work))) {
+		pass_local(qp);
+		return STEP_SENT;
+	}
+
+	const struct path *path = path_of(qp, wqe);
+
+	if (unlikely(!path))
+		return refuse(qp, (struct refusal){ 0 }, FAULT_NO_HANDLE);
+	if (unlikely(!path_use(path, qp->transport->net))) {
+		if (qp->is_reliable || !is_unreachable(qp, path))
+			return STEP_NO_PATH;
+		discard(qp, wqe);
+		return STEP_SENT;
+	}
+	return work_awaits_response(work) ? send_fetch(qp, turn, wqe)
+					  : send_data(qp, turn, wqe, path);
+}
+
+/* While the link is stuck the QP gets no turns, so this stands in for them. */
+void
+requester_discard(struct uroce_qp *qp)
+{
+	while (qp->req.sending != sq_limit(qp)) {
+		struct send_wqe *wqe = sq_entry(qp, qp->req.sending);
+
+		if (prepare(qp, wqe) != STEP_SENT)
+			return;
+		if (work_is_local(&work_table[wqe->kind]))
+			pass_local(qp);
+		else
+			discard(qp, wqe);
+	}
+	qp_retire(qp);
 }
 
 /* Nobody waits for another QP's budget, which a dead peer could hold for long. */
@@ -203,26 +340,31 @@ allowance(const struct uroce_qp *qp)
 	const int32_t shared = (int32_t)(transport->budget - transport->in_flight);
 	const int32_t room = RTE_MIN(own, shared);
 
-	return RTE_MAX(room, qp->req.charged ? 0 : 1);
+	return qp->is_reliable ? RTE_MAX(room, qp->req.charged ? 0 : 1) : LINK_BURST;
 }
 
-bool
+enum qp_queue
 requester_send(struct uroce_qp *qp)
 {
 	struct requester *req = &qp->req;
-	const uint32_t limit = sq_limit(qp);
+	const uint32_t limit = sq_limit(qp), acked = req->acked;
 	const bool was_silent = !req->charged;
 	struct turn turn = { .allowance = allowance(qp) };
 	enum step step = STEP_SENT;
 
 	for (int i = 0; i < LINK_BURST && step == STEP_SENT && req->sending != limit; i++)
 		step = send_packet(qp, &turn);
-	if (turn.last) {
+	if (turn.last && qp->is_reliable) {
 		/* Whatever stopped us, an ACK is what lets us go on. */
 		turn.last->psn |= RTE_BE32(BTH_ACK_REQUEST);
 		requester_recharge(qp);
-		if (was_silent)
-			retry_restart_timer(qp);
 	}
-	return step != STEP_WAITS && req->sending != limit;
+
+	if (was_silent && (turn.last || req->acked != acked))
+		retry_restart_timer(qp);
+	if (req->acked != acked)
+		qp_retire(qp);
+	if (step == STEP_NO_PATH)
+		return QP_PARKED;
+	return step != STEP_WAITS && req->sending != limit ? QP_RUNNABLE : QP_IDLE;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Checks the peer's requests and carries them out, each once and in order. */
-#include "transport/parts.h"
+#include "transport/receive.h"
 
 static inline void
 reply_at_least(struct responder *resp, enum reply reply)
@@ -11,7 +11,8 @@ reply_at_least(struct responder *resp, enum reply reply)
 void
 responder_refuse(struct uroce_qp *qp, enum fault fault)
 {
-	qp->resp.reply = REPLY_FATAL_NAK;
+	if (qp->is_reliable)
+		qp->resp.reply = REPLY_FATAL_NAK;
 	qp_fail(qp, fault);
 }
 
@@ -22,7 +23,7 @@ receive_out_of_order(struct uroce_qp *qp, const struct packet *packet)
 
 	if (psn_diff(packet->psn, resp->expected_psn) < 0) {
 		qp_count(qp, COUNTER_duplicate_requests);
-		if (packet->op->flags & (OP_READ | OP_ATOMIC))
+		if (packet->op->flags & OP_ANSWERED)
 			answers_repeat(qp, packet);
 		else
 			reply_at_least(resp, REPLY_ACK);
@@ -38,10 +39,10 @@ receive_out_of_order(struct uroce_qp *qp, const struct packet *packet)
 static inline uint32_t
 right_needed(uint32_t flags)
 {
-	return flags & OP_WRITE	   ? UROCE_ACCESS_REMOTE_WRITE
-	       : flags & OP_READ   ? UROCE_ACCESS_REMOTE_READ
-	       : flags & OP_ATOMIC ? UROCE_ACCESS_REMOTE_ATOMIC
-				   : 0;
+	return flags & (OP_WRITE | OP_ATOMIC_WRITE) ? UROCE_ACCESS_REMOTE_WRITE
+	       : flags & OP_READ		    ? UROCE_ACCESS_REMOTE_READ
+	       : flags & OP_ATOMIC		    ? UROCE_ACCESS_REMOTE_ATOMIC
+						    : 0;
 }
 
 static inline enum fault
@@ -52,8 +53,7 @@ check_request(const struct uroce_qp *qp, const struct packet *packet)
 
 	if (unlikely(flags & OP_FIRST ? qp->resp.message : !(flags & qp->resp.message)))
 		return FAULT_OPCODE_SEQUENCE;
-	if (unlikely(flags & (OP_FLUSH | OP_ATOMIC_WRITE | OP_IETH)))
-		return FAULT_UNSUPPORTED;
+
 	if (unlikely(right_needed(flags) & ~qp->attr.qp_access_flags))
 		return FAULT_NOT_ALLOWED;
 	/* All packets but the last are full, and only a whole message can be empty. */
@@ -63,123 +63,93 @@ check_request(const struct uroce_qp *qp, const struct packet *packet)
 	return FAULT_NONE;
 }
 
-/* An empty range needs no key. */
-static inline enum fault
-check_range(struct uroce_qp *qp, const struct uroce_sge *range, uint32_t right)
+/* Each XRC request names an SRQ, whose protection domain then stands for the QP's. */
+static enum fault
+select_srq(struct uroce_qp *qp, const struct packet *packet)
 {
-	struct sg_cursor cursor = sg_start(qp->pd, range, 0, right);
+	const uint32_t number = rte_be_to_cpu_32(PACKET_HEADER(packet, xrceth)->srq_num) & QPN_MASK;
 
-	if (unlikely(range->length > MAX_MESSAGE_SIZE))
-		return FAULT_BAD_LENGTH;
-	if (unlikely(!sg_check(&cursor, range->length)))
-		return qp_blame_key(qp, &cursor, FAULT_REMOTE_KEY);
+	if (qp->resp.message && number != qp->resp.srq_number)
+		return FAULT_OPCODE_SEQUENCE;
+	qp->resp.srq_number = number;
+
+	const struct uroce_srq *srq = receive_srq(qp);
+
+	if (!srq)
+		return FAULT_UNKNOWN_SRQ;
+	qp->scope.pd = srq->pd;
 	return FAULT_NONE;
 }
 
 static inline enum fault
-execute_write(struct uroce_qp *qp, const struct packet *packet)
-{
-	struct responder *resp = &qp->resp;
-	const uint32_t flags = packet->op->flags;
-	const uint32_t end = resp->offset + packet->payload_length;
-
-	if (flags & OP_FIRST)
-		resp->target = reth_range(PACKET_HEADER(packet, reth));
-	if (unlikely(flags & OP_LAST ? end != resp->target.length : end >= resp->target.length))
-		return FAULT_BAD_LENGTH;
-	/* No byte of a message is stored unless all of them may be. */
-	if ((flags & OP_ONLY) == OP_FIRST) {
-		const enum fault fault = check_range(qp, &resp->target, UROCE_ACCESS_REMOTE_WRITE);
-
-		if (unlikely(fault))
-			return fault;
-	}
-
-	struct sg_cursor cursor =
-		sg_start(qp->pd, &resp->target, resp->offset, UROCE_ACCESS_REMOTE_WRITE);
-
-	if (unlikely(!sg_scatter(&cursor, packet->payload, packet->payload_length)))
-		return qp_blame_key(qp, &cursor, FAULT_REMOTE_KEY);
-	return FAULT_NONE;
-}
-
-static inline enum fault
-execute_send(struct uroce_qp *qp, const struct packet *packet)
-{
-	const struct recv_wqe *wqe = wq_entry(&qp->rq, wq_retired(&qp->rq));
-	const uint32_t offset = qp->resp.offset;
-	struct sg_cursor cursor = sg_start(qp->pd, wqe->sges, offset, UROCE_ACCESS_LOCAL_WRITE);
-
-	if (unlikely(packet->payload_length > wqe->head.length - offset))
-		return FAULT_RECEIVE_TOO_SHORT;
-	if (unlikely(!sg_scatter(&cursor, packet->payload, packet->payload_length)))
-		return qp_blame_key(qp, &cursor, FAULT_RECEIVE_KEY);
-	return FAULT_NONE;
-}
-
-static inline enum fault
-execute_read(struct uroce_qp *qp, const struct packet *packet, uint32_t *psns)
-{
-	const struct uroce_sge range = reth_range(PACKET_HEADER(packet, reth));
-	const enum fault fault = check_range(qp, &range, UROCE_ACCESS_REMOTE_READ);
-
-	if (unlikely(fault))
-		return fault;
-	*psns = qp_packets_for(qp, range.length);
-
-	struct answer *answer = answers_add(qp, packet->psn, *psns);
-
-	if (unlikely(!answer))
-		return FAULT_TOO_MANY_READS;
-	answer->rest = range;
-	return FAULT_NONE;
-}
-
-static inline enum fault
-execute_atomic(struct uroce_qp *qp, const struct packet *packet)
-{
-	const struct atomiceth *header = PACKET_HEADER(packet, atomiceth);
-	const struct uroce_sge range = { rte_be_to_cpu_64(header->addr), sizeof(uint64_t),
-					 rte_be_to_cpu_32(header->rkey) };
-	const uint64_t operand = rte_be_to_cpu_64(header->swap_add);
-	struct sg_cursor cursor = sg_start(qp->pd, &range, 0, UROCE_ACCESS_REMOTE_ATOMIC);
-	struct span span;
-
-	if (unlikely(range.addr % sizeof(uint64_t)))
-		return FAULT_MISALIGNED;
-	if (unlikely(!sg_next(&cursor, range.length, &span)))
-		return qp_blame_key(qp, &cursor, FAULT_REMOTE_KEY);
-
-	struct answer *answer = answers_add(qp, packet->psn, 1);
-	uint64_t *word = (uint64_t *)span.data;
-
-	if (unlikely(!answer))
-		return FAULT_TOO_MANY_READS;
-	answer->is_atomic = true;
-	if ((packet->bth->opcode & ~TRANSPORT_MASK) == OPERATION_FETCH_ADD) {
-		answer->original = __atomic_fetch_add(word, operand, __ATOMIC_SEQ_CST);
-	} else {
-		answer->original = rte_be_to_cpu_64(header->compare);
-		__atomic_compare_exchange_n(word, &answer->original, operand, false,
-					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-	}
-	return FAULT_NONE;
-}
-
-static inline enum fault
-execute(struct uroce_qp *qp, const struct packet *packet, uint32_t *psns)
+execute(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame, uint32_t *psns)
 {
 	const uint32_t flags = packet->op->flags;
 
 	if (flags & OP_WRITE)
 		return execute_write(qp, packet);
-	if (flags & OP_SEND)
-		return execute_send(qp, packet);
-	return flags & OP_READ ? execute_read(qp, packet, psns) : execute_atomic(qp, packet);
+	return flags & OP_SEND ? execute_send(qp, packet, frame)
+			       : execute_answered(qp, packet, psns);
 }
 
 static inline void
-accept_packet(struct uroce_qp *qp, const struct packet *packet, uint32_t psns)
+end_message(struct responder *resp)
+{
+	resp->message = 0;
+	resp->offset = 0;
+}
+
+/* Without retries, any packet may begin a message, and a gap loses the one that had begun. */
+static inline bool
+resynchronise(struct uroce_qp *qp, const struct packet *packet)
+{
+	struct responder *resp = &qp->resp;
+	const bool begins = packet->op->flags & OP_FIRST;
+	const bool follows = resp->message && !psn_diff(packet->psn, resp->expected_psn);
+
+	if (begins || !follows)
+		end_message(resp);
+	if (begins)
+		resp->expected_psn = packet->psn;
+	else if (!follows)
+		qp_count(qp, COUNTER_drop_out_of_sequence);
+	return begins || follows;
+}
+
+static void
+lack_receive(struct uroce_qp *qp, const struct packet *packet)
+{
+	struct responder *resp = &qp->resp;
+
+	qp_count(qp, COUNTER_drop_no_receive);
+	if (!qp->is_reliable) {
+		end_message(resp);
+		return;
+	}
+	if (resp->reply <= REPLY_ACK)
+		resp->gap_end_psn = packet->psn;
+	resp->reply = REPLY_RNR_NAK;
+}
+
+/* An unreliable QP fails only by a fault of its own, and keeps its receive for the next message. */
+static void
+refuse_packet(struct uroce_qp *qp, const struct packet *packet, enum fault fault)
+{
+	qp_count(qp, fault_table[fault].drop);
+	if (!qp->is_reliable && fault != FAULT_RECEIVE_KEY) {
+		end_message(&qp->resp);
+		if (!qp->fault)
+			qp->refusal = (struct refusal){ 0 };
+		return;
+	}
+	if (packet->op->flags & OP_SEND && fault_table[fault].recv_status)
+		receive_keep(qp);
+	responder_refuse(qp, fault);
+}
+
+static inline void
+accept_packet(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame,
+	      uint32_t psns)
 {
 	struct responder *resp = &qp->resp;
 	const uint32_t flags = packet->op->flags;
@@ -189,51 +159,53 @@ accept_packet(struct uroce_qp *qp, const struct packet *packet, uint32_t psns)
 	if (flags & OP_LAST) {
 		/* A message whose completion is lost is not acknowledged. */
 		if (flags & (OP_SEND | OP_TAKES_RECEIVE) &&
-		    !retire_receive(qp, packet, resp->offset))
+		    !retire_receive(qp, packet, frame, resp->offset))
 			return;
-		resp->message = 0;
-		resp->offset = 0;
+		end_message(resp);
 		resp->msn++;
+	} else if (flags & OP_TAKES_RECEIVE) {
+		receive_keep(qp);
 	}
 	resp->expected_psn += psns;
+	if (!qp->is_reliable)
+		return;
 	resp->has_naked = false;
 	/* A NAK that has not left yet still holds only if later packets were dropped. */
 	if (unlikely(resp->reply > REPLY_ACK))
 		resp->reply = psn_diff(resp->gap_end_psn, resp->expected_psn) > 0
 				      ? REPLY_SEQUENCE_NAK
 				      : REPLY_ACK;
-	if (!(flags & (OP_READ | OP_ATOMIC)))
+	if (!(flags & OP_ANSWERED))
 		reply_at_least(resp, packet->ack_requested ? REPLY_ACK : REPLY_NONE);
 	else if (resp->reply == REPLY_ACK)
 		resp->reply = REPLY_NONE; /* the answer will say as much */
 }
 
 void
-responder_receive(struct uroce_qp *qp, const struct packet *packet)
+responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
-	struct responder *resp = &qp->resp;
 	uint32_t psns = 1;
 
-	if (unlikely(psn_diff(packet->psn, resp->expected_psn))) {
+	if (!qp->is_reliable) {
+		if (!resynchronise(qp, packet))
+			return;
+	} else if (unlikely(psn_diff(packet->psn, qp->resp.expected_psn))) {
 		receive_out_of_order(qp, packet);
 		return;
 	}
 
 	enum fault fault = check_request(qp, packet);
 
-	if (unlikely(!fault && packet->op->flags & OP_TAKES_RECEIVE && !wq_oldest(&qp->rq))) {
-		qp_count(qp, COUNTER_drop_no_receive);
-		if (resp->reply <= REPLY_ACK)
-			resp->gap_end_psn = packet->psn;
-		resp->reply = REPLY_RNR_NAK;
+	if (!fault && qp->xrcd)
+		fault = select_srq(qp, packet);
+	if (unlikely(!fault && packet->op->flags & OP_TAKES_RECEIVE && !receive_current(qp))) {
+		lack_receive(qp, packet);
 		return;
 	}
 	if (likely(!fault))
-		fault = execute(qp, packet, &psns);
-	if (unlikely(fault)) {
-		qp_count(qp, fault_table[fault].drop);
-		responder_refuse(qp, fault);
-		return;
-	}
-	accept_packet(qp, packet, psns);
+		fault = execute(qp, packet, frame, &psns);
+	if (unlikely(fault))
+		refuse_packet(qp, packet, fault);
+	else
+		accept_packet(qp, packet, frame, psns);
 }

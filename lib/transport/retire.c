@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Gives finished requests back to the application, in the order of their posting. */
-#include "transport/parts.h"
-
-enum {
-	PINNED_RECHECK_NS = 10000
-};
+#include "transport/receive.h"
 
 /* Returns NULL if the CQ has overrun. */
 static inline struct uroce_wc *
-begin_completion(struct uroce_qp *qp, struct wq *wq, const struct wqe *wqe,
+begin_completion(struct uroce_qp *qp, struct uroce_cq *cq, const struct wqe *wqe,
 		 enum uroce_wc_opcode opcode, enum uroce_wc_status status)
 {
-	struct uroce_wc *wc = cq_reserve(wq->cq);
+	const bool had_overrun = atomic_load_explicit(&cq->overrun, memory_order_relaxed);
+	struct uroce_wc *wc = cq_reserve(cq);
 
 	if (likely(wc))
 		*wc = (struct uroce_wc){
@@ -19,9 +16,23 @@ begin_completion(struct uroce_qp *qp, struct wq *wq, const struct wqe *wqe,
 			.status = status,
 			.opcode = opcode,
 			.qp_num = qp->qpn,
+			.timestamp_ns = qp_now_ns(qp),
 			.qp_context = qp->context,
 		};
+	else if (!had_overrun)
+		event_note(&qp->transport->events, &cq->events, UROCE_EVENT_CQ_ERR);
 	return wc;
+}
+
+static inline void
+end_completion(struct uroce_qp *qp, struct uroce_cq *cq, bool is_solicited)
+{
+	cq_publish(cq);
+	if (!cq->channel)
+		return;
+	event_note(&qp->transport->notices, &cq->notice, CQ_ANY);
+	if (is_solicited)
+		event_note(&qp->transport->notices, &cq->notice, CQ_SOLICITED);
 }
 
 /* The request that met the fault gets its status, and those behind it are flushed. */
@@ -36,63 +47,94 @@ failed_status(enum uroce_wc_status of_fault, bool *is_reported)
 
 /* Returns false if its completion was lost. */
 static inline bool
-retire_send(struct uroce_qp *qp, struct send_wqe *wqe, enum uroce_wc_status status)
+retire_send(struct uroce_qp *qp, const struct send_wqe *wqe, enum uroce_wc_status status)
 {
 	if (!status && !(wqe->flags & UROCE_SEND_SIGNALED)) {
-		wq_retire(&qp->sq, &wqe->head, false);
+		wq_retire(&qp->sq, false);
 		return true;
 	}
 
-	struct uroce_wc *wc = begin_completion(qp, &qp->sq, &wqe->head,
-					       work_table[wqe->opcode].completion, status);
+	struct uroce_wc *wc = begin_completion(qp, qp->sq.cq, &wqe->head,
+					       work_table[wqe->kind].completion, status);
 
 	if (wc && !status)
 		wc->byte_len = wqe->head.length;
-	wq_retire(&qp->sq, &wqe->head, wc);
+	wq_retire(&qp->sq, wc);
+	if (wc)
+		end_completion(qp, qp->sq.cq, status);
 	return wc;
 }
 
-/* A copy sent again can still be in the transmit ring when the first is acknowledged. */
-static inline bool
-waits_for_mbufs(struct uroce_qp *qp, const struct send_wqe *wqe)
-{
-	if (likely(!wqe->pins))
-		return false;
-	qp->transport->wants_memory = true;
-	qp->retire_at_ns = qp->transport->now_ns + PINNED_RECHECK_NS;
-	return true;
-}
-
-/* Returns false if a completion was lost. */
+/*
+ * Returns false if a completion was lost. A request's mbufs can outlast it: it may be unreliable,
+ * or have been sent again.
+ */
 static inline bool
 retire_acked(struct uroce_qp *qp)
 {
 	bool is_whole = true;
 
+	qp->awaits_mbufs = false;
 	while (wq_retired(&qp->sq) != qp->req.acked) {
-		struct send_wqe *wqe = sq_entry(qp, wq_retired(&qp->sq));
+		const struct send_wqe *wqe = sq_entry(qp, wq_retired(&qp->sq));
 
-		if (waits_for_mbufs(qp, wqe))
+		if (wqe->pins) {
+			qp->awaits_mbufs = true;
 			break;
+		}
 		is_whole &= retire_send(qp, wqe, UROCE_WC_SUCCESS);
 	}
 	return is_whole;
 }
 
 void
-retire_sends(struct uroce_qp *qp)
+qp_retire(struct uroce_qp *qp)
 {
-	if (unlikely(!retire_acked(qp)))
+	if (unlikely(qp->fault)) {
+		retire_flush(qp);
+	} else if (unlikely(!retire_acked(qp))) {
 		qp_fail(qp, FAULT_CQ_OVERRUN);
+	} else if (unlikely(qp->awaits_drain) && wq_retired(&qp->sq) == qp->req.started) {
+		qp->awaits_drain = false;
+		qp_raise(qp, UROCE_EVENT_SQ_DRAINED);
+	}
+}
+
+static inline struct uroce_cq *
+receive_cq(const struct uroce_qp *qp)
+{
+	return qp->xrcd ? receive_srq(qp)->cq : qp->rq.cq;
+}
+
+static inline void
+describe_message(struct uroce_wc *wc, const struct uroce_qp *qp, const struct packet *packet,
+		 const struct frame *frame)
+{
+	const uint32_t flags = packet->op->flags;
+
+	wc->src_qp = qp->attr.dest_qp_num;
+	if (flags & OP_IMMDT) {
+		wc->imm_data = PACKET_HEADER(packet, immdt)->value;
+		wc->wc_flags = UROCE_WC_WITH_IMM;
+	} else if (flags & OP_IETH) {
+		wc->invalidated_rkey = rte_be_to_cpu_32(PACKET_HEADER(packet, ieth)->rkey);
+		wc->wc_flags = UROCE_WC_WITH_INV;
+	}
+	if (flags & OP_DETH) {
+		wc->src_qp = rte_be_to_cpu_32(PACKET_HEADER(packet, deth)->source_qpn) & QPN_MASK;
+		wc->wc_flags |= UROCE_WC_GRH;
+		wc->sl = frame->priority;
+	}
 }
 
 bool
-retire_receive(struct uroce_qp *qp, const struct packet *packet, uint32_t length)
+retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame,
+	       uint32_t length)
 {
-	const uint32_t flags = packet->op->flags;
-	struct wqe *wqe = wq_entry(&qp->rq, wq_retired(&qp->rq));
+	struct uroce_cq *cq = receive_cq(qp);
 	struct uroce_wc *wc = begin_completion(
-		qp, &qp->rq, wqe, flags & OP_SEND ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM,
+		qp, cq, &receive_current(qp)->head,
+		packet->op->flags & OP_SEND ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM,
 		UROCE_WC_SUCCESS);
 
 	if (unlikely(!wc)) {
@@ -100,12 +142,13 @@ retire_receive(struct uroce_qp *qp, const struct packet *packet, uint32_t length
 		return false;
 	}
 	wc->byte_len = length;
-	wc->src_qp = qp->attr.dest_qp_num;
-	if (flags & OP_IMMDT) {
-		wc->imm_data = PACKET_HEADER(packet, immdt)->value;
-		wc->wc_flags = UROCE_WC_WITH_IMM;
-	}
-	wq_retire(&qp->rq, wqe, true);
+	describe_message(wc, qp, packet, frame);
+	if (!qp->resp.taken)
+		wq_retire(&qp->rq, true);
+	else if (!qp->resp.has_taken)
+		receive_leave_srq(qp, receive_srq(qp));
+	qp->resp.has_taken = false;
+	end_completion(qp, cq, packet->bth->flags & BTH_SOLICITED);
 	return true;
 }
 
@@ -113,11 +156,13 @@ static void
 flush_sends(struct uroce_qp *qp)
 {
 	struct requester *req = &qp->req;
-	struct send_wqe *wqe;
+	const struct send_wqe *wqe;
 
 	retire_acked(qp);
-	while ((wqe = wq_oldest(&qp->sq)) && wq_retired(&qp->sq) == req->acked &&
-	       !waits_for_mbufs(qp, wqe)) {
+	while (!qp->awaits_mbufs && (wqe = wq_oldest(&qp->sq))) {
+		qp->awaits_mbufs = wqe->pins;
+		if (qp->awaits_mbufs)
+			break;
 		retire_send(qp, wqe,
 			    failed_status(fault_table[qp->fault].send_status,
 					  &qp->send_fault_reported));
@@ -125,17 +170,39 @@ flush_sends(struct uroce_qp *qp)
 	}
 }
 
+static struct uroce_wc *
+begin_failed_receive(struct uroce_qp *qp, const struct wqe *wqe)
+{
+	return begin_completion(
+		qp, receive_cq(qp), wqe, UROCE_WC_RECV,
+		failed_status(fault_table[qp->fault].recv_status, &qp->recv_fault_reported));
+}
+
+void
+retire_taken(struct uroce_qp *qp)
+{
+	if (qp->resp.has_taken && receive_srq(qp) &&
+	    begin_failed_receive(qp, &qp->resp.taken->head))
+		end_completion(qp, receive_cq(qp), true);
+	qp->resp.has_taken = false;
+}
+
 void
 retire_flush(struct uroce_qp *qp)
 {
+	qp->awaits_mbufs = false;
 	if (qp->is_abandoned)
 		return;
 	flush_sends(qp);
-	for (struct wqe *wqe; (wqe = wq_oldest(&qp->rq));) {
-		const enum uroce_wc_status status =
-			failed_status(fault_table[qp->fault].recv_status, &qp->recv_fault_reported);
+	if (qp_state(qp) != UROCE_QPS_ERR)
+		return;
+	retire_taken(qp);
+	for (const struct wqe *wqe; (wqe = wq_oldest(&qp->rq));) {
+		const bool completes = begin_failed_receive(qp, wqe);
 
-		wq_retire(&qp->rq, wqe, begin_completion(qp, &qp->rq, wqe, UROCE_WC_RECV, status));
+		wq_retire(&qp->rq, completes);
+		if (completes)
+			end_completion(qp, qp->rq.cq, true);
 	}
 }
 

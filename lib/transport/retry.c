@@ -10,16 +10,17 @@ enum {
 static uint64_t
 timeout_ns(const struct uroce_qp *qp)
 {
-	return (uint64_t)TIMEOUT_UNIT_NS << qp->attr.timeout;
+	return qp->is_reliable ? (uint64_t)TIMEOUT_UNIT_NS << qp->attr.timeout
+			       : UNRELIABLE_PATIENCE_NS;
 }
 
 /* It also runs for requests that have not left yet, or a dead link would hang them. */
 void
 retry_restart_timer(struct uroce_qp *qp)
 {
-	const bool runs = qp->attr.timeout && qp->req.acked != sq_limit(qp);
+	const bool runs = (qp->attr.timeout || !qp->is_reliable) && qp->req.acked != sq_limit(qp);
 
-	qp->req.timer_ns = runs ? qp->transport->now_ns + timeout_ns(qp) : NEVER;
+	qp->req.timer_ns = runs ? qp_now_ns(qp) + timeout_ns(qp) : NEVER;
 }
 
 static void
@@ -67,25 +68,34 @@ retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code)
 	req->retries = 0; /* the peer has answered */
 	req->is_recovering = false;
 	req->is_rnr_waiting = true;
-	req->timer_ns = qp->transport->now_ns + aeth_rnr_delay_ns(timer_code);
+	req->timer_ns = qp_now_ns(qp) + aeth_rnr_delay_ns(timer_code);
 }
 
-static enum fault
-cause_of_silence(const struct uroce_qp *qp)
+static bool
+link_is_stuck(const struct uroce_qp *qp)
 {
-	const struct transport *transport = qp->transport;
-	const struct outbox *outbox = &transport->net->outbox;
+	const struct outbox *outbox = &qp->transport->net->outbox;
 
-	if (outbox->framed && transport->now_ns - outbox->last_sent_ns >= timeout_ns(qp))
-		return FAULT_LINK_STUCK;
-	return path_is_ready(&qp->path) ? FAULT_NO_ANSWER : FAULT_NO_NEIGHBOUR;
+	return outbox->framed && qp_now_ns(qp) - outbox->last_sent_ns >= timeout_ns(qp);
 }
 
 void
-retry_expire(struct uroce_qp *qp)
+qp_expire(struct uroce_qp *qp)
 {
 	struct transport *transport = qp->transport;
-	const enum fault cause = cause_of_silence(qp);
+
+	if (!qp->is_reliable) {
+		/* One that waits for a neighbour finds out in its turn whether it has waited
+		 * enough. */
+		if (link_is_stuck(qp))
+			requester_discard(qp);
+		retry_restart_timer(qp);
+		return;
+	}
+
+	const enum fault cause = link_is_stuck(qp)		  ? FAULT_LINK_STUCK
+				 : qp->path.next_hop->is_resolved ? FAULT_NO_ANSWER
+								  : FAULT_NO_NEIGHBOUR;
 
 	/* With nothing in flight on a working link, the QP has only been waiting for its turn. */
 	if (qp->req.is_rnr_waiting || (cause == FAULT_NO_ANSWER && !qp->req.charged)) {
@@ -94,6 +104,6 @@ retry_expire(struct uroce_qp *qp)
 		return;
 	}
 	qp_count(qp, COUNTER_timeouts);
-	neighbour_insist(&transport->net->neighbours, qp->path.next_hop, transport->now_ns);
+	neighbour_insist(&transport->net->neighbours, qp->path.next_hop, qp_now_ns(qp));
 	retry_or_fail(qp, cause);
 }

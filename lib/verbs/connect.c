@@ -3,6 +3,7 @@
 #include "verbs/qp.h"
 
 #include <assert.h>
+#include <uroce/datagram.h>
 
 static_assert(sizeof(struct uroce_endpoint) == 64, "the endpoint record is a wire format");
 
@@ -26,10 +27,12 @@ describe(void *argument)
 	const bool is_connected = qp->path.next_hop;
 
 	call->endpoint = (struct uroce_endpoint){
-		.gid = qp->pd->device->link->address.gid,
+		.gid = qp->device->link->addresses
+			       .list[is_connected ? qp->attr.ah_attr.sgid_index : qp->gid_index]
+			       .gid,
 		.qp_num_be = rte_cpu_to_be_32(qp->qpn),
 		.psn_be = rte_cpu_to_be_32(qp->attr.sq_psn),
-		.mtu = is_connected ? qp->attr.path_mtu : device_active_mtu(qp->pd->device),
+		.mtu = is_connected ? qp->attr.path_mtu : device_active_mtu(qp->device),
 		.max_dest_rd_atomic = is_connected ? qp->attr.max_dest_rd_atomic : READ_DEPTH,
 	};
 	return 0;
@@ -45,22 +48,53 @@ uroce_query_endpoint(struct uroce_qp *qp, struct uroce_endpoint *endpoint)
 	return 0;
 }
 
+/* Takes a QP to RTS, with as much of `attr` as its type takes. */
 static int
-climb(void *argument)
+climb(struct uroce_qp *qp, struct uroce_qp_attr *attr)
+{
+	const enum uroce_qp_state from = qp_state(qp);
+	const unsigned int takes = qp_attr_of_type(qp->type);
+
+	if (from > UROCE_QPS_INIT)
+		return error_set(EINVAL, "the QP is in %s; move it to RESET to connect it again",
+				 qp_state_name(from));
+	attr->qp_state = UROCE_QPS_INIT;
+	attr->sq_psn = qp->attr.sq_psn;
+	qp_modify(qp, attr,
+		  takes & (UROCE_QP_STATE | UROCE_QP_QKEY |
+			   (from == UROCE_QPS_RESET ? UROCE_QP_ACCESS_FLAGS : 0)));
+	attr->qp_state = UROCE_QPS_RTR;
+
+	/* The only step that can fail. */
+	const int error = qp_modify(qp, attr,
+				    takes & (UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
+					     UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN |
+					     UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER));
+
+	if (error) {
+		qp_enter(qp, from);
+		return error;
+	}
+	attr->qp_state = UROCE_QPS_RTS;
+	return qp_modify(qp, attr,
+			 takes & (UROCE_QP_STATE | UROCE_QP_SQ_PSN | UROCE_QP_TIMEOUT |
+				  UROCE_QP_RETRY_CNT | UROCE_QP_RNR_RETRY |
+				  UROCE_QP_MAX_QP_RD_ATOMIC));
+}
+
+static int
+connect_to(void *argument)
 {
 	const struct endpoint_call *call = argument;
 	const struct uroce_endpoint *peer = &call->endpoint;
 	struct uroce_qp *qp = call->qp;
-	const enum uroce_qp_state from = qp_state(qp);
 	struct uroce_qp_attr attr = {
-		.qp_state = UROCE_QPS_INIT,
-		.qp_access_flags = UROCE_ACCESS_REMOTE_WRITE | UROCE_ACCESS_REMOTE_READ |
-				   UROCE_ACCESS_REMOTE_ATOMIC,
-		.ah_attr = { .dgid = peer->gid },
-		.path_mtu = RTE_MIN((enum uroce_mtu)peer->mtu, device_active_mtu(qp->pd->device)),
+		.qp_access_flags = REMOTE_RIGHTS,
+		.ah_attr = { .dgid = peer->gid, .sgid_index = qp->gid_index },
+		.path_mtu = RTE_MIN((enum uroce_mtu)peer->mtu, device_active_mtu(qp->device)),
 		.dest_qp_num = rte_be_to_cpu_32(peer->qp_num_be),
 		.rq_psn = rte_be_to_cpu_32(peer->psn_be),
-		.sq_psn = qp->attr.sq_psn,
+
 		.max_dest_rd_atomic = READ_DEPTH,
 		.max_rd_atomic = RTE_MIN(peer->max_dest_rd_atomic, (uint8_t)MAX_RD_ATOMIC),
 		.min_rnr_timer = RNR_TIMER_640_US,
@@ -69,36 +103,39 @@ climb(void *argument)
 		.rnr_retry = MOST_RETRIES,
 	};
 
-	if (from > UROCE_QPS_INIT)
-		return error_set(EINVAL, "the QP is in %s; move it to RESET to connect it again",
-				 qp_state_name(from));
-	if (from == UROCE_QPS_RESET)
-		qp_modify(qp, &attr, UROCE_QP_STATE | UROCE_QP_ACCESS_FLAGS);
-	attr.qp_state = UROCE_QPS_RTR;
-
-	/* The only step that can fail. */
-	const int error = qp_modify(qp, &attr,
-				    UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
-					    UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN |
-					    UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER);
-
-	if (error) {
-		qp_enter(qp, from);
-		return error;
-	}
-	attr.qp_state = UROCE_QPS_RTS;
-	return qp_modify(qp, &attr,
-			 UROCE_QP_STATE | UROCE_QP_SQ_PSN | UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT |
-				 UROCE_QP_RNR_RETRY | UROCE_QP_MAX_QP_RD_ATOMIC);
+	return climb(qp, &attr);
 }
 
 int
 uroce_connect_qp(struct uroce_qp *qp, const struct uroce_endpoint *peer)
 {
+	if (qp->type == UROCE_QPT_UD)
+		return error_set(EINVAL, "a UD QP has no peer; use uroce_enable_ud_qp()");
 	if (peer->mtu < UROCE_MTU_256 || peer->mtu > UROCE_MTU_4096)
 		return error_set(
 			EINVAL,
 			"the endpoint record's mtu is %u; pass on what uroce_query_endpoint() gave",
 			peer->mtu);
-	return pipeline_call(qp->pipeline, climb, &(struct endpoint_call){ qp, *peer });
+	return pipeline_call(qp->pipeline, connect_to, &(struct endpoint_call){ qp, *peer });
+}
+
+struct enable_call {
+	struct uroce_qp *qp;
+	struct uroce_qp_attr attr;
+};
+
+static int
+enable(void *argument)
+{
+	struct enable_call *call = argument;
+
+	return climb(call->qp, &call->attr);
+}
+
+int
+uroce_enable_ud_qp(struct uroce_qp *qp, uint32_t qkey)
+{
+	if (qp->type != UROCE_QPT_UD)
+		return error_set(EINVAL, "the QP is not of type UD; use uroce_connect_qp()");
+	return pipeline_call(qp->pipeline, enable, &(struct enable_call){ qp, { .qkey = qkey } });
 }

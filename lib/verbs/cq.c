@@ -2,16 +2,24 @@
 /* Completion queues. */
 #include "verbs/device.h"
 
+static int
+check_depth(uint32_t cqe)
+{
+	if (cqe && cqe <= MAX_CQE)
+		return 0;
+	return error_set(EINVAL, "cqe is %u; it must be from 1 to %d", cqe, MAX_CQE);
+}
+
 struct uroce_cq *
 uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *given)
 {
 	struct uroce_cq_init_attr attr;
 
-	if (SIZED_READ(&attr, given, struct uroce_cq_init_attr, pipeline) ||
-	    device_check_pipeline(attr.pipeline))
+	if (SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
+	    device_check_pipeline(attr.pipeline) || check_depth(attr.cqe))
 		return NULL;
-	if (!attr.cqe || attr.cqe > MAX_CQE)
-		return error_null(EINVAL, "cqe is %u; it must be from 1 to %d", attr.cqe, MAX_CQE);
+	if (attr.channel && attr.channel->device != device)
+		return error_null(EINVAL, "the channel belongs to another device");
 	if (attr.flags & ~UROCE_CQ_SINGLE_THREAD)
 		return error_null(EINVAL, "the CQ's flags %#x are not all known", attr.flags);
 
@@ -20,17 +28,63 @@ uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *gi
 	if (!cq)
 		return error_null(ENOMEM, "no memory for a CQ of %u entries", attr.cqe);
 	cq->device = device;
+	cq->context = attr.cq_context;
+	cq->events.queue = &device->pipeline.events;
+	cq->events.object = cq->notice.object = cq;
+	cq->channel = attr.channel;
+	if (cq->channel) {
+		cq->notice.queue = &cq->channel->events;
+		cq->channel->users++;
+	}
 	device->users++;
 	return cq;
+}
+
+void *
+uroce_cq_context(const struct uroce_cq *cq)
+{
+	return cq->context;
+}
+
+struct resize_call {
+	struct uroce_cq *cq;
+	uint32_t depth;
+};
+
+static int
+resize(void *argument)
+{
+	const struct resize_call *call = argument;
+
+	return cq_resize(call->cq, call->depth);
+}
+
+int
+uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe)
+{
+	if (check_depth(cqe))
+		return -EINVAL;
+	rte_spinlock_lock(&cq->lock);
+
+	const int error =
+		pipeline_call(&cq->device->pipeline, resize, &(struct resize_call){ cq, cqe });
+
+	rte_spinlock_unlock(&cq->lock);
+	return error;
 }
 
 int
 uroce_destroy_cq(struct uroce_cq *cq)
 {
+	struct uroce_comp_channel *channel = cq->channel;
+	struct uroce_device *device = cq->device;
+
 	if (cq->users)
-		return error_set(EBUSY, "a QP still uses the CQ; destroy it first");
-	cq->device->users--;
+		return error_set(EBUSY, "a QP or SRQ still uses the CQ; destroy it first");
 	cq_destroy(cq);
+	if (channel)
+		channel->users--;
+	device->users--;
 	return 0;
 }
 
@@ -64,6 +118,7 @@ uroce_wc_status_str(enum uroce_wc_status status)
 		[UROCE_WC_LOC_QP_OP_ERR] = "local QP operation error",
 		[UROCE_WC_LOC_PROT_ERR] = "local protection error",
 		[UROCE_WC_WR_FLUSH_ERR] = "flushed",
+		[UROCE_WC_MW_BIND_ERR] = "key operation error",
 		[UROCE_WC_BAD_RESP_ERR] = "bad response",
 		[UROCE_WC_LOC_ACCESS_ERR] = "local access error",
 		[UROCE_WC_REM_INV_REQ_ERR] = "invalid request",

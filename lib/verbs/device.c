@@ -21,7 +21,7 @@ device_free(struct uroce_device *device)
 {
 	pipeline_free(&device->pipeline);
 	device->link->ops->close(device->link);
-	id_table_free(&device->keys);
+
 	free(device);
 }
 
@@ -38,12 +38,11 @@ device_create(struct link *link, const struct spec *spec, enum uroce_mode mode)
 	device->link = link;
 	device->opens = 1;
 	memcpy(&device->spec, spec, sizeof(*spec));
-	if (pipeline_init(&device->pipeline, link, mode) || id_table_init(&device->keys))
-		error = error_set(ENOMEM, "no memory for a device");
-	else if (!device_active_mtu(device))
+	error = pipeline_init(&device->pipeline, link, mode);
+	if (!error && !device_active_mtu(device))
 		error = error_set(EINVAL, "an IP MTU of %u is too small for RoCE; raise it",
 				  link->ip_mtu);
-	else
+	if (!error)
 		error = pipeline_start(&device->pipeline, &spec->cores);
 	if (error) {
 		device_free(device);
@@ -113,7 +112,7 @@ uroce_close_device(struct uroce_device *device)
 	if (device->opens == 1 && device->users) {
 		error = error_set(
 			EBUSY,
-			"the device still has %u protection domains and CQs; free them first",
+			"the device still has %u protection domains, CQs or other objects; free them first",
 			device->users);
 	} else if (!--device->opens) {
 		LIST_REMOVE(device, in_devices);
@@ -143,13 +142,14 @@ uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline)
 int
 device_call_patiently(struct uroce_device *device, int (*function)(void *argument), void *argument)
 {
-	int result = pipeline_call(&device->pipeline, function, argument);
+	for (int steps = 0; steps < PATIENCE_STEPS; usleep(PATIENCE_STEP_US)) {
+		const int result = pipeline_call(&device->pipeline, function, argument);
 
-	for (int i = 0; result == -EBUSY && i < PATIENCE_STEPS; i++) {
-		usleep(PATIENCE_STEP_US);
-		result = pipeline_call(&device->pipeline, function, argument);
+		if (result <= 0)
+			return result;
+		steps += result == WAITS_FOR_LINK;
 	}
-	return result;
+	return error_set(EBUSY, "the link has not let go of the memory; try again");
 }
 
 struct deadline_call {

@@ -9,6 +9,9 @@
 
 enum {
 	MAX_QP_WR = 1 << 16,
+	MAX_SRQ_WR = 1 << 20,
+	MAX_SRQS = ID_TABLE_MAX,
+	MAX_FAST_REG_PAGES = 1 << 16,
 	MAX_SGE = 32,
 	MAX_INLINE_DATA = 1024,
 	MAX_CQE = 1 << 22,
@@ -19,8 +22,8 @@ enum {
 struct uroce_device {
 	struct pipeline pipeline;
 	struct link *link;
-	struct id_table keys; /* the pipeline's */
-	atomic_uint users;    /* protection domains and CQs */
+	uint32_t srqs;	   /* the pipeline's */
+	atomic_uint users; /* objects that belong to nothing but the device */
 
 	/* Under the lock of the list of devices. */
 	struct spec spec;
@@ -33,10 +36,16 @@ enum uroce_mtu device_active_mtu(const struct uroce_device *device);
 /* Returns 0, or -EINVAL with the reason recorded. */
 int device_check_pipeline(uint32_t pipeline);
 
-/*
- * Makes a pipeline call until it no longer gives -EBUSY, or for a second. For teardown, which has
- * to wait until the link has let go of the application's memory.
- */
+/* Checks a set of access flags. Returns 0, or -EINVAL with the reason recorded. */
+int access_check(unsigned int access, unsigned int known);
+
+/* What a teardown call returns while somebody still has the application's memory. */
+enum {
+	WAITS_FOR_LINK = 1,
+	WAITS_FOR_DISK,
+};
+
+/* Repeats a pipeline call while it waits: for the link up to a second, and then gives -EBUSY. */
 int device_call_patiently(struct uroce_device *device, int (*function)(void *argument),
 			  void *argument);
 

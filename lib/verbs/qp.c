@@ -27,22 +27,66 @@ check_cap(const struct uroce_qp_cap *cap)
 	return 0;
 }
 
+static const struct qp_kind {
+	uint8_t opcode_base;
+	uint8_t sends_on;
+	bool is_reliable;
+	bool receives;
+} kinds[] = {
+	[UROCE_QPT_RC] = { TRANSPORT_RC, ON_RC, true, true },
+	[UROCE_QPT_UC] = { TRANSPORT_UC, ON_UC, false, true },
+	[UROCE_QPT_UD] = { TRANSPORT_UD, ON_UD, false, true },
+	[UROCE_QPT_XRC_SEND] = { TRANSPORT_XRC, ON_XRC, true, false },
+	[UROCE_QPT_XRC_RECV] = { TRANSPORT_XRC, 0, true, false },
+};
+
+/* Takes away what means nothing to the type. */
 static int
-check_init_attr(const struct uroce_pd *pd, const struct uroce_qp_init_attr *attr)
+trim_init_attr(struct uroce_qp_init_attr *attr)
 {
-	if (attr->qp_type != UROCE_QPT_RC)
-		return error_set(EOPNOTSUPP, "qp_type %d is not supported; use UROCE_QPT_RC",
-				 attr->qp_type);
-	if (!attr->send_cq || !attr->recv_cq)
+	if ((size_t)attr->qp_type >= RTE_DIM(kinds) ||
+	    !(kinds[attr->qp_type].sends_on || kinds[attr->qp_type].is_reliable))
+		return error_set(
+			EOPNOTSUPP,
+			"qp_type %d is not supported; use one of enum uroce_qp_type, such as UROCE_QPT_RC",
+			attr->qp_type);
+
+	const struct qp_kind *kind = &kinds[attr->qp_type];
+
+	if ((kind->sends_on && !attr->send_cq) || (kind->receives && !attr->recv_cq))
 		return error_set(EINVAL,
 				 "a QP needs a send_cq and a recv_cq, which may be the same");
-	if (attr->send_cq->device != pd->device || attr->recv_cq->device != pd->device)
+	if (!attr->xrcd != (attr->qp_type != UROCE_QPT_XRC_RECV))
 		return error_set(EINVAL,
-				 "a CQ belongs to another device than the protection domain");
-	if (attr->flags & ~(UROCE_QP_SIGNAL_ALL | UROCE_QP_SINGLE_THREAD) || attr->reserved)
-		return error_set(EINVAL,
-				 "the QP's flags %#x are not all known, or `reserved` is not 0",
-				 attr->flags);
+				 "a UROCE_QPT_XRC_RECV QP needs an xrcd, and no other takes one");
+	if (attr->srq && (!kind->receives || attr->srq->xrcd))
+		return error_set(
+			EINVAL,
+			"XRC requests name their SRQ by number; `srq` is for RC, UC and UD");
+	if (!kind->sends_on) {
+		attr->send_cq = NULL;
+		attr->cap = (struct uroce_qp_cap){ 0 };
+	}
+	if (!kind->receives)
+		attr->recv_cq = NULL;
+	if (!kind->receives || attr->srq)
+		attr->cap.max_recv_wr = attr->cap.max_recv_sge = 0;
+	return 0;
+}
+
+static int
+check_init_attr(const struct uroce_device *device, const struct uroce_qp_init_attr *attr)
+{
+	if ((attr->send_cq && attr->send_cq->device != device) ||
+	    (attr->recv_cq && attr->recv_cq->device != device) ||
+	    (attr->srq && attr->srq->pd->device != device))
+		return error_set(
+			EINVAL, "a CQ or SRQ belongs to another device than the protection domain");
+	if (attr->flags & ~(UROCE_QP_SIGNAL_ALL | UROCE_QP_SINGLE_THREAD))
+		return error_set(EINVAL, "the QP's flags %#x are not all known", attr->flags);
+	if (attr->gid_index >= device->link->addresses.count)
+		return error_set(EINVAL, "gid_index is %u, but the device's last GID is %u",
+				 attr->gid_index, device->link->addresses.count - 1);
 	return device_check_pipeline(attr->pipeline) ? -EINVAL : check_cap(&attr->cap);
 }
 
@@ -52,15 +96,56 @@ make_queues(struct uroce_qp *qp, const struct uroce_qp_init_attr *attr)
 	const struct uroce_qp_cap *cap = &attr->cap;
 	const bool single_thread = attr->flags & UROCE_QP_SINGLE_THREAD;
 	const size_t send_list = cap->max_send_sge * sizeof(struct uroce_sge);
-	const size_t recv_list = cap->max_recv_sge * sizeof(struct uroce_sge);
+	const bool shares = qp->srq || qp->xrcd;
 
-	if (wq_init(&qp->sq, cap->max_send_wr,
+	if (shares)
+		qp->resp.taken = malloc(recv_wqe_size(qp->srq ? qp->srq->max_sge : MAX_SGE));
+	if ((shares && !qp->resp.taken) ||
+	    wq_init(&qp->sq, cap->max_send_wr,
 		    sizeof(struct send_wqe) + RTE_MAX(send_list, (size_t)cap->max_inline_data),
 		    attr->send_cq, single_thread) ||
-	    wq_init(&qp->rq, cap->max_recv_wr, sizeof(struct recv_wqe) + recv_list, attr->recv_cq,
+	    wq_init(&qp->rq, cap->max_recv_wr, recv_wqe_size(cap->max_recv_sge), attr->recv_cq,
 		    single_thread))
 		return error_set(ENOMEM, "no memory for the QP's queues");
 	return 0;
+}
+
+static void
+fill_qp(struct uroce_qp *qp, struct uroce_device *device, struct uroce_pd *pd,
+	const struct uroce_qp_init_attr *attr)
+{
+	const struct qp_kind *kind = &kinds[attr->qp_type];
+
+	qp->device = device;
+	qp->pd = attr->xrcd ? NULL : pd;
+	qp->srq = attr->srq;
+	qp->xrcd = attr->xrcd;
+	qp->pipeline = &device->pipeline;
+	qp->transport = &qp->pipeline->transport;
+	qp->context = attr->qp_context;
+	qp->type = attr->qp_type;
+	qp->opcode_base = kind->opcode_base;
+	qp->sends_on = kind->sends_on;
+	qp->is_reliable = kind->is_reliable;
+	qp->gid_index = attr->gid_index;
+	qp->signal_all = attr->flags & UROCE_QP_SIGNAL_ALL;
+	qp->max_message = qp->type == UROCE_QPT_UD ? uroce_mtu_bytes(device_active_mtu(device))
+						   : MAX_MESSAGE_SIZE;
+	qp->cap = attr->cap;
+	qp->events.queue = &qp->pipeline->events;
+	qp->events.object = qp;
+}
+
+static void
+count_user(const struct uroce_qp *qp, int change)
+{
+	if (qp->sq.cq)
+		qp->sq.cq->users += change;
+	if (qp->rq.cq)
+		qp->rq.cq->users += change;
+	if (qp->srq)
+		qp->srq->users += change;
+	*(qp->xrcd ? &qp->xrcd->users : &qp->pd->users) += change;
 }
 
 static void
@@ -68,6 +153,7 @@ free_qp(struct uroce_qp *qp)
 {
 	wq_free(&qp->sq);
 	wq_free(&qp->rq);
+	free(qp->resp.taken);
 	free(qp);
 }
 
@@ -80,7 +166,7 @@ qp_reset(void *argument)
 		pipeline_release_memory(qp->pipeline);
 	if (qp_is_pinned(qp)) {
 		qp_abandon(qp);
-		return error_set(EBUSY, "the link has not let go of the QP's buffers; try again");
+		return WAITS_FOR_LINK;
 	}
 	qp->attr.sq_psn = arc4random() & PSN_MASK;
 	qp_enter(qp, UROCE_QPS_RESET);
@@ -96,6 +182,7 @@ add_qp(void *argument)
 	if (qpn < 0)
 		return error_set(ENOMEM, "no room for another QP; max_qp is %d", ID_TABLE_MAX);
 	qp->qpn = qpn;
+	qp->scope = (struct key_scope){ &qp->transport->keys, qp->pd, qp->qpn };
 	return qp_reset(qp);
 }
 
@@ -104,27 +191,24 @@ uroce_create_qp(struct uroce_pd *pd, const struct uroce_qp_init_attr *given)
 {
 	struct uroce_qp_init_attr attr;
 
-	if (SIZED_READ(&attr, given, struct uroce_qp_init_attr, reserved) ||
-	    check_init_attr(pd, &attr))
+	if (SIZED_READ(&attr, given, struct uroce_qp_init_attr, xrcd) || trim_init_attr(&attr))
+		return NULL;
+
+	struct uroce_device *device = attr.xrcd ? attr.xrcd->device : pd->device;
+
+	if (check_init_attr(device, &attr))
 		return NULL;
 
 	struct uroce_qp *qp = alloc_lines(sizeof(*qp));
 
 	if (!qp)
 		return error_null(ENOMEM, "no memory for a QP");
-	qp->pd = pd;
-	qp->pipeline = &pd->device->pipeline;
-	qp->transport = &qp->pipeline->transport;
-	qp->context = attr.qp_context;
-	qp->signal_all = attr.flags & UROCE_QP_SIGNAL_ALL;
-	qp->cap = attr.cap;
+	fill_qp(qp, device, pd, &attr);
 	if (make_queues(qp, &attr) || pipeline_call(qp->pipeline, add_qp, qp)) {
 		free_qp(qp);
 		return NULL;
 	}
-	pd->users++;
-	attr.send_cq->users++;
-	attr.recv_cq->users++;
+	count_user(qp, 1);
 	return qp;
 }
 
@@ -142,13 +226,12 @@ remove_qp(void *argument)
 int
 uroce_destroy_qp(struct uroce_qp *qp)
 {
-	const int error = device_call_patiently(qp->pd->device, remove_qp, qp);
+	const int error = device_call_patiently(qp->device, remove_qp, qp);
 
 	if (error)
 		return error;
-	qp->sq.cq->users--;
-	qp->rq.cq->users--;
-	qp->pd->users--;
+	event_forget(&qp->events);
+	count_user(qp, -1);
 	free_qp(qp);
 	return 0;
 }
@@ -157,6 +240,12 @@ uint32_t
 uroce_qp_num(const struct uroce_qp *qp)
 {
 	return qp->qpn;
+}
+
+void *
+uroce_qp_context(const struct uroce_qp *qp)
+{
+	return qp->context;
 }
 
 struct failure_call {
@@ -176,9 +265,9 @@ describe_failure(void *argument)
 	if (qp->path.next_hop)
 		snprintf(peer, sizeof(peer), " to QP %#x at %s", qp->attr.dest_qp_num,
 			 gid_format(&qp->path.destination).text);
-	if (qp->key_verdict)
-		snprintf(key, sizeof(key), ": key %#x %s", qp->refused_key,
-			 key_verdict_text(qp->key_verdict));
+	if (qp->refusal.verdict)
+		snprintf(key, sizeof(key), ": key %#x %s", qp->refusal.key,
+			 key_verdict_text(qp->refusal.verdict));
 	snprintf(call->text, ERROR_SIZE, "QP %#x%s failed: %s%s", qp->qpn, peer,
 		 fault_table[qp->fault].text, key);
 	return true;

@@ -8,7 +8,7 @@
 /* Such as "RTS"; NULL if there is no such state. */
 const char *qp_state_name(enum uroce_qp_state state);
 
-/* A pipeline call that stops the QP and enters RESET, or gives -EBUSY while mbufs hold it up. */
+/* A pipeline call that stops the QP and enters RESET, or gives WAITS_FOR_LINK. */
 int qp_reset(void *qp);
 
 /* On the pipeline: changes nothing if it fails. */
@@ -17,8 +17,9 @@ int qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned in
 /* qp_attr.c */
 
 /* Checks a step from one state to another, with its mask and values. Records why it fails. */
-int qp_attr_check(const struct uroce_device *device, enum uroce_qp_state from,
-		  const struct uroce_qp_attr *attr, unsigned int mask);
+int qp_attr_check(const struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask);
+/* The attributes that a type of QP takes. */
+unsigned int qp_attr_of_type(enum uroce_qp_type type);
 int qp_attr_check_mask(unsigned int mask);
 void qp_attr_copy(struct uroce_qp_attr *to, const struct uroce_qp_attr *from, unsigned int mask);
 

@@ -22,6 +22,8 @@ static const struct field {
 	UNRANGED(ACCESS_FLAGS, qp_access_flags),
 	UNRANGED(AV, ah_attr),
 	UNRANGED(CAP, cap),
+	UNRANGED(QKEY, qkey),
+	FIELD(EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify, 0, 1),
 	FIELD(PKEY_INDEX, pkey_index, 0, 0),
 	FIELD(PORT, port_num, 1, 1),
 	FIELD(PATH_MTU, path_mtu, UROCE_MTU_256, UROCE_MTU_4096),
@@ -39,37 +41,54 @@ static const struct field {
 enum {
 	STATES = UROCE_QP_STATE | UROCE_QP_CUR_STATE,
 	PORT = UROCE_QP_PKEY_INDEX | UROCE_QP_PORT,
-	LIVE = UROCE_QP_ACCESS_FLAGS | UROCE_QP_MIN_RNR_TIMER,
-	RESPONDER = UROCE_QP_AV | UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER,
+	RIGHTS = UROCE_QP_ACCESS_FLAGS | UROCE_QP_QKEY,
+	LIVE = RIGHTS | UROCE_QP_MIN_RNR_TIMER,
+	CONNECTION = UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN,
+	RESPONDER = UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER,
 	REQUESTER = UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT | UROCE_QP_RNR_RETRY |
 		    UROCE_QP_MAX_QP_RD_ATOMIC,
-	/* Programs often pass a region's flags, so LOCAL_WRITE is let through. */
-	QP_ACCESS = UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_REMOTE_WRITE |
-		    UROCE_ACCESS_REMOTE_READ | UROCE_ACCESS_REMOTE_ATOMIC,
+	/* Programs often pass a region's flags, so its local ones are let through. */
+	QP_ACCESS = REMOTE_RIGHTS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND,
 };
 
 static const struct step {
 	enum uroce_qp_state from, to;
 	unsigned int needs, allows;
 } steps[] = {
-	{ UROCE_QPS_RESET, UROCE_QPS_INIT, UROCE_QP_ACCESS_FLAGS, PORT },
-	{ UROCE_QPS_INIT, UROCE_QPS_INIT, 0, UROCE_QP_ACCESS_FLAGS | PORT },
-	{ UROCE_QPS_INIT, UROCE_QPS_RTR,
-	  RESPONDER | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN,
-	  UROCE_QP_ACCESS_FLAGS | UROCE_QP_PKEY_INDEX },
+	{ UROCE_QPS_RESET, UROCE_QPS_INIT, RIGHTS, PORT },
+	{ UROCE_QPS_INIT, UROCE_QPS_INIT, 0, RIGHTS | PORT },
+	{ UROCE_QPS_INIT, UROCE_QPS_RTR, RESPONDER | CONNECTION, RIGHTS | UROCE_QP_PKEY_INDEX },
 	{ UROCE_QPS_RTR, UROCE_QPS_RTS, REQUESTER | UROCE_QP_SQ_PSN, LIVE },
 	{ UROCE_QPS_RTS, UROCE_QPS_RTS, 0, LIVE },
-	{ UROCE_QPS_RTS, UROCE_QPS_SQD, 0, 0 },
+	{ UROCE_QPS_RTS, UROCE_QPS_SQD, 0, UROCE_QP_EN_SQD_ASYNC_NOTIFY },
+	{ UROCE_QPS_SQE, UROCE_QPS_RTS, 0, LIVE },
 	{ UROCE_QPS_SQD, UROCE_QPS_RTS, 0, LIVE },
-	{ UROCE_QPS_SQD, UROCE_QPS_SQD, 0, LIVE | PORT | RESPONDER | REQUESTER },
+	{ UROCE_QPS_SQD, UROCE_QPS_SQD, 0, LIVE | PORT | UROCE_QP_AV | RESPONDER | REQUESTER },
 };
+
+unsigned int
+qp_attr_of_type(enum uroce_qp_type type)
+{
+	if (type == UROCE_QPT_UD)
+		return ~(UROCE_QP_ACCESS_FLAGS | CONNECTION | RESPONDER | REQUESTER);
+	return ~(UROCE_QP_QKEY | (type == UROCE_QPT_UC ? RESPONDER | REQUESTER : 0));
+}
+
+static unsigned int
+optional_for(enum uroce_qp_type type)
+{
+	if (type == UROCE_QPT_XRC_SEND)
+		return RESPONDER | UROCE_QP_ACCESS_FLAGS;
+	return type == UROCE_QPT_XRC_RECV ? REQUESTER | UROCE_QP_SQ_PSN : 0;
+}
 
 const char *
 qp_state_name(enum uroce_qp_state state)
 {
 	static const char *const names[] = {
 		[UROCE_QPS_RESET] = "RESET", [UROCE_QPS_INIT] = "INIT", [UROCE_QPS_RTR] = "RTR",
-		[UROCE_QPS_RTS] = "RTS",     [UROCE_QPS_SQD] = "SQD",	[UROCE_QPS_ERR] = "ERR",
+		[UROCE_QPS_RTS] = "RTS",     [UROCE_QPS_SQD] = "SQD",	[UROCE_QPS_SQE] = "SQE",
+		[UROCE_QPS_ERR] = "ERR",
 	};
 
 	return (size_t)state < RTE_DIM(names) ? names[state] : NULL;
@@ -125,6 +144,9 @@ check_values(const struct uroce_device *device, const struct uroce_qp_attr *attr
 	if (mask & UROCE_QP_ACCESS_FLAGS && attr->qp_access_flags & ~QP_ACCESS)
 		return error_set(EINVAL, "qp_access_flags has the unknown flags %#x",
 				 attr->qp_access_flags & ~QP_ACCESS);
+	if (mask & UROCE_QP_AV && gid_is_multicast(&attr->ah_attr.dgid))
+		return error_set(EINVAL, "the peer's GID %s is a group's; only UD has multicast",
+				 gid_format(&attr->ah_attr.dgid).text);
 	if (mask & UROCE_QP_PATH_MTU && attr->path_mtu > device_active_mtu(device))
 		return error_set(
 			EINVAL,
@@ -144,15 +166,15 @@ qp_attr_check_mask(unsigned int mask)
 }
 
 int
-qp_attr_check(const struct uroce_device *device, enum uroce_qp_state from,
-	      const struct uroce_qp_attr *attr, unsigned int mask)
+qp_attr_check(const struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask)
 {
+	const enum uroce_qp_state from = qp_state(qp);
 	const enum uroce_qp_state to = mask & UROCE_QP_STATE ? attr->qp_state : from;
 	const struct step *step = find_step(from, to);
 
 	if (qp_attr_check_mask(mask))
 		return -EINVAL;
-	if (!qp_state_name(to))
+	if (!qp_state_name(to) || (to == UROCE_QPS_SQE && mask & UROCE_QP_STATE))
 		return error_set(EINVAL, "qp_state %d is no state that a QP can be moved to", to);
 	if (mask & UROCE_QP_CUR_STATE && attr->cur_qp_state != from)
 		return error_set(EINVAL, "the QP is in %s, not in cur_qp_state",
@@ -161,13 +183,16 @@ qp_attr_check(const struct uroce_device *device, enum uroce_qp_state from,
 		return error_set(
 			EINVAL, "a QP cannot go from %s to %s; the way up is RESET, INIT, RTR, RTS",
 			qp_state_name(from), qp_state_name(to));
-	if (step->needs & ~mask)
-		return refuse_bits(from, to, "needs", step->needs & ~mask);
 
-	const unsigned int extra = mask & ~(STATES | step->needs | step->allows);
+	const unsigned int takes = qp_attr_of_type(qp->type);
+	const unsigned int missing = step->needs & takes & ~optional_for(qp->type) & ~mask;
+	const unsigned int extra = mask & ~(STATES | ((step->needs | step->allows) & takes));
+
+	if (missing)
+		return refuse_bits(from, to, "needs", missing);
 
 	return extra ? refuse_bits(from, to, "does not allow", extra)
-		     : check_values(device, attr, mask);
+		     : check_values(qp->device, attr, mask);
 }
 
 void

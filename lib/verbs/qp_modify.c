@@ -13,9 +13,8 @@ renew_resources(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned 
 	struct path path;
 
 	if (mask & UROCE_QP_MAX_DEST_RD_ATOMIC) {
-		if (qp->resp.owed > attr->max_dest_rd_atomic)
-			return error_set(EBUSY,
-					 "the QP is answering more READs than that; try again");
+		if (qp->resp.owed)
+			return error_set(EBUSY, "the QP is answering its peer's READs; try again");
 		answers = calloc(attr->max_dest_rd_atomic + 1, sizeof(*answers));
 		if (!answers)
 			return error_set(ENOMEM, "no memory for max_dest_rd_atomic");
@@ -41,7 +40,7 @@ int
 qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask)
 {
 	const enum uroce_qp_state from = qp_state(qp);
-	int error = qp_attr_check(qp->pd->device, from, attr, mask);
+	int error = qp_attr_check(qp, attr, mask);
 
 	if (error)
 		return error;
@@ -52,10 +51,18 @@ qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int ma
 		return qp_reset(qp);
 	if (from == UROCE_QPS_SQD && to == from && qp->req.acked != qp->req.started)
 		return error_set(EBUSY, "the send queue is still draining; try again");
+	if (from == UROCE_QPS_SQE && to == UROCE_QPS_RTS) {
+		qp_retire(qp); /* what was posted in SQE is flushed, not sent */
+		if (qp->awaits_mbufs)
+			return error_set(EBUSY, "the send queue is still being flushed; try again");
+	}
 	error = renew_resources(qp, attr, mask);
 	if (error)
 		return error;
+	qp->attr.en_sqd_async_notify = false;
 	qp_attr_copy(&qp->attr, attr, mask);
+	if (qp->type == UROCE_QPT_UD)
+		qp->attr.path_mtu = device_active_mtu(qp->device);
 	if (to == UROCE_QPS_ERR)
 		qp_fail(qp, FAULT_ASKED);
 	else
@@ -84,7 +91,7 @@ uroce_modify_qp(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned 
 	struct modify_call call = { qp, attr, mask };
 
 	if (mask & UROCE_QP_STATE && attr->qp_state == UROCE_QPS_RESET)
-		return device_call_patiently(qp->pd->device, call_modify, &call);
+		return device_call_patiently(qp->device, call_modify, &call);
 	return pipeline_call(qp->pipeline, call_modify, &call);
 }
 
@@ -101,6 +108,7 @@ call_query(void *argument)
 
 	call->attr = qp->attr;
 	call->attr.qp_state = call->attr.cur_qp_state = qp_state(qp);
+	call->attr.sq_draining = qp_state(qp) == UROCE_QPS_SQD && qp->req.acked != qp->req.started;
 	call->attr.cap = qp->cap;
 	call->attr.rq_psn = qp->resp.expected_psn & PSN_MASK;
 	if (qp_state(qp) >= UROCE_QPS_RTS)
@@ -117,5 +125,7 @@ uroce_query_qp(struct uroce_qp *qp, struct uroce_qp_attr *attr, unsigned int mas
 		return -EINVAL;
 	pipeline_call(qp->pipeline, call_query, &call);
 	qp_attr_copy(attr, &call.attr, mask);
+	if (mask & UROCE_QP_STATE)
+		attr->sq_draining = call.attr.sq_draining;
 	return 0;
 }

@@ -12,13 +12,22 @@ static const char *const counter_names[] = {
 #undef X
 };
 
+static size_t
+ip_header_size(const struct addresses *addresses)
+{
+	const struct uroce_gid any_ipv6 = { 0 };
+
+	return addresses_first_like(addresses, &any_ipv6) < 0 ? sizeof(struct rte_ipv4_hdr)
+							      : sizeof(struct rte_ipv6_hdr);
+}
+
 /* 0 if even the smallest does not fit. */
 enum uroce_mtu
 device_active_mtu(const struct uroce_device *device)
 {
-	const uint32_t overhead = sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_udp_hdr) +
-				  opcode_table[TRANSPORT_XRC | OPERATION_WRITE_ONLY_IMM].payload +
-				  ICRC_SIZE;
+	const uint32_t overhead =
+		ip_header_size(&device->link->addresses) + sizeof(struct rte_udp_hdr) +
+		opcode_table[TRANSPORT_XRC | OPERATION_WRITE_ONLY_IMM].payload + ICRC_SIZE;
 	enum uroce_mtu mtu = UROCE_MTU_4096;
 
 	while (mtu && uroce_mtu_bytes(mtu) + overhead > device->link->ip_mtu)
@@ -41,9 +50,15 @@ uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
 		.max_qp_rd_atom = MAX_RD_ATOMIC,
 		.numa_node = device->link->numa_node,
 		.hugepages = rte_eal_has_hugepages(),
+		.max_srq = MAX_SRQS,
+		.max_srq_wr = MAX_SRQ_WR,
+		.max_ah = ID_TABLE_MAX,
+		.max_fast_reg_pages = MAX_FAST_REG_PAGES,
+		.max_mcast_grp = MAX_GROUPS,
+		.max_mcast_qp_attach = MAX_GROUP_MEMBERS,
 	};
 
-	return SIZED_WRITE(attr, &ours, struct uroce_device_attr, hugepages);
+	return SIZED_WRITE(attr, &ours, struct uroce_device_attr, max_mcast_qp_attach);
 }
 
 int
@@ -55,7 +70,7 @@ uroce_query_port(struct uroce_device *device, struct uroce_port_attr *attr)
 		.active_mtu = device_active_mtu(device),
 		.ip_mtu = link->ip_mtu,
 		.max_msg_sz = MAX_MESSAGE_SIZE,
-		.gid_tbl_len = 1,
+		.gid_tbl_len = link->addresses.count,
 		.vlan_id = link->vlan_id,
 	};
 
@@ -66,10 +81,19 @@ uroce_query_port(struct uroce_device *device, struct uroce_port_attr *attr)
 int
 uroce_query_gid(struct uroce_device *device, uint32_t index, struct uroce_gid *gid)
 {
-	if (index)
-		return error_set(EINVAL, "there is no GID %u; the device has GID 0 alone", index);
-	*gid = device->link->address.gid;
+	const struct addresses *ours = &device->link->addresses;
+
+	if (index >= ours->count)
+		return error_set(EINVAL, "there is no GID %u; the device's last is GID %u", index,
+				 ours->count - 1);
+	*gid = ours->list[index].gid;
 	return 0;
+}
+
+uint64_t
+uroce_device_time_ns(struct uroce_device *device)
+{
+	return device->link->ops->now_ns(device->link);
 }
 
 const char *

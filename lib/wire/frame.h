@@ -8,21 +8,29 @@
 
 #include <rte_ether.h>
 
+enum {
+	VLAN_PRIORITY_SHIFT = 13
+};
+
 enum frame_kind {
 	FRAME_ROCE,
 	FRAME_ARP,
 	FRAME_ICMP,
+	FRAME_IGMP,
+	FRAME_ICMPV6,
 };
 
 struct frame {
 	enum frame_kind kind;
 	const struct rte_ether_hdr *ethernet;
 	uint16_t vlan_id; /* 0: untagged */
+	uint8_t priority;
 	/* Not for ARP. */
+	bool is_ipv6;
 	const uint8_t *ip;
 	struct uroce_gid source;
 	struct uroce_gid destination;
-	/* The ARP or ICMP message; or at least a BTH, up to the ICRC. */
+	/* The ARP, ICMP or IGMP message; or at least a BTH, up to the ICRC. */
 	const uint8_t *body;
 	uint32_t body_length;
 };

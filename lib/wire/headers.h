@@ -40,6 +40,9 @@ struct __attribute__((packed)) rdeth {
 	rte_be32_t ee_context;
 };
 
+/* In a request, a Q_Key with this bit stands for the QP's own. */
+#define QKEY_CONTROLLED (UINT32_C(1) << 31)
+
 /* Datagram. */
 struct __attribute__((packed)) deth {
 	rte_be32_t qkey;
@@ -53,6 +56,12 @@ struct __attribute__((packed)) xrceth {
 /* FLUSH. */
 struct __attribute__((packed)) feth {
 	rte_be32_t level_and_type;
+};
+
+enum {
+	FETH_TYPE_MASK = 0x0f,
+	FETH_LEVEL_SHIFT = 4,
+	FETH_LEVEL_MASK = 3,
 };
 
 /* RDMA. */

@@ -7,17 +7,26 @@
 #include <rte_ip.h>
 #include <rte_udp.h>
 
-#define IP_FIELD(name) (ICRC_LEAD + offsetof(struct rte_ipv4_hdr, name))
-#define UDP_START (ICRC_LEAD + sizeof(struct rte_ipv4_hdr))
-
 /* clang-format off */
+#define LEAD 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff
+#define FIELD(header, name) [ICRC_LEAD + offsetof(struct header, name)]
+#define UDP_AND_BTH(header) \
+	[ICRC_LEAD + sizeof(struct header) + offsetof(struct rte_udp_hdr, dgram_cksum)] = 0xff, 0xff, \
+	[ICRC_LEAD + sizeof(struct header) + sizeof(struct rte_udp_hdr) + offsetof(struct bth, qpn)] = 0xff
+
 const uint8_t icrc_ipv4_mask[] = {
-	0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
-	[IP_FIELD(type_of_service)] = 0xff,
-	[IP_FIELD(time_to_live)] = 0xff,
-	[IP_FIELD(hdr_checksum)] = 0xff, 0xff,
-	[UDP_START + offsetof(struct rte_udp_hdr, dgram_cksum)] = 0xff, 0xff,
-	[UDP_START + sizeof(struct rte_udp_hdr) + offsetof(struct bth, qpn)] = 0xff,
+	LEAD,
+	FIELD(rte_ipv4_hdr, type_of_service) = 0xff,
+	FIELD(rte_ipv4_hdr, time_to_live) = 0xff,
+	FIELD(rte_ipv4_hdr, hdr_checksum) = 0xff, 0xff,
+	UDP_AND_BTH(rte_ipv4_hdr),
+};
+
+const uint8_t icrc_ipv6_mask[] = {
+	LEAD,
+	FIELD(rte_ipv6_hdr, vtc_flow) = 0x0f, 0xff, 0xff, 0xff,
+	FIELD(rte_ipv6_hdr, hop_limits) = 0xff,
+	UDP_AND_BTH(rte_ipv6_hdr),
 };
 /* clang-format on */
 

@@ -13,7 +13,9 @@ enum {
 	ICRC_LEAD = 8,
 	/* The lead, and the IPv4, UDP and base transport headers. */
 	ICRC_IPV4_MASK_SIZE = 48,
-	ICRC_MAX_MASK_SIZE = 64,
+	/* The same for IPv6, as far as the BTH's masked byte. */
+	ICRC_IPV6_MASK_SIZE = 64,
+	ICRC_MAX_MASK_SIZE = ICRC_IPV6_MASK_SIZE,
 };
 
 /* Values are finished CRCs, as zlib's are. */
@@ -33,6 +35,7 @@ extern const struct icrc_kernel *icrc_kernel;
 
 extern const struct icrc_kernel icrc_vpclmul;
 extern const uint8_t icrc_ipv4_mask[ICRC_IPV4_MASK_SIZE];
+extern const uint8_t icrc_ipv6_mask[ICRC_IPV6_MASK_SIZE];
 
 /* `length` reaches at least to the end of the BTH. ICRC_LEAD bytes before `ip` must be readable. */
 static inline uint32_t
@@ -40,6 +43,13 @@ icrc_begin_ipv4(const uint8_t *ip, size_t length)
 {
 	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv4_mask,
 				  sizeof(icrc_ipv4_mask));
+}
+
+static inline uint32_t
+icrc_begin_ipv6(const uint8_t *ip, size_t length)
+{
+	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv6_mask,
+				  sizeof(icrc_ipv6_mask));
 }
 
 static inline uint32_t

@@ -28,6 +28,7 @@ enum opcode_flags {
 	OP_ATOMIC = 1 << 3,
 	OP_FLUSH = 1 << 4,
 	OP_ATOMIC_WRITE = 1 << 5,
+	OP_ANSWERED = OP_READ | OP_ATOMIC | OP_FLUSH | OP_ATOMIC_WRITE, /* by more than an ACK */
 	OP_RESPONSE = 1 << 6,
 	/* Its place in the message. */
 	OP_FIRST = 1 << 7,

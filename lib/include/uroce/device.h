@@ -38,7 +38,7 @@ struct uroce_open_attr {
  */
 struct uroce_device *uroce_open_device(const char *spec, const struct uroce_open_attr *attr);
 
-/** @return 0; -EBUSY if this is the last close and a protection domain or CQ remains. */
+/** @return 0; -EBUSY if this is the last close and an object of the device remains. */
 int uroce_close_device(struct uroce_device *device);
 
 /**
@@ -51,6 +51,9 @@ int uroce_close_device(struct uroce_device *device);
  */
 int uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline);
 
+/** The time on the clock of a completion's `timestamp_ns`. It is monotonic. */
+uint64_t uroce_device_time_ns(struct uroce_device *device);
+
 /** A device's limits. */
 struct uroce_device_attr {
 	uint32_t size;
@@ -61,6 +64,7 @@ struct uroce_device_attr {
 	uint32_t max_sge;
 	uint32_t max_inline_data;
 	uint32_t max_cqe;
+	/** Regions and windows together. */
 	uint32_t max_mr;
 	/** Outstanding READs and atomics of one QP, as requester and as responder. */
 	uint32_t max_qp_rd_atom;
@@ -68,6 +72,14 @@ struct uroce_device_attr {
 	int32_t numa_node;
 	/** 1 if packet buffers are on hugepages. */
 	uint32_t hugepages;
+	uint32_t max_srq;
+	uint32_t max_srq_wr;
+	uint32_t max_ah;
+	/** Of a region from uroce_alloc_mr(). */
+	uint32_t max_fast_reg_pages;
+	uint32_t max_mcast_grp;
+	/** QPs in one group. */
+	uint32_t max_mcast_qp_attach;
 };
 
 /** @return 0; -EINVAL if `attr->size` is unset. */
@@ -96,7 +108,7 @@ enum uroce_port_state {
 struct uroce_port_attr {
 	uint32_t size;
 	enum uroce_port_state state;
-	/** The largest path MTU that fits the link's IP MTU. */
+	/** The largest path MTU that fits the link's IP MTU, and the largest datagram. */
 	enum uroce_mtu active_mtu;
 	uint32_t ip_mtu;
 	uint32_t max_msg_sz;
@@ -114,7 +126,7 @@ struct uroce_gid {
 	uint8_t raw[16];
 };
 
-/** GID 0 is the device's first address. @return 0; -EINVAL if there is no such GID. */
+/** The device's addresses, in the order of its SPEC. @return 0; -EINVAL if there is no such GID. */
 int uroce_query_gid(struct uroce_device *device, uint32_t index, struct uroce_gid *gid);
 
 /**

@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+struct uroce_ah;
+struct uroce_mr;
+struct uroce_mw;
 struct uroce_qp;
 
 /** A piece of a message. One of length 0 is skipped, whatever its address and key. */
@@ -26,10 +29,25 @@ enum uroce_wr_opcode {
 	UROCE_WR_RDMA_READ = 4,
 	UROCE_WR_ATOMIC_CMP_AND_SWP = 5,
 	UROCE_WR_ATOMIC_FETCH_AND_ADD = 6,
+	/** Revokes `invalidate_rkey`, our own key of a fast region or a type 2 window. */
+	UROCE_WR_LOCAL_INV = 7,
+	/** Binds a type 2 window. */
+	UROCE_WR_BIND_MW = 8,
+	/** A SEND whose arrival revokes `invalidate_rkey` at the peer. */
+	UROCE_WR_SEND_WITH_INV = 9,
+	UROCE_WR_FLUSH = 14,
+	UROCE_WR_ATOMIC_WRITE = 15,
+	/** A READ whose completion revokes the lkey of its first entry, which is a fast region's.
+	 */
+	UROCE_WR_RDMA_READ_WITH_INV = 0x100,
+	UROCE_WR_FAST_REG = 0x101,
 };
 
 enum uroce_send_flags {
-	/** Begin only when earlier READs and atomics have finished. */
+	/**
+	 * Begin only when earlier READs, atomics and FLUSHes have finished. A LOCAL_INV waits for
+	 * all earlier requests.
+	 */
 	UROCE_SEND_FENCE = 1 << 0,
 	/** Give a completion on success too. It also vouches for the requests before it. */
 	UROCE_SEND_SIGNALED = 1 << 1,
@@ -39,6 +57,46 @@ enum uroce_send_flags {
 	UROCE_SEND_INLINE = 1 << 3,
 };
 
+enum uroce_placement_type {
+	UROCE_FLUSH_GLOBAL = 1 << 0,
+	UROCE_FLUSH_PERSISTENT = 1 << 1,
+};
+
+enum uroce_selectivity_level {
+	UROCE_FLUSH_RANGE = 0,
+	/** All that the key covers. */
+	UROCE_FLUSH_MR = 1,
+};
+
+struct uroce_mw_bind_info {
+	/** From uroce_reg_mr(), with UROCE_ACCESS_MW_BIND. */
+	struct uroce_mr *mr;
+	/** As the region's keys address it. */
+	uint64_t addr;
+	/** 0 unbinds a type 1 window. */
+	uint64_t length;
+	/** Remote rights, UROCE_ACCESS_FLUSH_GLOBAL and, for type 2, UROCE_ACCESS_ZERO_BASED. */
+	unsigned int mw_access_flags;
+};
+
+/** What a fast region becomes. Like a buffer, this and its pages must stay until the completion. */
+struct uroce_fast_reg {
+	uint32_t size;
+	uint32_t page_count;
+	/**
+	 * Pieces of regions from uroce_reg_mr(), of any sizes, which follow each other without a
+	 * gap in the new addresses. Each access checks their keys again.
+	 */
+	const struct uroce_sge *pages;
+	/** The address of the first byte. */
+	uint64_t iova;
+	/** Local and remote rights, UROCE_ACCESS_FLUSH_GLOBAL and UROCE_ACCESS_ZERO_BASED. */
+	unsigned int access;
+	/** The region's key with a low byte of the caller's choice; see uroce_inc_rkey(). */
+	uint32_t key;
+};
+
+/** 128 bytes, for good. Only a SEND, WRITE, READ, compare-and-swap or fetch-and-add has a list. */
 struct uroce_send_wr {
 	uint64_t wr_id;
 	struct uroce_send_wr *next;
@@ -47,8 +105,11 @@ struct uroce_send_wr {
 	enum uroce_wr_opcode opcode;
 	/** A set of ::uroce_send_flags. */
 	unsigned int send_flags;
-	/** Sent as it is; by convention in network order. */
-	uint32_t imm_data;
+	union {
+		/** Sent as it is; by convention in network order. */
+		uint32_t imm_data;
+		uint32_t invalidate_rkey;
+	};
 	union {
 		struct {
 			uint64_t remote_addr;
@@ -64,9 +125,49 @@ struct uroce_send_wr {
 			uint64_t swap;
 			uint32_t rkey;
 		} atomic;
+		/** Stores 8 aligned bytes at once, as they lie here, when earlier FLUSHes have
+		 * finished. */
+		struct {
+			uint64_t remote_addr;
+			uint32_t rkey;
+			uint64_t value;
+		} atomic_write;
+		/** Completes when what this QP has written there is visible, or on stable storage.
+		 */
+		struct {
+			uint64_t remote_addr;
+			uint32_t rkey;
+			uint32_t length;
+			/** A set of ::uroce_placement_type. */
+			uint8_t type;
+			/** A ::uroce_selectivity_level. */
+			uint8_t level;
+		} flush;
+		struct {
+			struct uroce_ah *ah;
+			uint32_t remote_qpn;
+			/** With the top bit set, the QP's own Q_Key is sent instead. */
+			uint32_t remote_qkey;
+		} ud;
 	} wr;
-	/** Not read. Keeps the size at 128 bytes as opcodes are added. */
-	uint64_t reserved[7];
+	union {
+		struct {
+			uint32_t remote_srqn;
+		} xrc;
+	} qp_type;
+	union {
+		struct {
+			struct uroce_mw *mw;
+			/** The window's key with a low byte of the caller's choice. */
+			uint32_t rkey;
+			struct uroce_mw_bind_info bind_info;
+		} bind_mw;
+		struct {
+			/** From uroce_alloc_mr(), and not valid at present. */
+			struct uroce_mr *mr;
+			const struct uroce_fast_reg *attr;
+		} fast_reg;
+	};
 };
 
 struct uroce_recv_wr {
@@ -77,9 +178,10 @@ struct uroce_recv_wr {
 };
 
 /**
- * Queues a list of requests, in the RTS, SQD or ERR state. The list and its entries may be reused
- * at once. The buffers must stay as they are until this or a later request of the QP has completed,
- * and a signaled request keeps its place in the queue until its completion has been polled.
+ * Queues a list of requests, in the RTS, SQD, SQE or ERR state. The list and its entries may be
+ * reused at once. The buffers must stay as they are until this or a later request of the QP has
+ * completed, and a signaled request keeps its place in the queue until its completion has been
+ * polled.
  *
  * @param bad_wr If not NULL, gets the refused request. Those before it have been queued.
  * @return 0; -ENOMEM if the queue is full; -EINVAL for a wrong state, opcode, flag or size. Keys
@@ -87,6 +189,21 @@ struct uroce_recv_wr {
  */
 int uroce_post_send(struct uroce_qp *qp, const struct uroce_send_wr *wr,
 		    const struct uroce_send_wr **bad_wr);
+
+struct uroce_mw_bind {
+	uint64_t wr_id;
+	/** UROCE_SEND_FENCE and UROCE_SEND_SIGNALED. */
+	unsigned int send_flags;
+	struct uroce_mw_bind_info bind_info;
+};
+
+/**
+ * Queues the bind of a type 1 window, in place of any earlier one. uroce_mw_rkey() then gives the
+ * new key, which later requests of the QP may carry to the peer.
+ *
+ * @return As uroce_post_send().
+ */
+int uroce_bind_mw(struct uroce_qp *qp, struct uroce_mw *mw, const struct uroce_mw_bind *bind);
 
 /**
  * Queues a list of receives, in any state but RESET. Their buffers are uroce's until they complete.

@@ -13,10 +13,21 @@ extern "C" {
 struct uroce_cq;
 struct uroce_pd;
 struct uroce_qp;
+struct uroce_srq;
+struct uroce_xrcd;
 
 enum uroce_qp_type {
 	/** Reliable and connected. */
 	UROCE_QPT_RC = 2,
+	/** Connected; a lost packet loses its message. */
+	UROCE_QPT_UC = 3,
+	/** Datagrams of one packet, to and from anybody. */
+	UROCE_QPT_UD = 4,
+	/** Reliable; sends to any SRQ in the domain of the UROCE_QPT_XRC_RECV QP that is its peer.
+	 */
+	UROCE_QPT_XRC_SEND = 9,
+	/** Has no queues of its own. */
+	UROCE_QPT_XRC_RECV = 10,
 };
 
 enum uroce_qp_flags {
@@ -38,9 +49,10 @@ struct uroce_qp_cap {
 struct uroce_qp_init_attr {
 	uint32_t size;
 	enum uroce_qp_type qp_type;
+	/** Ignored, with their part of `cap`, where the type has no such queue. */
 	struct uroce_cq *send_cq;
 	struct uroce_cq *recv_cq;
-	/** The QP gets exactly these. */
+	/** The QP gets exactly these. With an SRQ those of the receive queue are ignored. */
 	struct uroce_qp_cap cap;
 	/** A set of ::uroce_qp_flags. */
 	uint32_t flags;
@@ -48,15 +60,26 @@ struct uroce_qp_init_attr {
 	void *qp_context;
 	/** The pipeline that runs the QP. */
 	uint32_t pipeline;
-	uint32_t reserved;
+	/** The GID that uroce_query_endpoint() and uroce_connect_qp() use. */
+	uint32_t gid_index;
+	/** Where an RC, UC or UD QP takes its receives from; NULL for a queue of its own. */
+	struct uroce_srq *srq;
+	/** For UROCE_QPT_XRC_RECV. */
+	struct uroce_xrcd *xrcd;
 };
 
-/** Creates a QP in the RESET state. @return NULL with EINVAL, EOPNOTSUPP or ENOMEM. */
+/**
+ * Creates a QP in the RESET state.
+ *
+ * @param pd Ignored for UROCE_QPT_XRC_RECV.
+ * @return NULL with EINVAL, EOPNOTSUPP or ENOMEM.
+ */
 struct uroce_qp *uroce_create_qp(struct uroce_pd *pd, const struct uroce_qp_init_attr *attr);
 
 /**
  * Destroys a QP in any state. Outstanding requests get no completion, and after success nothing
- * touches their buffers again. Completions already in a CQ stay there.
+ * touches their buffers again. Completions already in a CQ stay there. A half-filled receive from
+ * an SRQ completes as flushed.
  *
  * @return 0; -EBUSY if a NIC has held on to a buffer for a second. The QP is stopped even then, and
  * the call can be repeated.
@@ -65,8 +88,10 @@ int uroce_destroy_qp(struct uroce_qp *qp);
 
 uint32_t uroce_qp_num(const struct uroce_qp *qp);
 
+void *uroce_qp_context(const struct uroce_qp *qp);
+
 /**
- * Why the QP went to the error state, as a sentence; NULL in any other state. Valid until this
+ * Why the QP went to ERR or SQE, as a sentence; NULL in any other state. Valid until this
  * thread's next call of this function.
  */
 const char *uroce_qp_failure(struct uroce_qp *qp);
@@ -92,9 +117,10 @@ struct uroce_endpoint {
 int uroce_query_endpoint(struct uroce_qp *qp, struct uroce_endpoint *endpoint);
 
 /**
- * Takes a QP from RESET or INIT to RTS in one step, with the largest MTU that both ends have, a
- * timeout of 67 ms, 7 retries and endless RNR retries. From RESET it allows every remote operation,
- * so the regions alone decide. Sends no packet to the peer's QP, and does not wait for it.
+ * Takes a QP of any type but UD from RESET or INIT to RTS in one step, with the largest MTU that
+ * both ends have, a timeout of 67 ms, 7 retries and endless RNR retries. From RESET it allows every
+ * remote operation, so the regions alone decide. Sends no packet to the peer's QP, and does not
+ * wait for it.
  *
  * @return 0; -EINVAL for a wrong state or record; -ENETUNREACH; -ENOMEM.
  */
@@ -107,13 +133,17 @@ enum uroce_qp_state {
 	UROCE_QPS_RTS = 3,
 	/** Requests that have begun finish; the others wait. */
 	UROCE_QPS_SQD = 4,
+	/** A UC or UD request has failed. Requests are flushed, and receiving goes on. */
+	UROCE_QPS_SQE = 5,
 	UROCE_QPS_ERR = 6,
 };
 
 /** Where packets go, and how they are marked. */
 struct uroce_ah_attr {
 	struct uroce_gid dgid;
+	/** Of IPv6. In both families it also picks the UDP source port. */
 	uint32_t flow_label;
+	/** Our GID, of the same family. */
 	uint8_t sgid_index;
 	/** 0 means 64. */
 	uint8_t hop_limit;
@@ -128,9 +158,11 @@ struct uroce_ah_attr {
 enum uroce_qp_attr_mask {
 	UROCE_QP_STATE = 1 << 0,
 	UROCE_QP_CUR_STATE = 1 << 1,
+	UROCE_QP_EN_SQD_ASYNC_NOTIFY = 1 << 2,
 	UROCE_QP_ACCESS_FLAGS = 1 << 3,
 	UROCE_QP_PKEY_INDEX = 1 << 4,
 	UROCE_QP_PORT = 1 << 5,
+	UROCE_QP_QKEY = 1 << 6,
 	UROCE_QP_AV = 1 << 7,
 	UROCE_QP_PATH_MTU = 1 << 8,
 	UROCE_QP_TIMEOUT = 1 << 9,
@@ -151,6 +183,7 @@ struct uroce_qp_attr {
 	/** The change is refused unless the QP is in this state. */
 	enum uroce_qp_state cur_qp_state;
 	enum uroce_mtu path_mtu;
+	uint32_t qkey;
 	uint32_t rq_psn;
 	uint32_t sq_psn;
 	uint32_t dest_qp_num;
@@ -177,6 +210,10 @@ struct uroce_qp_attr {
 	uint8_t retry_cnt;
 	/** Resends in a row for want of a receive, 0 to 6, or 7 for no limit. */
 	uint8_t rnr_retry;
+	/** 1 for UROCE_EVENT_SQ_DRAINED. */
+	uint8_t en_sqd_async_notify;
+	/** Queried with the state: 1 in SQD while requests that have begun are unfinished. */
+	uint8_t sq_draining;
 };
 
 /**
@@ -184,17 +221,22 @@ struct uroce_qp_attr {
  *
  * | Step | Needs | May also set |
  * |---|---|---|
- * | RESET to INIT | ACCESS_FLAGS | PKEY_INDEX, PORT |
+ * | RESET to INIT | ACCESS_FLAGS, QKEY | PKEY_INDEX, PORT |
  * | INIT to INIT | | ACCESS_FLAGS, PKEY_INDEX, PORT |
  * | INIT to RTR | the responder's | ACCESS_FLAGS, PKEY_INDEX |
  * | RTR to RTS | the requester's | ACCESS_FLAGS, MIN_RNR_TIMER |
- * | RTS or SQD to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER |
- * | RTS to SQD | | |
+ * | RTS, SQD or SQE to RTS | | ACCESS_FLAGS, MIN_RNR_TIMER |
+ * | RTS to SQD | | EN_SQD_ASYNC_NOTIFY |
  * | SQD to SQD, once drained | | all but PATH_MTU, DEST_QPN and the PSNs |
  * | any to ERR or RESET | | |
  *
  * The responder's are AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC and MIN_RNR_TIMER. The
  * requester's are SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY and MAX_QP_RD_ATOMIC.
+ *
+ * Each type takes only what means something to it. UD has QKEY, which it may set wherever the
+ * others may set ACCESS_FLAGS, and SQ_PSN, PKEY_INDEX and PORT. UC has all but QKEY and what
+ * concerns READs, RNR and retries. XRC is as RC, but the attributes of the half that it lacks are
+ * optional.
  *
  * ERR completes every outstanding and later request as flushed. RESET discards them, and must not
  * race with a post.

@@ -15,10 +15,13 @@
 #define UROCE_UROCE_H
 
 #include <uroce/cq.h>
+#include <uroce/datagram.h>
 #include <uroce/device.h>
+#include <uroce/event.h>
 #include <uroce/library.h>
 #include <uroce/memory.h>
 #include <uroce/post.h>
 #include <uroce/qp.h>
+#include <uroce/srq.h>
 
 #endif

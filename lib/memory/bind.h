@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What work requests do to keys: binding, fast registration and invalidation. */
+#ifndef UROCE_MEMORY_BIND_H
+#define UROCE_MEMORY_BIND_H
+
+#include "memory/key.h"
+
+#include <uroce/post.h>
+
+/* A refusal changes nothing. */
+struct refusal {
+	enum key_verdict verdict;
+	uint32_t key;
+};
+
+struct window_bind {
+	uint64_t addr;
+	uint64_t length;
+	uint32_t lkey;
+	uint32_t access;
+};
+
+/* `key` names the window or region by its id, and becomes its key. */
+struct refusal bind_window(const struct key_scope *scope, uint32_t key,
+			   const struct window_bind *bind);
+struct refusal bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr);
+
+/* Whether the QP, or its peer, may invalidate the key. If so, finds its grant. */
+struct refusal bind_may_release(const struct key_scope *scope, uint32_t key, bool by_peer,
+				struct grant **grant);
+/* Invalidates a window or fast region. */
+void bind_release(const struct id_table *keys, struct grant *grant);
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "memory/key.h"
+
+const char *
+key_verdict_text(enum key_verdict verdict)
+{
+	static const char *const texts[] = {
+		[KEY_GRANTED] = "is good",
+		[KEY_UNKNOWN] = "is not registered",
+		[KEY_INVALID] = "is not bound, or has been invalidated",
+		[KEY_OTHER_DOMAIN] = "belongs to another protection domain",
+		[KEY_OTHER_QP] = "is bound to another QP",
+		[KEY_LACKS_RIGHT] = "lacks the access right",
+		[KEY_OUT_OF_RANGE] = "does not cover the range",
+		[KEY_WRONG_KIND] = "is of the wrong kind of region or window",
+		[KEY_STILL_VALID] = "has to be invalidated first",
+	};
+
+	return texts[verdict];
+}
+
+enum key_verdict
+key_admit_backing(const struct key_scope *scope, uint32_t key, uint64_t addr, uint64_t length,
+		  uint32_t rights, struct uroce_mr **mr)
+{
+	const uint32_t access =
+		(rights & UROCE_ACCESS_MW_BIND) |
+		(rights & (REMOTE_WRITING | UROCE_ACCESS_LOCAL_WRITE) ? UROCE_ACCESS_LOCAL_WRITE
+								      : 0);
+	struct grant *grant;
+	const enum key_verdict verdict = key_admit(scope, key, addr, length, access, &grant);
+
+	if (verdict != KEY_GRANTED)
+		return verdict;
+	*mr = grant_region(grant);
+	return grant->kind == GRANT_REGION ? KEY_GRANTED : KEY_WRONG_KIND;
+}
+
+/* The first piece that ends behind the offset, so empty ones are passed over. */
+static const struct piece *
+piece_at(const struct grant *grant, uint64_t offset)
+{
+	uint32_t low = 0, high = grant->piece_count - 1;
+
+	while (low < high) {
+		const uint32_t middle = (low + high) / 2;
+
+		if (grant->pieces[middle].end > offset)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return &grant->pieces[low];
+}
+
+enum key_verdict
+key_follow(const struct key_scope *scope, const struct grant *grant, uint64_t offset,
+	   uint32_t length, uint32_t access, struct span *span)
+{
+	const struct piece *piece = piece_at(grant, offset);
+	const uint64_t addr = piece->addr + offset - (piece == grant->pieces ? 0 : piece[-1].end);
+	const uint32_t part = RTE_MIN((uint64_t)length, piece->end - offset);
+	struct uroce_mr *mr;
+	const enum key_verdict verdict =
+		key_admit_backing(scope, piece->lkey, addr, part, access, &mr);
+
+	if (verdict == KEY_GRANTED)
+		*span = (struct span){ mr->base + (addr - mr->grant.iova), part, NULL };
+	return verdict;
+}

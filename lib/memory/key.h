@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Protection domains, what keys grant, and the check of a key. */
+#ifndef UROCE_MEMORY_KEY_H
+#define UROCE_MEMORY_KEY_H
+
+#include "base/id_table.h"
+#include "link/link.h"
+
+#include <stdatomic.h>
+#include <uroce/memory.h>
+
+enum {
+	/* A key is an id and a byte, so that programs can step the byte as verbs allows. */
+	KEY_ID_SHIFT = 8,
+	REMOTE_RIGHTS = UROCE_ACCESS_REMOTE_WRITE | UROCE_ACCESS_REMOTE_READ |
+			UROCE_ACCESS_REMOTE_ATOMIC | UROCE_ACCESS_FLUSH_GLOBAL |
+			UROCE_ACCESS_FLUSH_PERSISTENT,
+	REMOTE_WRITING = UROCE_ACCESS_REMOTE_WRITE | UROCE_ACCESS_REMOTE_ATOMIC,
+};
+
+struct uroce_pd {
+	struct uroce_device *device;
+	atomic_uint users;
+};
+
+enum grant_kind {
+	GRANT_REGION,
+	/* These lie in regions. */
+	GRANT_FAST_REGION,
+	GRANT_WINDOW_1,
+	GRANT_WINDOW_2,
+};
+
+/* A part of a region. */
+struct piece {
+	uint64_t end; /* the offset in the grant at which it ends */
+	uint64_t addr;
+	uint32_t lkey;
+};
+
+/* What a key stands for. Once it is in the table of keys, only the pipeline reads or changes it. */
+struct grant {
+	struct uroce_pd *pd;
+	uint64_t iova; /* the address of its first byte in requests */
+	uint64_t length;
+	uint32_t key;
+	uint32_t access;
+	enum grant_kind kind;
+	bool is_valid;
+	uint32_t qpn; /* that a type 2 window is bound to */
+	uint32_t piece_count;
+	uint32_t max_pieces;
+	struct piece *pieces;
+};
+
+struct uroce_mr {
+	struct grant grant;
+	uint8_t *base;
+	bool is_mapped; /* the link can send from it */
+	struct link_mapping mapping;
+	/* The pipeline's. */
+	uint32_t pins;	  /* mbufs that refer to it */
+	bool is_draining; /* takes no new pins */
+	uint32_t syncs;
+	uint32_t windows;
+	/* The application's. */
+	uint32_t posted_key;
+	struct piece pieces[];
+};
+
+struct uroce_mw {
+	struct grant grant;
+	struct piece piece;
+	uint32_t posted_key; /* the application's */
+};
+
+/* Who presents a key. */
+struct key_scope {
+	const struct id_table *keys;
+	const struct uroce_pd *pd;
+	uint32_t qpn;
+};
+
+enum key_verdict {
+	KEY_GRANTED,
+	KEY_UNKNOWN,
+	KEY_INVALID,
+	KEY_OTHER_DOMAIN,
+	KEY_OTHER_QP,
+	KEY_LACKS_RIGHT,
+	KEY_OUT_OF_RANGE,
+	KEY_WRONG_KIND,
+	KEY_STILL_VALID,
+};
+
+/* Contiguous bytes that a key has been seen to cover. */
+struct span {
+	uint8_t *data;
+	uint32_t length;
+	/* NULL behind a window or fast region: those are copied, so invalidation waits for no mbuf.
+	 */
+	struct uroce_mr *mr;
+};
+
+static inline struct uroce_mr *
+grant_region(struct grant *grant)
+{
+	return container_of(grant, struct uroce_mr, grant);
+}
+
+/* Whatever has the key's id, whichever its byte. */
+static inline struct grant *
+key_owner(const struct id_table *keys, uint32_t key)
+{
+	return id_table_find(keys, key >> KEY_ID_SHIFT);
+}
+
+/* Checks all of a range against the key itself. */
+static inline enum key_verdict
+key_admit(const struct key_scope *scope, uint32_t key, uint64_t addr, uint64_t length,
+	  uint32_t access, struct grant **found)
+{
+	struct grant *grant = *found = key_owner(scope->keys, key);
+
+	if (unlikely(!grant || grant->key != key))
+		return KEY_UNKNOWN;
+	if (unlikely(!grant->is_valid))
+		return KEY_INVALID;
+	if (unlikely(grant->pd != scope->pd))
+		return KEY_OTHER_DOMAIN;
+	if (unlikely(access & ~grant->access))
+		return KEY_LACKS_RIGHT;
+	if (unlikely(grant->kind >= GRANT_WINDOW_1)) {
+		if (!(access & REMOTE_RIGHTS))
+			return KEY_WRONG_KIND;
+		if (grant->kind == GRANT_WINDOW_2 && grant->qpn != scope->qpn)
+			return KEY_OTHER_QP;
+	}
+
+	/* An address below the start wraps to a huge offset. */
+	const uint64_t offset = addr - grant->iova;
+
+	if (unlikely(offset > grant->length || length > grant->length - offset))
+		return KEY_OUT_OF_RANGE;
+	return KEY_GRANTED;
+}
+
+enum key_verdict key_follow(const struct key_scope *scope, const struct grant *grant,
+			    uint64_t offset, uint32_t length, uint32_t access, struct span *span);
+
+/* Finds the start of a range that is not empty: all of it, or as far as its first piece goes. */
+static inline enum key_verdict
+key_check(const struct key_scope *scope, uint32_t key, uint64_t addr, uint32_t length,
+	  uint32_t access, struct span *span)
+{
+	struct grant *grant;
+	const enum key_verdict verdict = key_admit(scope, key, addr, length, access, &grant);
+
+	if (unlikely(verdict != KEY_GRANTED))
+		return verdict;
+	if (unlikely(grant->kind != GRANT_REGION))
+		return key_follow(scope, grant, addr - grant->iova, length, access, span);
+	*span = (struct span){ grant_region(grant)->base + (addr - grant->iova), length,
+			       grant_region(grant) };
+	return KEY_GRANTED;
+}
+
+/* As key_admit(), for a range that is to lie behind a window or fast region with `rights`. */
+enum key_verdict key_admit_backing(const struct key_scope *scope, uint32_t key, uint64_t addr,
+				   uint64_t length, uint32_t rights, struct uroce_mr **mr);
+
+/* Completes "key 0x1234 ...". */
+const char *key_verdict_text(enum key_verdict verdict);
+
+#endif

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "queue/event.h"
+
+#include "base/error.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+int
+event_queue_init(struct event_queue *queue)
+{
+	*queue = (struct event_queue){ .fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE),
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	TAILQ_INIT(&queue->waiting);
+	return queue->fd < 0 ? error_set(errno, "no descriptor for events: %s", strerror(errno))
+			     : 0;
+}
+
+void
+event_queue_free(struct event_queue *queue)
+{
+	if (queue->fd >= 0)
+		close(queue->fd);
+}
+
+void
+event_post(struct event_source *source, uint32_t types)
+{
+	struct event_queue *queue = source->queue;
+	const uint32_t before = atomic_fetch_or(&source->pending, types);
+
+	if (!before) {
+		source->next_posted = queue->posted;
+		while (!atomic_compare_exchange_weak(&queue->posted, &source->next_posted, source))
+			;
+	}
+	if (types & ~before)
+		eventfd_write(queue->fd, __builtin_popcount(types & ~before));
+}
+
+/* O_NONBLOCK is the application's to set, so it is not relied on. */
+static bool
+take_count(struct event_queue *queue)
+{
+	eventfd_t one;
+
+	return preadv2(queue->fd, &(struct iovec){ &one, sizeof(one) }, 1, -1, RWF_NOWAIT) > 0;
+}
+
+/* Under the lock. The stack has the newest on top. */
+static void
+collect(struct event_queue *queue)
+{
+	struct event_source *newer = NULL;
+
+	for (struct event_source *at = atomic_exchange(&queue->posted, NULL); at;
+	     at = at->next_posted) {
+		if (newer)
+			TAILQ_INSERT_BEFORE(newer, at, in_waiting);
+		else
+			TAILQ_INSERT_TAIL(&queue->waiting, at, in_waiting);
+		newer = at;
+	}
+}
+
+/* Returns -1 if the event has been withdrawn. */
+static int
+take_oldest(struct event_queue *queue, void **object)
+{
+	int type = -1;
+
+	pthread_mutex_lock(&queue->lock);
+	collect(queue);
+
+	struct event_source *source = TAILQ_FIRST(&queue->waiting);
+
+	if (source) {
+		type = __builtin_ctz(source->pending);
+		*object = source->object;
+		if (atomic_fetch_and(&source->pending, ~(1U << type)) == 1U << type)
+			TAILQ_REMOVE(&queue->waiting, source, in_waiting);
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return type;
+}
+
+static int64_t
+now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int
+event_take(struct event_queue *queue, int timeout_ms, void **object)
+{
+	const int64_t end_ms = now_ms() + timeout_ms;
+
+	for (;;) {
+		while (take_count(queue)) {
+			const int type = take_oldest(queue, object);
+
+			if (type >= 0)
+				return type;
+		}
+
+		const int64_t left_ms = timeout_ms < 0 ? -1 : end_ms - now_ms();
+
+		if (timeout_ms >= 0 && left_ms <= 0)
+			return error_set(EAGAIN, "no event came in time");
+		if (poll(&(struct pollfd){ .fd = queue->fd, .events = POLLIN }, 1, (int)left_ms) <
+		    0)
+			return error_set(errno, "the wait for an event ended: %s", strerror(errno));
+	}
+}
+
+void
+event_forget(struct event_source *source)
+{
+	struct event_queue *queue = source->queue;
+
+	if (!queue)
+		return;
+	pthread_mutex_lock(&queue->lock);
+	if (source->pending) {
+		collect(queue);
+		TAILQ_REMOVE(&queue->waiting, source, in_waiting);
+		for (int i = __builtin_popcount(atomic_exchange(&source->pending, 0)); i; i--)
+			take_count(queue);
+	}
+	pthread_mutex_unlock(&queue->lock);
+}

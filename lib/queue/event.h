@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Events on their way from a pipeline to the application, behind a descriptor. */
+#ifndef UROCE_QUEUE_EVENT_H
+#define UROCE_QUEUE_EVENT_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+/* A part of each object that can have events, so raising one needs no memory. */
+struct event_source {
+	struct event_queue *queue;
+	void *object;
+	/* A bit for each type. Whoever sets the first hands the source to the queue. */
+	_Atomic uint32_t pending;
+	struct event_source *next_posted;
+	TAILQ_ENTRY(event_source) in_waiting;
+	/* The pipeline's: noted during a round, and posted after it. */
+	uint32_t noted;
+	struct event_source *next_noted;
+};
+
+struct event_queue {
+	int fd;				     /* a semaphore that counts the events */
+	struct event_source *_Atomic posted; /* a stack, so that the pipeline takes no lock */
+	pthread_mutex_t lock;		     /* among takers */
+	TAILQ_HEAD(, event_source) waiting;
+};
+
+/* Records why it fails. */
+int event_queue_init(struct event_queue *queue);
+void event_queue_free(struct event_queue *queue);
+
+/* For the pipeline. Makes no system call. */
+static inline void
+event_note(struct event_source **noted, struct event_source *source, unsigned int type)
+{
+	if (!source->noted) {
+		source->next_noted = *noted;
+		*noted = source;
+	}
+	source->noted |= 1U << type;
+}
+
+void event_post(struct event_source *source, uint32_t types);
+
+/* For the application. Returns the type, lowest first; or -EAGAIN or -EINTR, with the reason. */
+int event_take(struct event_queue *queue, int timeout_ms, void **object);
+/* Withdraws the events of a source that the pipeline has done with. */
+void event_forget(struct event_source *source);
+
+#endif

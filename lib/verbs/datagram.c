@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Address handles and multicast membership. */
+#include "verbs/device.h"
+
+#include <stdlib.h>
+#include <uroce/datagram.h>
+
+struct handle_call {
+	struct uroce_ah *ah;
+	const struct uroce_ah_attr *attr;
+};
+
+static int
+add_handle(void *argument)
+{
+	const struct handle_call *call = argument;
+	struct uroce_ah *ah = call->ah;
+	struct transport *transport = &ah->pd->device->pipeline.transport;
+	const int id = id_table_add(&transport->handles, ah);
+
+	if (id < 0)
+		return error_set(ENOMEM, "no room for another address handle; max_ah is %d",
+				 ID_TABLE_MAX);
+	ah->id = id;
+
+	const int error = path_open(&ah->path, transport->net, call->attr, ah->id);
+
+	if (error)
+		id_table_remove(&transport->handles, ah->id);
+	return error;
+}
+
+struct uroce_ah *
+uroce_create_ah(struct uroce_pd *pd, const struct uroce_ah_attr *attr)
+{
+	struct uroce_ah *ah = calloc(1, sizeof(*ah));
+
+	if (!ah)
+		return error_null(ENOMEM, "no memory for an address handle");
+	ah->pd = pd;
+	if (pipeline_call(&pd->device->pipeline, add_handle, &(struct handle_call){ ah, attr })) {
+		free(ah);
+		return NULL;
+	}
+	pd->users++;
+	return ah;
+}
+
+static int
+remove_handle(void *argument)
+{
+	struct uroce_ah *ah = argument;
+
+	id_table_remove(&ah->pd->device->pipeline.transport.handles, ah->id);
+	path_close(&ah->path);
+	return 0;
+}
+
+int
+uroce_destroy_ah(struct uroce_ah *ah)
+{
+	pipeline_call(&ah->pd->device->pipeline, remove_handle, ah);
+	ah->pd->users--;
+	free(ah);
+	return 0;
+}
+
+/* Fills in the sender's side, and returns where the packet was going. */
+static struct uroce_gid
+read_grh(const uint8_t *grh, struct uroce_ah_attr *attr)
+{
+	struct uroce_gid to;
+	struct rte_ipv6_hdr ipv6;
+	struct rte_ipv4_hdr ipv4;
+
+	if (grh[0] >> 4 != 6) {
+		memcpy(&ipv4, grh + UROCE_GRH_SIZE - sizeof(ipv4), sizeof(ipv4));
+		attr->dgid = gid_from_ipv4(ipv4.src_addr);
+		attr->traffic_class = ipv4.type_of_service;
+		return gid_from_ipv4(ipv4.dst_addr);
+	}
+	memcpy(&ipv6, grh, sizeof(ipv6));
+	memcpy(&attr->dgid, &ipv6.src_addr, sizeof(attr->dgid));
+	memcpy(&to, &ipv6.dst_addr, sizeof(to));
+	attr->traffic_class = rte_be_to_cpu_32(ipv6.vtc_flow) >> RTE_IPV6_HDR_TC_SHIFT;
+	attr->flow_label = rte_be_to_cpu_32(ipv6.vtc_flow) & RTE_IPV6_HDR_FL_MASK;
+	return to;
+}
+
+int
+uroce_init_ah_from_wc(struct uroce_device *device, const struct uroce_wc *wc, const void *grh,
+		      struct uroce_ah_attr *attr)
+{
+	const struct addresses *ours = &device->link->addresses;
+	struct uroce_ah_attr back = { .sl = wc->sl };
+
+	if (!(wc->wc_flags & UROCE_WC_GRH))
+		return error_set(EINVAL, "the completion has no GRH; only a UD receive does");
+
+	const struct uroce_gid to = read_grh(grh, &back);
+	const int index =
+		gid_is_multicast(&to) ? addresses_first_like(ours, &to) : addresses_find(ours, &to);
+
+	if (index < 0)
+		return error_set(EINVAL,
+				 "the GRH is of a packet to %s, which is not this device; pass the "
+				 "start of the receive's buffer",
+				 gid_format(&to).text);
+	back.sgid_index = index;
+	*attr = back;
+	return 0;
+}
+
+struct uroce_ah *
+uroce_create_ah_from_wc(struct uroce_pd *pd, const struct uroce_wc *wc, const void *grh)
+{
+	struct uroce_ah_attr attr;
+
+	return uroce_init_ah_from_wc(pd->device, wc, grh, &attr) ? NULL
+								 : uroce_create_ah(pd, &attr);
+}
+
+struct group_call {
+	struct uroce_qp *qp;
+	const struct uroce_gid *gid;
+};
+
+static int
+attach(void *argument)
+{
+	const struct group_call *call = argument;
+
+	return group_join(call->qp->transport->net, call->gid, call->qp);
+}
+
+int
+uroce_attach_mcast(struct uroce_qp *qp, const struct uroce_gid *group)
+{
+	if (qp->type != UROCE_QPT_UD)
+		return error_set(EINVAL, "only a UD QP can be attached to a group");
+	if (!gid_is_multicast(group))
+		return error_set(EINVAL, "%s is no multicast address", gid_format(group).text);
+	if (addresses_first_like(&qp->device->link->addresses, group) < 0)
+		return error_set(
+			EINVAL,
+			"the device has no address of the family of %s; add addr= to the SPEC",
+			gid_format(group).text);
+	return pipeline_call(qp->pipeline, attach, &(struct group_call){ qp, group });
+}
+
+static int
+detach(void *argument)
+{
+	const struct group_call *call = argument;
+	struct net *net = call->qp->transport->net;
+	struct group *group = group_find(&net->groups, call->gid);
+
+	if (group && group_leave(net, group, call->qp))
+		return 0;
+	return error_set(EINVAL, "the QP is not attached to %s", gid_format(call->gid).text);
+}
+
+int
+uroce_detach_mcast(struct uroce_qp *qp, const struct uroce_gid *group)
+{
+	return pipeline_call(qp->pipeline, detach, &(struct group_call){ qp, group });
+}

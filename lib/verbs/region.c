@@ -1,0 +1,325 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Memory regions and windows. */
+#include "memory/mapping.h"
+#include "verbs/device.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	REGION_ACCESS = REMOTE_RIGHTS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND |
+			UROCE_ACCESS_ZERO_BASED | UROCE_ACCESS_RELAXED_ORDERING |
+			UROCE_ACCESS_STABLE,
+	REREG_FLAGS = UROCE_REREG_MR_CHANGE_TRANSLATION | UROCE_REREG_MR_CHANGE_PD |
+		      UROCE_REREG_MR_CHANGE_ACCESS,
+};
+
+static struct id_table *
+keys_of(const struct grant *grant)
+{
+	return &grant->pd->device->pipeline.transport.keys;
+}
+
+int
+access_check(unsigned int access, unsigned int known)
+{
+	if (access & ~known)
+		return error_set(EINVAL,
+				 "access has the flags %#x, which are unknown or not allowed here",
+				 access & ~known);
+	if (known & UROCE_ACCESS_LOCAL_WRITE && access & REMOTE_WRITING &&
+	    !(access & UROCE_ACCESS_LOCAL_WRITE))
+		return error_set(EINVAL,
+				 "remote writes and atomics need UROCE_ACCESS_LOCAL_WRITE too");
+	return 0;
+}
+
+static int
+start_syncer(void *device)
+{
+	return syncer_start(&((struct uroce_device *)device)->pipeline.transport.syncer);
+}
+
+/* Checks a region that has no key yet, and maps it for the link. */
+static int
+prepare_region(struct uroce_mr *mr)
+{
+	struct grant *grant = &mr->grant;
+	struct uroce_device *device = grant->pd->device;
+	struct link *link = device->link;
+	int error = access_check(grant->access, REGION_ACCESS);
+
+	if (error)
+		return error;
+	if (grant->access & UROCE_ACCESS_ZERO_BASED)
+		grant->iova = 0;
+	if (!grant->length)
+		return error_set(EINVAL,
+				 "the region's length is 0; an empty message needs no region");
+	error = mapping_prepare(mr->base, grant->length, grant->access);
+	if (!error && grant->length - 1 > UINT64_MAX - grant->iova)
+		error = error_set(EINVAL,
+				  "from the iova %#" PRIx64 " the region's addresses would wrap",
+				  grant->iova);
+	if (!error && grant->access & UROCE_ACCESS_FLUSH_PERSISTENT)
+		error = pipeline_call(&device->pipeline, start_syncer, device);
+	if (!error)
+		mr->is_mapped = !link->ops->map ||
+				link->ops->map(link, mr->base, grant->length, &mr->mapping);
+	return error;
+}
+
+static void
+unmap_region(const struct uroce_mr *mr)
+{
+	struct link *link = mr->grant.pd->device->link;
+
+	if (mr->is_mapped && link->ops->map)
+		link->ops->unmap(link, &mr->mapping);
+}
+
+static int
+issue_key(void *argument)
+{
+	struct grant *grant = argument;
+	const int id = id_table_add(keys_of(grant), grant);
+
+	if (id < 0)
+		return error_set(ENOMEM, "no room for another key; max_mr is %d", ID_TABLE_MAX);
+	grant->key = (uint32_t)id << KEY_ID_SHIFT | arc4random_uniform(1 << KEY_ID_SHIFT);
+	grant->pd->users++;
+	return 0;
+}
+
+static struct uroce_mr *
+add_region(struct uroce_mr *mr)
+{
+	if (pipeline_call(&mr->grant.pd->device->pipeline, issue_key, &mr->grant)) {
+		unmap_region(mr);
+		free(mr);
+		errno = ENOMEM;
+		return NULL;
+	}
+	mr->posted_key = mr->grant.key;
+	return mr;
+}
+
+struct uroce_mr *
+uroce_reg_mr_iova(struct uroce_pd *pd, void *addr, size_t length, uint64_t iova,
+		  unsigned int access)
+{
+	struct uroce_mr *mr = malloc(sizeof(*mr));
+
+	if (!mr)
+		return error_null(ENOMEM, "no memory for a region");
+	*mr = (struct uroce_mr){
+		.grant = { .pd = pd,
+			   .iova = iova,
+			   .length = length,
+			   .access = access,
+			   .is_valid = true },
+		.base = addr,
+	};
+	if (!prepare_region(mr))
+		return add_region(mr);
+	free(mr);
+	return NULL;
+}
+
+struct uroce_mr *
+uroce_reg_mr(struct uroce_pd *pd, void *addr, size_t length, unsigned int access)
+{
+	return uroce_reg_mr_iova(pd, addr, length, (uintptr_t)addr, access);
+}
+
+struct uroce_mr *
+uroce_alloc_mr(struct uroce_pd *pd, uint32_t max_pages)
+{
+	if (!max_pages || max_pages > MAX_FAST_REG_PAGES)
+		return error_null(EINVAL, "max_pages is %u; it must be from 1 to %d", max_pages,
+				  MAX_FAST_REG_PAGES);
+
+	struct uroce_mr *mr = calloc(1, sizeof(*mr) + max_pages * sizeof(*mr->pieces));
+
+	if (!mr)
+		return error_null(ENOMEM, "no memory for a region");
+	mr->grant = (struct grant){
+		.pd = pd, .kind = GRANT_FAST_REGION, .max_pieces = max_pages, .pieces = mr->pieces
+	};
+	return add_region(mr);
+}
+
+static int
+check_no_windows(const struct uroce_mr *mr)
+{
+	if (!mr->windows)
+		return 0;
+	return error_set(EBUSY, "%u windows are bound to the region; invalidate or free them first",
+			 mr->windows);
+}
+
+static int
+check_let_go(const struct uroce_mr *mr)
+{
+	if (mr->pins)
+		pipeline_release_memory(&mr->grant.pd->device->pipeline);
+	if (mr->syncs)
+		return WAITS_FOR_DISK;
+	return mr->pins ? WAITS_FOR_LINK : 0;
+}
+
+static int
+revoke_region(void *argument)
+{
+	struct uroce_mr *mr = argument;
+
+	if (check_no_windows(mr))
+		return -EBUSY;
+	if (key_owner(keys_of(&mr->grant), mr->grant.key) == &mr->grant)
+		id_table_remove(keys_of(&mr->grant), mr->grant.key >> KEY_ID_SHIFT);
+	return check_let_go(mr);
+}
+
+int
+uroce_dereg_mr(struct uroce_mr *mr)
+{
+	const int error = device_call_patiently(mr->grant.pd->device, revoke_region, mr);
+
+	if (error)
+		return error;
+	unmap_region(mr);
+	mr->grant.pd->users--;
+	free(mr);
+	return 0;
+}
+
+struct swap_call {
+	struct uroce_mr *mr;
+	struct uroce_mr *other; /* the new form, and after success the old */
+};
+
+/* Payloads are copied while it waits, or a busy link would never have let go of them all. */
+static int
+swap_region(void *argument)
+{
+	const struct swap_call *call = argument;
+	struct uroce_mr *mr = call->mr;
+	const struct uroce_mr old = *mr;
+	const int result = check_no_windows(mr) ? -EBUSY : check_let_go(mr);
+
+	mr->is_draining = result > 0;
+	if (result)
+		return result;
+	*mr = *call->other;
+	*call->other = old;
+	return 0;
+}
+
+static int
+stop_draining(void *mr)
+{
+	((struct uroce_mr *)mr)->is_draining = false;
+	return 0;
+}
+
+int
+uroce_rereg_mr(struct uroce_mr *mr, unsigned int flags, struct uroce_pd *pd, void *addr,
+	       size_t length, unsigned int access)
+{
+	struct uroce_device *device = mr->grant.pd->device;
+
+	if (!flags || flags & ~REREG_FLAGS)
+		return error_set(EINVAL, "flags is %#x; give a set of uroce_rereg_mr_flags", flags);
+	if (mr->grant.kind != GRANT_REGION)
+		return error_set(EINVAL,
+				 "a region from uroce_alloc_mr() changes by UROCE_WR_FAST_REG");
+	if (flags & UROCE_REREG_MR_CHANGE_PD && (!pd || pd->device != device))
+		return error_set(EINVAL, "the new protection domain is not of the region's device");
+
+	struct uroce_mr other = { .grant = mr->grant,
+				  .base = mr->base,
+				  .posted_key = mr->posted_key };
+
+	if (flags & UROCE_REREG_MR_CHANGE_PD)
+		other.grant.pd = pd;
+	if (flags & UROCE_REREG_MR_CHANGE_ACCESS)
+		other.grant.access = access;
+	if (flags & UROCE_REREG_MR_CHANGE_TRANSLATION) {
+		other.base = addr;
+		other.grant.length = length;
+	}
+	if (flags & UROCE_REREG_MR_CHANGE_TRANSLATION || mr->grant.access & UROCE_ACCESS_ZERO_BASED)
+		other.grant.iova = (uintptr_t)other.base;
+
+	int error = prepare_region(&other);
+
+	if (error)
+		return error;
+	other.grant.pd->users++;
+	error = device_call_patiently(device, swap_region, &(struct swap_call){ mr, &other });
+	if (error)
+		pipeline_call(&device->pipeline, stop_draining, mr);
+	unmap_region(&other);
+	other.grant.pd->users--;
+	return error;
+}
+
+uint32_t
+uroce_mr_lkey(const struct uroce_mr *mr)
+{
+	return mr->posted_key;
+}
+
+uint32_t
+uroce_mr_rkey(const struct uroce_mr *mr)
+{
+	return mr->posted_key;
+}
+
+struct uroce_mw *
+uroce_alloc_mw(struct uroce_pd *pd, enum uroce_mw_type type)
+{
+	if (type != UROCE_MW_TYPE_1 && type != UROCE_MW_TYPE_2)
+		return error_null(EINVAL, "a window's type is 1 or 2, not %d", type);
+
+	struct uroce_mw *mw = calloc(1, sizeof(*mw));
+
+	if (!mw)
+		return error_null(ENOMEM, "no memory for a window");
+	mw->grant =
+		(struct grant){ .pd = pd,
+				.kind = type == UROCE_MW_TYPE_1 ? GRANT_WINDOW_1 : GRANT_WINDOW_2,
+				.pieces = &mw->piece };
+	if (pipeline_call(&pd->device->pipeline, issue_key, &mw->grant)) {
+		free(mw);
+		return NULL;
+	}
+	mw->posted_key = mw->grant.key;
+	return mw;
+}
+
+static int
+revoke_window(void *argument)
+{
+	struct grant *grant = argument;
+
+	bind_release(keys_of(grant), grant);
+	id_table_remove(keys_of(grant), grant->key >> KEY_ID_SHIFT);
+	return 0;
+}
+
+int
+uroce_dealloc_mw(struct uroce_mw *mw)
+{
+	pipeline_call(&mw->grant.pd->device->pipeline, revoke_window, &mw->grant);
+	mw->grant.pd->users--;
+	free(mw);
+	return 0;
+}
+
+uint32_t
+uroce_mw_rkey(const struct uroce_mw *mw)
+{
+	return mw->posted_key;
+}
