@@ -181,10 +181,10 @@ create_cq_refuses_what_it_cannot_give(void **state)
 		struct uroce_cq_init_attr attr;
 		const char *words;
 	} cases[] = {
-		{ { size, 0, 0, 0 }, "cqe" },
-		{ { size, most + 1, 0, 0 }, "cqe" },
-		{ { size, 1, 1 << 9, 0 }, "flags" },
-		{ { size, 1, 0, 1 }, "pipeline" },
+		{ { .size = size }, "cqe" },
+		{ { .size = size, .cqe = most + 1 }, "cqe" },
+		{ { .size = size, .cqe = 1, .flags = 1 << 9 }, "flags" },
+		{ { .size = size, .cqe = 1, .pipeline = 1 }, "pipeline" },
 	};
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++)

@@ -103,7 +103,7 @@ value_out_of_range_is_named_and_changes_nothing(void **state)
 		enum uroce_qp_state step;
 		const char *name;
 	} edits[] = {
-		EDIT(qp_access_flags, 1 << 9, UROCE_QPS_INIT),
+		EDIT(qp_access_flags, 1 << 12, UROCE_QPS_INIT),
 		EDIT(pkey_index, 1, UROCE_QPS_INIT),
 		EDIT(port_num, 2, UROCE_QPS_INIT),
 		EDIT(path_mtu, 0, UROCE_QPS_RTR),

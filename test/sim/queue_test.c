@@ -204,7 +204,9 @@ sends_and_receives_complete_to_their_own_cqs(void **state)
 {
 	struct peer *peer = peer_open(state, NULL);
 	struct node *node = peer->node;
-	const struct uroce_cq_init_attr cq_attr = { sizeof(cq_attr), 1, UROCE_CQ_SINGLE_THREAD, 0 };
+	const struct uroce_cq_init_attr cq_attr = { .size = sizeof(cq_attr),
+						    .cqe = 1,
+						    .flags = UROCE_CQ_SINGLE_THREAD };
 	struct uroce_qp_init_attr init = default_setup.init;
 	struct uroce_wc wc;
 
