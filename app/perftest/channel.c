@@ -8,6 +8,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -27,20 +28,29 @@ enable(int socket, int level, int option)
 	setsockopt(socket, level, option, &on, sizeof(on));
 }
 
+/* One socket takes clients of both families, unless the kernel has no IPv6. */
 int
 channel_listen(struct session *session)
 {
-	const struct sockaddr_in address = {
-		.sin_family = AF_INET,
-		.sin_port = htons((uint16_t)session->options->port),
-	};
-	int listener = socket(AF_INET, SOCKET_TYPE, 0);
+	const in_port_t port = htons((uint16_t)session->options->port);
+	const struct sockaddr_in6 any_ipv6 = { .sin6_family = AF_INET6, .sin6_port = port };
+	const struct sockaddr_in any_ipv4 = { .sin_family = AF_INET, .sin_port = port };
+	const int off = 0;
+	int listener = socket(AF_INET6, SOCKET_TYPE, 0);
+	bool has_ipv6 = listener >= 0;
 
+	if (has_ipv6)
+		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
+	else
+		listener = socket(AF_INET, SOCKET_TYPE, 0);
 	if (listener < 0)
 		session_fail(session, "cannot open a TCP socket: %s", strerror(errno));
 	enable(listener, SOL_SOCKET, SO_REUSEADDR);
-	if (bind(listener, (const struct sockaddr *)&address, sizeof(address)) ||
-	    listen(listener, 1))
+	int failed = has_ipv6
+			     ? bind(listener, (const struct sockaddr *)&any_ipv6, sizeof(any_ipv6))
+			     : bind(listener, (const struct sockaddr *)&any_ipv4, sizeof(any_ipv4));
+
+	if (failed || listen(listener, 1))
 		session_fail(session,
 			     "cannot listen on TCP port %" PRIu64 ": %s; choose another with -p",
 			     session->options->port, strerror(errno));
@@ -61,26 +71,26 @@ channel_accept(struct session *session, int listener)
 	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
 }
 
-static struct sockaddr_in
+static struct addrinfo *
 resolve_server(struct session *session)
 {
-	const struct addrinfo hints = { .ai_family = AF_INET, .ai_socktype = SOCK_STREAM };
+	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
 	struct addrinfo *found;
-	struct sockaddr_in address;
-	int error = getaddrinfo(session->options->server, NULL, &hints, &found);
+	char port[8];
+
+	snprintf(port, sizeof(port), "%u", (uint16_t)session->options->port);
+	int error = getaddrinfo(session->options->server, port, &hints, &found);
 
 	if (error)
-		session_fail(session, "cannot find the server '%.256s': %s; give its IPv4 address",
+		session_fail(session,
+			     "cannot find the server '%.256s': %s; give its IPv4 or IPv6 address",
 			     session->options->server, gai_strerror(error));
-	memcpy(&address, found->ai_addr, sizeof(address));
-	freeaddrinfo(found);
-	address.sin_port = htons((uint16_t)session->options->port);
-	return address;
+	return found;
 }
 
 /* Returns 0 or an errno. */
 static int
-call(struct session *session, const struct sockaddr_in *address)
+call(struct session *session, const struct addrinfo *address)
 {
 	uint64_t deadline_ns = clock_ns() + session->options->patience_s * NS_PER_S;
 	int error = 0;
@@ -88,11 +98,10 @@ call(struct session *session, const struct sockaddr_in *address)
 
 	if (session->socket >= 0)
 		close(session->socket);
-	session->socket = socket(AF_INET, SOCKET_TYPE, 0);
+	session->socket = socket(address->ai_family, SOCKET_TYPE, 0);
 	if (session->socket < 0)
 		return errno;
-	if (connect(session->socket, (const struct sockaddr *)address, sizeof(*address)) &&
-	    errno != EINPROGRESS)
+	if (connect(session->socket, address->ai_addr, address->ai_addrlen) && errno != EINPROGRESS)
 		return errno;
 	while (!watch_nap(session, session->socket, POLLOUT))
 		if (clock_ns() > deadline_ns)
@@ -101,16 +110,33 @@ call(struct session *session, const struct sockaddr_in *address)
 	return error;
 }
 
+/* A name may have addresses of both families, and stock perftest listens on IPv4 alone. */
+static int
+call_each(struct session *session, const struct addrinfo *addresses)
+{
+	bool was_refused = false;
+	int error = 0;
+
+	for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+		error = call(session, address);
+		if (!error)
+			return 0;
+		was_refused |= error == ECONNREFUSED;
+	}
+	return was_refused ? ECONNREFUSED : error;
+}
+
 void
 channel_connect(struct session *session)
 {
-	const struct sockaddr_in address = resolve_server(session);
+	struct addrinfo *addresses = resolve_server(session);
 	uint64_t deadline_ns = clock_ns() + REFUSAL_GRACE_NS;
 	int error;
 
-	while ((error = call(session, &address)) == ECONNREFUSED && clock_ns() < deadline_ns)
+	while ((error = call_each(session, addresses)) == ECONNREFUSED && clock_ns() < deadline_ns)
 		for (int i = 0; i < NAPS_BETWEEN_CALLS; i++)
 			watch_nap(session, -1, 0);
+	freeaddrinfo(addresses);
 	if (error)
 		session_fail(session,
 			     "cannot reach %.256s on TCP port %" PRIu64 ": %s; "
@@ -150,6 +176,10 @@ channel_receive(struct session *session, uint8_t *bytes, size_t length)
 		}
 		if (got == 0 || errno != EAGAIN)
 			session_fail_deserted(session);
+		if (session->options->events) {
+			watch_await_peer(session);
+			continue;
+		}
 
 		uint64_t now_ns = clock_ns();
 		uint64_t read_at_ns = now_ns + MIN((now_ns - start_ns) / 8, MAX_READ_GAP_NS);

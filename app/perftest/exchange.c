@@ -2,8 +2,9 @@
 #include "exchange.h"
 
 #include "channel.h"
-#include "lanes.h"
+#include "qps.h"
 #include "verify.h"
+#include "watch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +14,8 @@
 /* perftest lays out its buffer by the larger of each. Ours asks nothing special of it. */
 #define PAGE_SIZE_TO_ANNOUNCE 4096
 #define CACHE_LINE_TO_ANNOUNCE 64
+/* For switches to learn of a new member of a group. */
+#define JOIN_NS (50 * NS_PER_MS)
 
 static void
 require_valid(struct session *session, bool is_valid, const char *record)
@@ -28,10 +31,12 @@ require_valid(struct session *session, bool is_valid, const char *record)
 static void
 describe_settings(const struct settings *test, char *text, size_t room)
 {
-	bool has_busy_server = test->bidirectional || test_awaits_messages(test);
+	bool has_busy_server =
+		test->bidirectional || test_awaits_messages(test) || test_counts_loss(test);
 	char size[32] = "-a";
 	char qps[32] = "";
 	char length[32] = "";
+	char transport[32] = "";
 
 	if (!test->all_sizes)
 		snprintf(size, sizeof(size), "-s %" PRIu64, test->size);
@@ -41,7 +46,11 @@ describe_settings(const struct settings *test, char *text, size_t room)
 		snprintf(length, sizeof(length), " -D %" PRIu64, test->duration_s);
 	else if (has_busy_server)
 		snprintf(length, sizeof(length), " -n %" PRIu64, test->iterations);
-	snprintf(text, room, "%s %s%s%s%s%s", test_name(test), size, length, qps,
+	if (test->multicast)
+		snprintf(transport, sizeof(transport), " -g");
+	else if (test->transport != TRANSPORT_RC)
+		snprintf(transport, sizeof(transport), " -c %s", transport_name(test->transport));
+	snprintf(text, room, "%s %s%s%s%s%s%s", test_name(test), size, length, qps, transport,
 		 test->bidirectional ? " -b" : "", test->verify ? " --verify" : "");
 }
 
@@ -109,12 +118,12 @@ exchange_greetings(struct session *session)
 }
 
 static struct qp_address
-swap_address(struct session *session, const struct lane *lane)
+swap_address(struct session *session, const struct qp_address *own_address)
 {
 	uint8_t own[ADDRESS_BYTES], peer[ADDRESS_BYTES];
 	struct qp_address address;
 
-	address_encode(own, &lane->own);
+	address_encode(own, own_address);
 	channel_swap(session, own, peer, sizeof(own));
 	require_valid(session, address_decode(peer, &address), "QP address");
 	return address;
@@ -124,7 +133,30 @@ swap_address(struct session *session, const struct lane *lane)
 static void
 meet(struct session *session)
 {
-	swap_address(session, &session->lanes[0]);
+	swap_address(session, &session->lanes[0].own);
+}
+
+/* With twins, all sending QPs come first, and each is joined to a receiving one. */
+static void
+swap_addresses(struct session *session)
+{
+	struct lane *end = session->lanes + session->lane_count;
+
+	for (struct lane *lane = session->lanes; lane < end; lane++)
+		lane->peer = swap_address(session, &lane->own);
+	for (struct lane *lane = session->lanes; lane < end && lane->twin; lane++) {
+		lane->twin_peer = lane->peer;
+		lane->peer = swap_address(session, &lane->twin_own);
+	}
+}
+
+static void
+wait_for_switches(struct session *session)
+{
+	uint64_t deadline_ns = clock_ns() + JOIN_NS;
+
+	while (clock_ns() < deadline_ns)
+		watch_nap(session, -1, 0);
 }
 
 void
@@ -134,15 +166,16 @@ exchange_connect(struct session *session)
 
 	if (test->is_latency && test->verb != VERB_SEND)
 		meet(session);
+	swap_addresses(session);
 	for (uint32_t i = 0; i < session->lane_count; i++)
-		session->lanes[i].peer = swap_address(session, &session->lanes[i]);
-	lanes_connect(session);
+		qps_connect(session, &session->lanes[i]);
+	if (test->multicast)
+		wait_for_switches(session);
 
 	/* Every address goes round a second time, with one more meeting before or after. */
 	if (test->verb == VERB_SEND)
 		meet(session);
-	for (uint32_t i = 0; i < session->lane_count; i++)
-		swap_address(session, &session->lanes[i]);
+	swap_addresses(session);
 	if (test->verb != VERB_SEND)
 		meet(session);
 }
@@ -230,7 +263,32 @@ add_peer_result(struct session *session, struct result *result)
 
 	require_valid(session, peer.size == result->size, "result for this size");
 	result->msg_per_s += peer.msg_per_s;
+	if (session->counts_loss && !session->receives)
+		result->iterations = peer.iterations;
 	result->peak_msg_per_s += MAX(peer.peak_msg_per_s, peer.msg_per_s);
+}
+
+static uint64_t
+swap_count(struct session *session, uint64_t count)
+{
+	uint8_t own[COUNT_BYTES], peer[COUNT_BYTES];
+
+	count_encode(own, count);
+	channel_swap(session, own, peer, sizeof(own));
+	return count_decode(peer);
+}
+
+/* Leaves both ends with the sum of what each has received. */
+static void
+pool_arrivals(struct session *session, struct result *result)
+{
+	const struct round *round = &session->round;
+	/* A network may duplicate a datagram. */
+	uint64_t lost = round->peer_count - MIN(round->arrived, round->peer_count);
+
+	add_peer_result(session, result);
+	result->received = round->arrived + swap_count(session, round->arrived);
+	result->lost = lost + swap_count(session, lost);
 }
 
 void
@@ -248,8 +306,10 @@ exchange_end_round(struct session *session, struct result *result)
 	}
 	if (test->bidirectional && test->all_sizes && !is_send)
 		meet(session);
+	if (session->counts_loss)
+		pool_arrivals(session, result);
 	/* In a timed send_bw each end counts both directions by itself. */
-	if (test->bidirectional && !(is_send && test->duration_s))
+	else if (test->bidirectional && !(is_send && test->duration_s))
 		add_peer_result(session, result);
 	if (is_send && test->all_sizes && !test->is_latency)
 		meet(session);

@@ -22,7 +22,10 @@ void exchange_begin_round(struct session *session);
 void exchange_tell_count(struct session *session);
 uint64_t exchange_learn_count(struct session *session);
 
-/* Returns only if a uroce peer is content with the round too. Adds its share of a -b result. */
+/*
+ * Returns only if a uroce peer is content with the round too. Adds its share of a -b result, or of
+ * one that is counted at the receiver.
+ */
 void exchange_end_round(struct session *session, struct result *result);
 
 /* Ends a one-way write_bw, read_bw or atomic_bw: the client's last result becomes the server's. */

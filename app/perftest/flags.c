@@ -22,7 +22,7 @@ enum flag_kind {
 	FLAG_COUNT,
 	FLAG_BYTES,
 	FLAG_TEXT,
-	FLAG_ATOMIC_TYPE,
+	FLAG_NAME,
 	FLAG_IGNORED,
 	FLAG_HELP,
 	FLAG_VERSION,
@@ -32,12 +32,13 @@ struct flag {
 	const char *name;
 	char letter;
 	enum flag_kind kind;
-	size_t offset; /* in struct options */
+	size_t offset; /* in struct options; of a FLAG_NAME, in struct flag_names */
 	uint64_t min;
 	uint64_t max;
 };
 
 #define FIELD(name) offsetof(struct options, name)
+#define NAME(name) offsetof(struct flag_names, name)
 
 static const struct flag flags[] = {
 	{ "size", 's', FLAG_BYTES, FIELD(test.size), 1, 1U << 31 },
@@ -46,10 +47,16 @@ static const struct flag flags[] = {
 	{ "duration", 'D', FLAG_COUNT, FIELD(test.duration_s), 1, YEAR_S },
 	{ "qp", 'q', FLAG_COUNT, FIELD(test.qps), 1, 16384 },
 	{ "bidirectional", 'b', FLAG_SWITCH, FIELD(test.bidirectional), 0, 0 },
+	{ "connection", 'c', FLAG_NAME, NAME(transport), 0, 0 },
+	{ "mcg", 'g', FLAG_SWITCH, FIELD(test.multicast), 0, 0 },
 	{ "verify", 0, FLAG_SWITCH, FIELD(test.verify), 0, 0 },
 	{ "port", 'p', FLAG_COUNT, FIELD(port), 1, UINT16_MAX },
 	{ "ib-dev", 'd', FLAG_TEXT, FIELD(spec), 0, 0 },
 	{ "gid-index", 'x', FLAG_COUNT, FIELD(gid_index), 0, UINT8_MAX },
+	{ "ipv6", 0, FLAG_SWITCH, FIELD(ipv6), 0, 0 },
+	{ "MGID", 'M', FLAG_NAME, NAME(group), 0, 0 },
+	{ "use-srq", 0, FLAG_SWITCH, FIELD(use_srq), 0, 0 },
+	{ "events", 'e', FLAG_SWITCH, FIELD(events), 0, 0 },
 	{ "mtu", 'm', FLAG_BYTES, FIELD(mtu_bytes), 256, 4096 },
 	{ "tx-depth", 't', FLAG_COUNT, FIELD(tx_depth), 1, MAX_QUEUE },
 	{ "rx-depth", 'r', FLAG_COUNT, FIELD(rx_depth), 1, MAX_QUEUE },
@@ -57,7 +64,7 @@ static const struct flag flags[] = {
 	{ "cq-mod", 'Q', FLAG_COUNT, FIELD(cq_mod), 1, MAX_QUEUE },
 	{ "inline_size", 'I', FLAG_BYTES, FIELD(inline_size), 0, 1U << 31 },
 	{ "outs", 'o', FLAG_COUNT, FIELD(outstanding_reads), 1, UINT8_MAX },
-	{ "atomic_type", 'A', FLAG_ATOMIC_TYPE, 0, 0, 0 },
+	{ "atomic_type", 'A', FLAG_NAME, NAME(atomic_type), 0, 0 },
 	{ "qp-timeout", 'u', FLAG_COUNT, FIELD(qp_timeout), 0, 31 },
 	{ "patience", 0, FLAG_COUNT, FIELD(patience_s), 1, YEAR_S },
 	{ "CPU-freq", 'F', FLAG_IGNORED, 0, 0, 0 },
@@ -77,13 +84,13 @@ static bool
 takes_value(const struct flag *flag)
 {
 	return flag->kind == FLAG_COUNT || flag->kind == FLAG_BYTES || flag->kind == FLAG_TEXT ||
-	       flag->kind == FLAG_ATOMIC_TYPE;
+	       flag->kind == FLAG_NAME;
 }
 
 static void *
-field_of(struct options *options, const struct flag *flag)
+field_of(void *record, const struct flag *flag)
 {
-	return (char *)options + flag->offset;
+	return (char *)record + flag->offset;
 }
 
 static int
@@ -230,6 +237,18 @@ parse_test(const char *word, struct settings *test)
 	refuse("there is no test '%.64s'; choose " TESTS, word);
 }
 
+/* IPv6 addresses are often written [2001:db8::1]. */
+static const char *
+strip_brackets(char *word)
+{
+	size_t length = strlen(word);
+
+	if (length < 3 || word[0] != '[' || word[length - 1] != ']')
+		return word;
+	word[length - 1] = '\0';
+	return word + 1;
+}
+
 static void
 parse_operands(int count, char **words, struct options *options)
 {
@@ -242,15 +261,15 @@ parse_operands(int count, char **words, struct options *options)
 	if (count == 2 && !*words[1])
 		refuse("the server's name is empty; give its address, or nothing to be the server");
 	if (count == 2)
-		options->server = words[1];
+		options->server = strip_brackets(words[1]);
 }
 
-const char *
+struct flag_names
 flags_parse(int argc, char **argv, struct options *options)
 {
 	char letters[2 * FLAGS + 1] = "";
 	struct option long_forms[FLAGS + 1] = { 0 };
-	const char *atomic_type = NULL;
+	struct flag_names names = { 0 };
 	int code;
 
 	for (int i = 1; i < argc; i++) {
@@ -279,8 +298,8 @@ flags_parse(int argc, char **argv, struct options *options)
 		case FLAG_TEXT:
 			*(const char **)field_of(options, flag) = optarg;
 			break;
-		case FLAG_ATOMIC_TYPE:
-			atomic_type = trim(optarg);
+		case FLAG_NAME:
+			*(const char **)field_of(&names, flag) = trim(optarg);
 			break;
 		case FLAG_IGNORED:
 			break;
@@ -293,5 +312,5 @@ flags_parse(int argc, char **argv, struct options *options)
 		}
 	}
 	parse_operands(argc - optind, argv + optind, options);
-	return atomic_type;
+	return names;
 }

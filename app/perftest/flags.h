@@ -11,8 +11,15 @@
 
 #define refuse(...) terminal_exit(EXIT_USAGE, __VA_ARGS__)
 
-/* Checks each flag by itself. Returns the argument of -A, or NULL. */
-const char *flags_parse(int argc, char **argv, struct options *options);
+/* Values that only mean something beside other flags. NULL if not given. */
+struct flag_names {
+	const char *atomic_type;
+	const char *transport;
+	const char *group;
+};
+
+/* Checks each flag by itself. */
+struct flag_names flags_parse(int argc, char **argv, struct options *options);
 
 /* Whether two names differ at most in letter case, and in '-' for '_'. */
 bool names_match(const char *one, const char *other);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "lanes.h"
 
+#include "qps.h"
 #include "verify.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -13,12 +13,9 @@
 #define VERIFY_BYTES (2U << 20)
 /* A stock peer asks its adapter for as many as we announce, and many adapters stop here. */
 #define STOCK_OUTSTANDING_READS 16
-#define RNR_TIMER_640_US 12
-#define MAX_RETRIES 7
-#define ENDLESS_RNR_RETRIES 7
 
-static unsigned int
-remote_access(const struct settings *test)
+unsigned int
+lanes_remote_access(const struct settings *test)
 {
 	if (test->verb == VERB_READ)
 		return UROCE_ACCESS_REMOTE_READ;
@@ -31,12 +28,13 @@ static size_t
 area_bytes(const struct session *session)
 {
 	const struct settings *test = session->test;
+	size_t largest = session->largest_size + lanes_header_bytes(session);
 	/* A stock peer spreads small messages over a page of its own size. */
-	size_t bytes = MAX(test->size, session->peer_page_size);
+	size_t bytes = MAX(largest, session->peer_page_size);
 
 	/* Both ends must arrive at the same figure, as it decides the slots. */
 	if (test->verify)
-		bytes = MAX(test->size, test->is_latency ? 0 : VERIFY_BYTES / test->qps);
+		bytes = MAX(largest, test->is_latency ? 0 : VERIFY_BYTES / test->qps);
 	return roundup(bytes, PAGE_BYTES);
 }
 
@@ -47,7 +45,7 @@ create_memory(struct session *session)
 	size_t target_bytes = session->is_target ? session->area_bytes : 0;
 	size_t lane_bytes =
 		CREDIT_OFFSET + target_bytes + (session->sends ? session->area_bytes : 0);
-	unsigned int access = UROCE_ACCESS_LOCAL_WRITE | remote_access(session->test);
+	unsigned int access = UROCE_ACCESS_LOCAL_WRITE | lanes_remote_access(session->test);
 
 	session->buffer_bytes = lane_bytes * session->lane_count;
 	session->buffer = uroce_alloc_buffer(session->device, session->buffer_bytes);
@@ -56,6 +54,7 @@ create_memory(struct session *session)
 		struct lane *lane = &session->lanes[i];
 
 		lane->credit = session->buffer + i * lane_bytes;
+		*lane->credit = 0;
 		lane->target = lane->credit + CREDIT_OFFSET;
 		lane->local = lane->target + target_bytes;
 		verify_fill_areas(session, lane);
@@ -74,14 +73,14 @@ qp_capacity(const struct session *session)
 {
 	const struct options *options = session->options;
 	const struct settings *test = session->test;
-	bool has_inline = test->all_sizes || test->size <= options->inline_size;
-	bool posts_receives = session->is_target && test->verb == VERB_SEND;
-	uint32_t inline_bytes = has_inline ? (uint32_t)MIN(test->size, options->inline_size) : 0;
+	uint32_t size = session->largest_size;
+	bool has_inline = test->all_sizes || size <= options->inline_size;
+	uint32_t inline_bytes = has_inline ? (uint32_t)MIN(size, options->inline_size) : 0;
 
 	return (struct uroce_qp_cap){
 		.max_send_wr = (session->sends ? (uint32_t)options->tx_depth : 0) +
 			       (test->verify || !session->sends ? CREDIT_REQUESTS : 0),
-		.max_recv_wr = posts_receives ? (uint32_t)options->rx_depth : 1,
+		.max_recv_wr = session->posts_receives ? lanes_receive_depth(session) : 1,
 		.max_send_sge = 1,
 		.max_recv_sge = 1,
 		.max_inline_data = test->verify ? MAX(inline_bytes, 1) : inline_bytes,
@@ -103,42 +102,32 @@ create_cq(struct session *session, const struct uroce_qp_cap *cap)
 			     "the queues add up to %" PRIu64 " entries, and a CQ holds %u; "
 			     "lower -q, -t or -r",
 			     entries, session->limits.max_cqe);
+	if (session->options->events) {
+		attr.channel = session->channel = uroce_create_comp_channel(session->device);
+		session_require(session, session->channel, "create a completion channel");
+	}
 	session->cq = uroce_create_cq(session->device, &attr);
 	session_require(session, session->cq, "create the CQ");
 }
 
+/* Every XRC request names an SRQ, even one that takes no receive. */
 static void
-create_qp(struct session *session, struct lane *lane, const struct uroce_qp_cap *cap)
+create_srq(struct session *session)
 {
-	struct uroce_qp_init_attr init = {
-		.size = sizeof(init),
-		.qp_type = UROCE_QPT_RC,
-		.send_cq = session->cq,
-		.recv_cq = session->cq,
-		.cap = *cap,
-		.flags = UROCE_QP_SINGLE_THREAD,
-		.qp_context = lane,
+	struct uroce_srq_init_attr attr = {
+		.size = sizeof(attr),
+		.max_wr = session->posts_receives ? (uint32_t)session->options->rx_depth : 1,
+		.max_sge = 1,
+		.flags = UROCE_SRQ_SINGLE_THREAD,
 	};
-	struct uroce_qp_attr attr = {
-		.qp_state = UROCE_QPS_INIT,
-		.qp_access_flags = remote_access(session->test),
-	};
-	struct uroce_endpoint endpoint;
 
-	lane->qp = uroce_create_qp(session->pd, &init);
-	session_require(session, lane->qp, "create a QP");
-	session_require(session,
-			!uroce_modify_qp(lane->qp, &attr, UROCE_QP_STATE | UROCE_QP_ACCESS_FLAGS),
-			"initialise a QP");
-	uroce_query_endpoint(lane->qp, &endpoint);
-	lane->own = (struct qp_address){
-		.gid = session->gid,
-		.qpn = uroce_qp_num(lane->qp),
-		.psn = be32toh(endpoint.psn_be),
-		.outstanding_reads = session->outstanding_reads,
-		.rkey = uroce_mr_rkey(session->mr),
-		.vaddr = (uintptr_t)lane->target,
-	};
+	if (session->test->transport == TRANSPORT_XRC) {
+		attr.xrcd = session->xrcd = uroce_open_xrcd(session->device);
+		session_require(session, session->xrcd, "open an XRC domain");
+		attr.cq = session->cq;
+	}
+	session->srq = uroce_create_srq(session->pd, &attr);
+	session_require(session, session->srq, "create the SRQ");
 }
 
 static uint8_t
@@ -163,53 +152,17 @@ lanes_create(struct session *session)
 	session->pd = uroce_alloc_pd(session->device);
 	session_require(session, session->pd, "allocate a protection domain");
 	create_cq(session, &cap);
+	if (session->test->transport == TRANSPORT_XRC ||
+	    (session->options->use_srq && session->posts_receives))
+		create_srq(session);
 	create_memory(session);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
 		lane->requests = session_allocate(session, list, sizeof(*lane->requests));
 		lane->sges = session_allocate(session, list, sizeof(*lane->sges));
-		create_qp(session, lane, &cap);
+		qps_create(session, lane, &cap);
 	}
-}
-
-/* uroce_connect_qp() would do, but for -u, -o and -x. */
-static void
-connect_qp(struct session *session, struct lane *lane)
-{
-	const unsigned int to_rtr = UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
-				    UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN |
-				    UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER;
-	const unsigned int to_rts = UROCE_QP_STATE | UROCE_QP_SQ_PSN | UROCE_QP_TIMEOUT |
-				    UROCE_QP_RETRY_CNT | UROCE_QP_RNR_RETRY |
-				    UROCE_QP_MAX_QP_RD_ATOMIC;
-	struct uroce_qp_attr attr = {
-		.qp_state = UROCE_QPS_RTR,
-		.ah_attr.dgid = lane->peer.gid,
-		.ah_attr.sgid_index = (uint8_t)session->options->gid_index,
-		.path_mtu = session->mtu,
-		.dest_qp_num = lane->peer.qpn,
-		.rq_psn = lane->peer.psn,
-		.max_dest_rd_atomic = session->outstanding_reads,
-		.min_rnr_timer = RNR_TIMER_640_US,
-		.sq_psn = lane->own.psn,
-		.timeout = (uint8_t)session->options->qp_timeout,
-		.retry_cnt = MAX_RETRIES,
-		.rnr_retry = ENDLESS_RNR_RETRIES,
-		.max_rd_atomic = MIN(session->outstanding_reads, lane->peer.outstanding_reads),
-	};
-
-	session_require(session, !uroce_modify_qp(lane->qp, &attr, to_rtr),
-			"connect to the GID that the peer chose (its -x)");
-	attr.qp_state = UROCE_QPS_RTS;
-	session_require(session, !uroce_modify_qp(lane->qp, &attr, to_rts), "start a QP");
-}
-
-void
-lanes_connect(struct session *session)
-{
-	for (uint32_t i = 0; i < session->lane_count; i++)
-		connect_qp(session, &session->lanes[i]);
 }
 
 bool
@@ -218,16 +171,22 @@ lanes_destroy(struct session *session)
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
-		if (lane->qp && uroce_destroy_qp(lane->qp))
+		if (!qps_destroy(lane))
 			return false;
 		free(lane->requests);
 		free(lane->sges);
 	}
 	free(session->lanes);
+	if (session->srq && uroce_destroy_srq(session->srq))
+		return false;
+	if (session->xrcd && uroce_close_xrcd(session->xrcd))
+		return false;
 	if (session->mr && uroce_dereg_mr(session->mr))
 		return false;
 	uroce_free_buffer(session->device, session->buffer, session->buffer_bytes);
 	if (session->cq && uroce_destroy_cq(session->cq))
+		return false;
+	if (session->channel && uroce_destroy_comp_channel(session->channel))
 		return false;
 	return !session->pd || !uroce_dealloc_pd(session->pd);
 }

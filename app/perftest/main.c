@@ -58,14 +58,15 @@ static void
 run_rounds(struct session *session)
 {
 	const struct settings *test = session->test;
+	bool server_measures = test->verb == VERB_SEND || session->counts_loss;
 	/* Then the server measures nothing, and shows what the client tells it in the end. */
-	bool hands_over = !test->is_latency && !test->bidirectional && test->verb != VERB_SEND;
+	bool hands_over = !test->is_latency && !test->bidirectional && !server_measures;
 	bool is_passive = !session->sends && !session->receives;
-	bool has_own_results = session->sends || test->verb == VERB_SEND;
-	uint64_t size = test->all_sizes ? FIRST_OF_ALL_SIZES : test->size;
+	bool has_own_results = session->sends || server_measures;
+	uint64_t size = test->all_sizes ? FIRST_OF_ALL_SIZES : session->largest_size;
 	struct result result = { 0 };
 
-	for (; size <= test->size; size *= 2) {
+	for (; size <= session->largest_size; size *= 2) {
 		round_prepare(session, (uint32_t)size);
 		exchange_begin_round(session);
 		if (!is_passive)
@@ -102,6 +103,7 @@ main(int argc, char **argv)
 
 	open_and_find_peer(&session);
 	exchange_greetings(&session);
+	session_adapt_to_peer(&session);
 	wait_for_link(&session);
 	lanes_create(&session);
 	exchange_connect(&session);

@@ -5,8 +5,8 @@
 
 #include <sys/param.h>
 
-static struct meter_reading
-take_reading(uint64_t count)
+struct meter_reading
+meter_read(uint64_t count)
 {
 	return (struct meter_reading){ .at_ns = clock_ns(), .count = count };
 }
@@ -44,16 +44,16 @@ void
 meter_next_phase(struct meter *meter, uint64_t count)
 {
 	if (meter->phase == METER_WARMING_UP)
-		meter->first = meter->last = meter->slice_start = take_reading(count);
+		meter->first = meter->last = meter->slice_start = meter_read(count);
 	else if (meter->phase == METER_MEASURING)
-		meter->last = take_reading(count);
+		meter->last = meter_read(count);
 	meter->phase++;
 }
 
 void
 meter_next_slice(struct meter *meter, uint64_t count)
 {
-	struct meter_reading now = take_reading(count);
+	struct meter_reading now = meter_read(count);
 	double rate = rate_between(meter->slice_start, now);
 
 	meter->peak_per_s = MAX(meter->peak_per_s, rate);
@@ -61,10 +61,10 @@ meter_next_slice(struct meter *meter, uint64_t count)
 }
 
 void
-meter_stop(struct meter *meter, uint64_t count)
+meter_stop(struct meter *meter, struct meter_reading last)
 {
 	if (meter->phase == METER_MEASURING)
-		meter_next_phase(meter, count);
+		meter->last = last;
 }
 
 uint64_t

@@ -50,7 +50,10 @@ meter_update(struct meter *meter, uint64_t now_ns, uint64_t count)
 		meter_next_slice(meter, count);
 }
 
-void meter_stop(struct meter *meter, uint64_t count);
+struct meter_reading meter_read(uint64_t count);
+
+/* Ends the measurement with `last`, unless its time has ended it already. */
+void meter_stop(struct meter *meter, struct meter_reading last);
 
 uint64_t meter_count(const struct meter *meter);
 double meter_average_per_s(const struct meter *meter);

@@ -3,12 +3,14 @@
 #include "options.h"
 
 #include "flags.h"
+#include "gid.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 #define LAST_OF_ALL_SIZES (8U << 20)
 #define ATOMIC_SIZE 8
+#define LARGEST_DATAGRAM 4096
 #define MIN_LATENCY_ITERATIONS 5
 /* Above this a completion costs nothing beside its message. */
 #define LARGEST_MODERATED_SIZE 8192
@@ -24,6 +26,19 @@ test_name(const struct settings *test)
 	};
 
 	return names[test->verb][test->is_latency];
+}
+
+const char *
+transport_name(enum transport transport)
+{
+	static const char *const names[TRANSPORT_COUNT] = {
+		[TRANSPORT_RC] = "RC",
+		[TRANSPORT_UC] = "UC",
+		[TRANSPORT_UD] = "UD",
+		[TRANSPORT_XRC] = "XRC",
+	};
+
+	return names[transport];
 }
 
 static bool
@@ -45,6 +60,44 @@ set_default(uint64_t *value, uint64_t fallback)
 		*value = fallback;
 }
 
+static enum transport
+parse_transport(const char *name)
+{
+	for (enum transport transport = 0; transport < TRANSPORT_COUNT; transport++)
+		if (names_match(name, transport_name(transport)))
+			return transport;
+	refuse("-c (--connection) must be RC, UC, UD or XRC, not '%.64s'", name);
+}
+
+static void
+parse_group(struct options *options, const char *name)
+{
+	if (!gid_parse(name, &options->group) || !gid_is_multicast(&options->group))
+		refuse("-M (--MGID) takes a multicast group such as 239.1.2.3, ff15::1 or "
+		       "255:21:0:0:0:0:0:0:0:0:0:0:0:0:0:1, not '%.96s'",
+		       name);
+	if (options->ipv6 && gid_is_ipv4(&options->group))
+		refuse("-M names an IPv4 group; leave out --ipv6, or name an IPv6 group");
+	options->group_name = name;
+	options->ipv6 = !gid_is_ipv4(&options->group);
+	options->test.multicast = true;
+}
+
+static void
+choose_transport(struct options *options, const struct flag_names *names)
+{
+	struct settings *test = &options->test;
+
+	if (names->group)
+		parse_group(options, names->group);
+	test->transport = test->multicast ? TRANSPORT_UD : TRANSPORT_RC;
+	if (names->transport)
+		test->transport = parse_transport(names->transport);
+	if (test->multicast && test->transport != TRANSPORT_UD)
+		refuse("multicast (-g, -M) is UD; leave out -c %s",
+		       transport_name(test->transport));
+}
+
 static void
 refuse_flags_of_other_tests(const struct options *options, const char *atomic_type)
 {
@@ -57,7 +110,14 @@ refuse_flags_of_other_tests(const struct options *options, const char *atomic_ty
 		{ test->is_latency && test->bidirectional, "-b", "bandwidth" },
 		{ test->is_latency && given_above_one(test->qps), "-q", "bandwidth" },
 		{ test->is_latency && given_above_one(options->post_list), "-l", "bandwidth" },
-		{ test->verb != VERB_SEND && given_above_one(options->rx_depth), "-r", "send" },
+		{ test->verb != VERB_SEND && test->multicast, "multicast (-g, -M)", "send" },
+		{ test->verb != VERB_SEND && test->transport == TRANSPORT_UD, "-c UD", "send" },
+		{ !test_pushes_data(test) && test->transport == TRANSPORT_UC, "-c UC",
+		  "send and write" },
+		{ test->verb != VERB_SEND && options->use_srq, "--use-srq", "send" },
+		{ test->verb != VERB_SEND && !test_counts_loss(test) &&
+			  given_above_one(options->rx_depth),
+		  "-r", "send" },
 		{ !test_pushes_data(test) && given(options->inline_size) && options->inline_size,
 		  "-I", "send and write" },
 		{ test_pushes_data(test) && given(options->outstanding_reads), "-o",
@@ -92,6 +152,15 @@ refuse_clashes(const struct options *options)
 		refuse("an atomic is always 8 bytes; leave out %s", test->all_sizes ? "-a" : "-s");
 	if (test->is_latency && test->iterations < MIN_LATENCY_ITERATIONS)
 		refuse("a latency test needs -n %d or more", MIN_LATENCY_ITERATIONS);
+	if (test->multicast && (test->bidirectional || given_above_one(test->qps)))
+		refuse("multicast (-g, -M) runs one way on one QP; leave out %s",
+		       test->bidirectional ? "-b" : "-q");
+	if (test->transport == TRANSPORT_UD && given(test->size) && test->size > LARGEST_DATAGRAM)
+		refuse("a UD message is one packet, of at most the MTU; give -s %d or less",
+		       LARGEST_DATAGRAM);
+	if (options->events && test->verb == VERB_WRITE && test->is_latency)
+		refuse("-e waits for completions, and a WRITE gives its target none; "
+		       "leave it out of write_lat");
 	if (given(options->mtu_bytes) && !powerof2(options->mtu_bytes))
 		refuse("-m (--mtu) must be 256, 512, 1024, 2048 or 4096, not %" PRIu64,
 		       options->mtu_bytes);
@@ -117,6 +186,8 @@ set_test_defaults(struct settings *test)
 	if (test->verb == VERB_ATOMIC)
 		test->size = ATOMIC_SIZE;
 	set_default(&test->size, test->is_latency ? 2 : 65536);
+	if (test->transport == TRANSPORT_UD)
+		test->size = MIN(test->size, LARGEST_DATAGRAM);
 	set_default(&test->qps, 1);
 	set_default(&test->duration_s, 0);
 	if (test->duration_s)
@@ -148,7 +219,11 @@ set_queue_defaults(struct options *options)
 		       options->post_list, options->tx_depth);
 	set_default(&options->cq_mod, default_cq_mod(options));
 	options->cq_mod = MIN(options->cq_mod, options->tx_depth);
-	set_default(&options->rx_depth, 512);
+	set_default(&options->rx_depth, options->use_srq ? MAX(512, test->qps) : 512);
+	if (options->use_srq && options->rx_depth < test->qps)
+		refuse("%" PRIu64 " QPs (-q) cannot share %" PRIu64
+		       " receives (-r); raise -r or lower -q",
+		       test->qps, options->rx_depth);
 	set_default(&options->inline_size, test_pushes_data(test) ? 128 : 0);
 	set_default(&options->outstanding_reads, 0);
 }
@@ -157,16 +232,20 @@ void
 options_parse(int argc, char **argv, struct options *options)
 {
 	*options = (struct options){ 0 };
-	const char *atomic_type = flags_parse(argc, argv, options);
+	struct flag_names names = flags_parse(argc, argv, options);
+	const struct settings *test = &options->test;
 
-	refuse_flags_of_other_tests(options, atomic_type);
+	choose_transport(options, &names);
+	refuse_flags_of_other_tests(options, names.atomic_type);
 	refuse_clashes(options);
-	options->compare_and_swap = is_compare_and_swap(atomic_type);
+	options->compare_and_swap = is_compare_and_swap(names.atomic_type);
+	options->size_follows_mtu = test->transport == TRANSPORT_UD && !given(test->size);
+	options->use_srq |= test->transport == TRANSPORT_XRC && test->verb == VERB_SEND;
 	set_test_defaults(&options->test);
 	set_queue_defaults(options);
 	set_default(&options->port, 18515);
 	set_default(&options->patience_s, 20);
 	set_default(&options->mtu_bytes, 0);
-	set_default(&options->gid_index, 0);
+	set_default(&options->gid_index, options->ipv6 ? FIRST_IPV6_GID : 0);
 	set_default(&options->qp_timeout, 14);
 }

@@ -5,10 +5,12 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <uroce/uroce.h>
 
 #define EXIT_USAGE 2
+#define FIRST_IPV6_GID UINT64_MAX
 
-/* The numbers travel in the settings record. */
+/* The numbers of both travel in the settings record. */
 enum verb {
 	VERB_SEND,
 	VERB_WRITE,
@@ -17,9 +19,19 @@ enum verb {
 	VERB_COUNT,
 };
 
+enum transport {
+	TRANSPORT_RC,
+	TRANSPORT_UC,
+	TRANSPORT_UD,
+	TRANSPORT_XRC,
+	TRANSPORT_COUNT,
+};
+
 /* What decides the course of a test, so that the two ends have to agree on it. */
 struct settings {
 	enum verb verb;
+	enum transport transport;
+	bool multicast;
 	bool is_latency;
 	bool all_sizes;
 	bool bidirectional;
@@ -36,8 +48,10 @@ struct options {
 	const char *server; /* NULL: be the server */
 	uint64_t port;
 	uint64_t patience_s;
-	uint64_t mtu_bytes; /* 0: the link's largest */
-	uint64_t gid_index;
+	uint64_t mtu_bytes;	/* 0: the link's largest */
+	uint64_t gid_index;	/* or FIRST_IPV6_GID */
+	const char *group_name; /* NULL: the default for the GID's family */
+	struct uroce_gid group;
 	uint64_t qp_timeout;
 	uint64_t tx_depth;
 	uint64_t rx_depth;
@@ -46,6 +60,10 @@ struct options {
 	uint64_t inline_size;
 	uint64_t outstanding_reads; /* 0: chosen once the peer is known */
 	bool compare_and_swap;
+	bool size_follows_mtu; /* test.size is only the most that UD may come to */
+	bool use_srq;
+	bool events;
+	bool ipv6;
 	bool report_gbits;
 	bool pair;
 	bool json;
@@ -56,6 +74,31 @@ struct options {
 void options_parse(int argc, char **argv, struct options *options);
 
 const char *test_name(const struct settings *test);
+const char *transport_name(enum transport transport);
+
+static inline bool
+test_is_lossy(const struct settings *test)
+{
+	return test->transport == TRANSPORT_UC || test->transport == TRANSPORT_UD;
+}
+
+/* Whether two uroce ends go by what arrives, rather than by what was sent. */
+static inline bool
+test_counts_loss(const struct settings *test)
+{
+	return test_is_lossy(test) && !test->is_latency;
+}
+
+/*
+ * An XRC QP only sends or only receives, so a lane needs two for traffic both ways. perftest has
+ * two in every latency test, and --verify returns credit.
+ */
+static inline bool
+test_has_twins(const struct settings *test)
+{
+	return test->transport == TRANSPORT_XRC &&
+	       (test->bidirectional || test->is_latency || test->verify);
+}
 
 /* Whether requests carry the data, as opposed to fetching it. */
 static inline bool

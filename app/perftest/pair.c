@@ -113,7 +113,8 @@ pair_start(struct session *session, struct options *options)
 	session->is_client = is_client;
 	session->is_quiet = !is_client;
 	session->shares_cpu = !take_cpu(is_client);
-	snprintf(spec, sizeof(spec), "memif,socket=%s,%s", socket_path,
-		 is_client ? "role=client,addr=192.0.2.2/24" : "role=server,addr=192.0.2.1/24");
+	snprintf(spec, sizeof(spec), "memif,socket=%s,role=%s,addr=%s%d/%d", socket_path,
+		 is_client ? "client" : "server", options->ipv6 ? "2001:db8::" : "192.0.2.",
+		 1 + is_client, options->ipv6 ? 64 : 24);
 	options->spec = spec;
 }

@@ -1,46 +1,93 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* A receive's wr_id is where its slot lies in the session's buffer. */
 #include "receiver.h"
 
 #include "lanes.h"
 #include "verify.h"
 
+#include <endian.h>
 #include <sys/param.h>
+
+/* The receive of a WRITE's immediate needs no slot. */
+static bool
+receives_have_slots(const struct session *session)
+{
+	return session->round.has_slots && session->test->verb == VERB_SEND;
+}
 
 static uint64_t
 receive_depth(const struct session *session)
 {
-	uint64_t depth = session->options->rx_depth;
+	uint64_t depth = lanes_receive_depth(session);
 
-	return session->round.uses_credits ? MIN(depth, session->round.slots) : depth;
+	return receives_have_slots(session) ? MIN(depth, session->round.slots) : depth;
+}
+
+/* No more than a reliable round needs, as the next round's messages are longer. */
+static uint64_t
+receives_wanted(const struct session *session, const struct lane *lane)
+{
+	const struct settings *test = session->test;
+	uint64_t goal = test->duration_s || test_is_lossy(test) ? ENDLESS : test->iterations;
+
+	return MIN(goal, lane->receives_taken + session->round.receive_depth) -
+	       lane->receives_posted;
 }
 
 static void
-post_receives(struct session *session, struct lane *lane, uint32_t count)
+post_receives(struct session *session, struct lane *lane, uint32_t count, const uint8_t *slot)
 {
 	uint32_t first = RECEIVE_BATCH - count;
-	bool has_slots = session->round.slots > 1;
+	struct uroce_recv_wr *list = &session->receive_list[first];
+	uintptr_t address = (uintptr_t)slot - lanes_header_bytes(session);
 
 	for (uint32_t i = 0; i < count; i++) {
-		size_t offset =
-			has_slots ? slot_offset(&session->round, lane->receives_posted + i) : 0;
-
-		session->receive_sges[first + i].addr = (uintptr_t)(lane->target + offset);
+		list[i].wr_id = (uint64_t)(slot - session->buffer);
+		session->receive_sges[first + i].addr = address;
 	}
-	session_require(session, !uroce_post_recv(lane->qp, &session->receive_list[first], NULL),
-			"post a receive");
+	int error = session->srq ? uroce_post_srq_recv(session->srq, list, NULL)
+				 : uroce_post_recv(lane->qp, list, NULL);
+
+	session_require(session, !error, "post a receive");
 	lane->receives_posted += count;
 }
 
-/* Posts no more than the round needs, as the next round's messages are longer. */
+/* For receives that all share the lane's first slot. */
 static void
 top_up(struct session *session, struct lane *lane)
 {
-	uint64_t goal = session->test->duration_s ? ENDLESS : session->test->iterations;
-	uint64_t wanted = MIN(goal, lane->arrived + receive_depth(session));
+	for (uint64_t wanted; (wanted = receives_wanted(session, lane));)
+		post_receives(session, lane, (uint32_t)MIN(wanted, RECEIVE_BATCH), lane->target);
+}
 
-	while (lane->receives_posted < wanted)
-		post_receives(session, lane,
-			      (uint32_t)MIN(wanted - lane->receives_posted, RECEIVE_BATCH));
+static void
+post_first_receives(struct session *session, struct lane *lane)
+{
+	if (!test_is_lossy(session->test))
+		lane->receives_posted = lane->receives_taken = 0;
+	while (receives_have_slots(session) && receives_wanted(session, lane))
+		post_receives(session, lane, 1,
+			      lane->target + slot_offset(&session->round, lane->receives_posted));
+	top_up(session, lane);
+}
+
+/* An SRQ's receives complete out of order, so only the slot that has just been checked is free. */
+static void
+replace_receive(struct session *session, struct lane *lane, const struct uroce_wc *wc)
+{
+	uint64_t depth = session->round.receive_depth;
+
+	lane->receives_taken++;
+	if (receives_have_slots(session)) {
+		if (receives_wanted(session, lane))
+			post_receives(session, lane, 1, session->buffer + wc->wr_id);
+		return;
+	}
+	/* In whole batches while plenty are left. */
+	uint64_t used = depth - (lane->receives_posted - lane->receives_taken);
+
+	if (used >= MIN(RECEIVE_BATCH, depth / 8))
+		top_up(session, lane);
 }
 
 static void
@@ -48,13 +95,14 @@ build_list(struct session *session)
 {
 	for (uint32_t i = 0; i < RECEIVE_BATCH; i++) {
 		session->receive_sges[i] = (struct uroce_sge){
-			.length = session->round.size,
+			.length = lanes_header_bytes(session) +
+				  receiver_room(session, session->round.size),
 			.lkey = uroce_mr_lkey(session->mr),
 		};
 		session->receive_list[i] = (struct uroce_recv_wr){
 			.next = i + 1 < RECEIVE_BATCH ? &session->receive_list[i + 1] : NULL,
 			.sg_list = &session->receive_sges[i],
-			.num_sge = 1,
+			.num_sge = session->test->verb == VERB_SEND,
 		};
 	}
 }
@@ -72,12 +120,14 @@ receiver_prepare(struct session *session)
 	struct round *round = &session->round;
 
 	build_list(session);
+	round->receive_depth = receive_depth(session);
+	round->arrival_bytes = round->size + lanes_header_bytes(session);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
-		lane->receives_posted = lane->arrived = lane->credited = 0;
-		if (test->verb == VERB_SEND)
-			top_up(session, lane);
+		lane->arrived = lane->settled = 0;
+		if (session->posts_receives)
+			post_first_receives(session, lane);
 		/*
 		 * Without --verify the mark lies beyond all earlier messages, so it is still 0; and
 		 * a stock write_lat, which does not wait for us, may have set it already.
@@ -90,29 +140,65 @@ receiver_prepare(struct session *session)
 }
 
 static void
-take_message(struct session *session, struct lane *lane)
+check_message(struct session *session, struct lane *lane, uint64_t number, uint64_t receive_id)
 {
-	if (session->test->verify)
-		verify_arrived(session, lane, lane->arrived);
+	const uint8_t *slot = session->test->verb == VERB_SEND
+				      ? session->buffer + receive_id
+				      : lane->target + slot_offset(&session->round, number);
+
+	verify_arrived(session, lane, number, slot);
+	lane->settled = number + 1;
+	lane->owes_credit = true;
+}
+
+/* An immediate has the low half of the number, counted over all rounds. */
+static uint64_t
+number_of(const struct session *session, const struct lane *lane, const struct uroce_wc *wc)
+{
+	uint32_t expected = (uint32_t)(session->round.base + lane->settled);
+
+	if (!session->counts_loss)
+		return lane->arrived;
+	return lane->settled + (uint64_t)(int32_t)(be32toh(wc->imm_data) - expected);
+}
+
+static void
+count_message(struct session *session, struct lane *lane)
+{
 	lane->arrived++;
 	session->round.arrived++;
+}
+
+static void
+take_odd_size(struct session *session, struct lane *lane, const struct uroce_wc *wc)
+{
+	const struct settings *test = session->test;
+	uint32_t size = wc->byte_len - lanes_header_bytes(session);
+	bool is_probe = session->counts_loss && session->round.uses_credits && !size;
+	/* An earlier round has counted it as lost. */
+	bool is_straggler = test_is_lossy(test) && test->all_sizes && size < session->round.size;
+
+	if (is_probe) {
+		lane->settled = number_of(session, lane, wc);
+		lane->owes_credit = true;
+	} else if (!is_straggler) {
+		session_fail(session,
+			     "a message of %u bytes arrived, not %u; give both ends the same -s",
+			     size, session->round.size);
+	}
 }
 
 void
 receiver_complete(struct session *session, struct lane *lane, const struct uroce_wc *wc)
 {
-	if (wc->byte_len != session->round.size)
-		session_fail(session,
-			     "a message of %u bytes arrived, not %u; give both ends the same -s",
-			     wc->byte_len, session->round.size);
-	take_message(session, lane);
-
-	/* In whole batches while plenty are left. Credit promises a receive, so it cannot wait. */
-	uint64_t depth = receive_depth(session);
-	uint64_t used = depth - (lane->receives_posted - lane->arrived);
-
-	if (used >= MIN(RECEIVE_BATCH, depth / 8) || session->round.uses_credits)
-		top_up(session, lane);
+	if (wc->byte_len == session->round.arrival_bytes) {
+		if (session->test->verify)
+			check_message(session, lane, number_of(session, lane, wc), wc->wr_id);
+		count_message(session, lane);
+	} else {
+		take_odd_size(session, lane, wc);
+	}
+	replace_receive(session, lane, wc);
 }
 
 static bool
@@ -125,33 +211,41 @@ has_write_arrived(const struct round *round, const struct lane *lane)
 	       earlier_mark;
 }
 
+void
+receiver_post_credit(struct session *session, struct lane *lane, struct uroce_send_wr *request)
+{
+	request->wr_id = CREDIT_WR_ID;
+	request->send_flags |= UROCE_SEND_SIGNALED;
+	request->wr.rdma.remote_addr = lane->peer.vaddr - CREDIT_OFFSET;
+	request->wr.rdma.rkey = lane->peer.rkey;
+	request->qp_type.xrc.remote_srqn = lane->peer.srqn;
+	session_require(session, !uroce_post_send(lane->qp, request, NULL), "post a request");
+	lane->is_crediting = true;
+	session->round.credits_in_flight++;
+}
+
 /* One byte, so that the peer cannot see half of it; one in flight, so that it paces itself. */
 static void
 return_credit(struct session *session, struct lane *lane)
 {
-	uint8_t checked = (uint8_t)lane->arrived;
+	uint8_t checked = (uint8_t)(session->round.base + lane->settled);
 	struct uroce_sge sge = { .addr = (uintptr_t)&checked, .length = sizeof(checked) };
 	struct uroce_send_wr request = {
-		.wr_id = CREDIT_WR_ID,
 		.sg_list = &sge,
 		.num_sge = 1,
 		.opcode = UROCE_WR_RDMA_WRITE,
-		.send_flags = UROCE_SEND_INLINE | UROCE_SEND_SIGNALED,
-		.wr.rdma = { .remote_addr = lane->peer.vaddr - CREDIT_OFFSET,
-			     .rkey = lane->peer.rkey },
+		.send_flags = UROCE_SEND_INLINE,
 	};
 
-	session_require(session, !uroce_post_send(lane->qp, &request, NULL), "return credit");
-	lane->credited = lane->arrived;
-	lane->is_crediting = true;
-	session->round.credits_in_flight++;
+	receiver_post_credit(session, lane, &request);
+	lane->owes_credit = false;
 }
 
 void
 receiver_scan(struct session *session)
 {
 	const struct round *round = &session->round;
-	bool awaits_writes = session->test->verb == VERB_WRITE;
+	bool awaits_writes = !session->posts_receives;
 
 	if (!awaits_writes && !round->uses_credits)
 		return;
@@ -160,9 +254,12 @@ receiver_scan(struct session *session)
 
 		/* No more than one lap: a slot is only written again after our credit or reply. */
 		for (uint32_t n = 0;
-		     awaits_writes && n < round->slots && has_write_arrived(round, lane); n++)
-			take_message(session, lane);
-		if (round->uses_credits && lane->credited != lane->arrived && !lane->is_crediting)
+		     awaits_writes && n < round->slots && has_write_arrived(round, lane); n++) {
+			if (session->test->verify)
+				check_message(session, lane, lane->arrived, 0);
+			count_message(session, lane);
+		}
+		if (round->uses_credits && lane->owes_credit && !lane->is_crediting)
 			return_credit(session, lane);
 	}
 }

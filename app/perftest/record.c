@@ -11,7 +11,7 @@
 #define VERSION "6.06"
 #define OLDEST_VERSION "5.70"
 /* Its number changes whenever our additions to the exchange do. */
-#define UROCE_MARK "uroce/1"
+#define UROCE_MARK "uroce/2"
 
 #define MAX_ALIGNMENT (1U << 20)
 #define MAX_MESSAGE_SIZE (1U << 31)
@@ -65,6 +65,8 @@ settings_encode(uint8_t bytes[SETTINGS_BYTES], const struct settings *settings)
 	bytes[2] = settings->all_sizes;
 	bytes[3] = settings->bidirectional;
 	bytes[4] = settings->verify;
+	bytes[5] = (uint8_t)settings->transport;
+	bytes[6] = settings->multicast;
 	count_encode(bytes + 8, settings->size);
 	count_encode(bytes + 16, settings->qps);
 	count_encode(bytes + 24, settings->iterations);
@@ -74,7 +76,8 @@ settings_encode(uint8_t bytes[SETTINGS_BYTES], const struct settings *settings)
 bool
 settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 {
-	if (bytes[0] >= VERB_COUNT || (bytes[1] | bytes[2] | bytes[3] | bytes[4]) > 1)
+	if (bytes[0] >= VERB_COUNT || bytes[5] >= TRANSPORT_COUNT ||
+	    (bytes[1] | bytes[2] | bytes[3] | bytes[4] | bytes[6]) > 1)
 		return false;
 	*settings = (struct settings){
 		.verb = bytes[0],
@@ -82,6 +85,8 @@ settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 		.all_sizes = bytes[2],
 		.bidirectional = bytes[3],
 		.verify = bytes[4],
+		.transport = bytes[5],
+		.multicast = bytes[6],
 		.size = count_decode(bytes + 8),
 		.qps = count_decode(bytes + 16),
 		.iterations = count_decode(bytes + 24),
@@ -138,7 +143,7 @@ address_encode(uint8_t bytes[ADDRESS_BYTES], const struct qp_address *address)
 			address->psn & 0xffffff, address->rkey, address->vaddr);
 	for (size_t i = 0; i < sizeof(address->gid.raw); i++)
 		text += sprintf(text, "%02x:", address->gid.raw[i]);
-	sprintf(text, "00000000:");
+	sprintf(text, "%08x:", address->srqn);
 }
 
 struct field_reader {
@@ -178,7 +183,7 @@ address_decode(const uint8_t bytes[ADDRESS_BYTES], struct qp_address *address)
 	address->vaddr = read_field(&reader, 16);
 	for (size_t i = 0; i < sizeof(address->gid.raw); i++)
 		address->gid.raw[i] = (uint8_t)read_field(&reader, 2);
-	read_field(&reader, 8);
+	address->srqn = (uint32_t)read_field(&reader, 8);
 	return reader.is_valid && *reader.next == '\0';
 }
 

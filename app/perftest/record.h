@@ -26,6 +26,7 @@ struct qp_address {
 	uint32_t psn;
 	uint32_t outstanding_reads;
 	uint32_t rkey;
+	uint32_t srqn; /* for XRC */
 	uint64_t vaddr;
 };
 

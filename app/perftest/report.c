@@ -79,8 +79,9 @@ print_title(const struct session *session)
 	printf("%20s%s ", "", verbs[test->verb]);
 	if (test->verb == VERB_ATOMIC)
 		printf("%s ", options->compare_and_swap ? "CMP_AND_SWAP" : "FETCH_AND_ADD");
-	printf("%s%s%s Test\n", test->bidirectional ? "Bidirectional " : "",
-	       options->post_list > 1 ? "Post List " : "", test->is_latency ? "Latency" : "BW");
+	printf("%s%s%s%s Test\n", test->bidirectional ? "Bidirectional " : "",
+	       test->multicast ? "Multicast " : "", options->post_list > 1 ? "Post List " : "",
+	       test->is_latency ? "Latency" : "BW");
 }
 
 static void
@@ -122,18 +123,20 @@ print_settings(const struct session *session)
 	const struct settings *test = session->test;
 
 	print_number("Number of qps", test->qps, "");
-	print_text("Connection type", "RC");
+	print_text("Connection type", transport_name(test->transport));
+	print_text("Using SRQ", options->use_srq || session->xrcd ? "ON" : "OFF");
+	print_text("Using events", options->events ? "ON" : "OFF");
 	if (session->sends)
 		print_number("TX depth", options->tx_depth, "");
 	if (options->post_list > 1)
 		print_number("Post List", options->post_list, "");
-	if (session->is_target && test->verb == VERB_SEND)
+	if (session->posts_receives)
 		print_number("RX depth", options->rx_depth, "");
 	if (!test->is_latency)
 		print_number("CQ Moderation", options->cq_mod, "");
 	print_number("Mtu", uroce_mtu_bytes(session->mtu), "[B]");
 	print_text("Link type", "Ethernet");
-	print_number("GID index", options->gid_index, "");
+	print_number("GID index", session->gid_index, "");
 	if (test_pushes_data(test))
 		print_number("Max inline data", options->inline_size, "[B]");
 	else
@@ -152,6 +155,8 @@ print_address(const struct session *session, const char *side, const struct qp_a
 		printf(" OUT %#04x", address->outstanding_reads);
 	if (verb == VERB_READ || verb == VERB_WRITE)
 		printf(" RKey %#08x VAddr %#016" PRIx64, address->rkey, address->vaddr);
+	if (session->xrcd)
+		printf(" SRQn %#08x", address->srqn);
 	printf("\n GID");
 	for (size_t i = 0; i < sizeof(address->gid.raw); i++)
 		printf(":%s%02d", i ? "" : " ", address->gid.raw[i]);
@@ -164,8 +169,8 @@ print_column_names(const struct session *session)
 	const char *unit = bandwidth_unit(session);
 
 	if (!session->test->is_latency)
-		printf(" #bytes     #iterations    BW peak[%s]    BW average[%s]   MsgRate[Mpps]\n",
-		       unit, unit);
+		printf(" #bytes     #iterations    BW peak[%s]    BW average[%s]   MsgRate[Mpps]%s\n",
+		       unit, unit, session->counts_loss ? "   #received      #lost" : "");
 	else if (session->test->duration_s)
 		puts(" #bytes        #iterations       t_avg[usec]    tps average");
 	else
@@ -193,17 +198,28 @@ report_heading(const struct session *session)
 }
 
 static void
-print_row(const struct session *session, const struct result *result)
+print_bandwidth_row(const struct session *session, const struct result *result)
 {
-	const struct latency *us = &result->latency_us;
 	double average = report_bandwidth(session, result->size, result->msg_per_s);
 	double peak = report_bandwidth(session, result->size, result->peak_msg_per_s);
 	int decimals = average < 0.1 ? 6 : 2;
 
+	printf(" %-10" PRIu64 " %-14" PRIu64 " %-18.*f %-20.*f ", result->size, result->iterations,
+	       decimals, peak, decimals, average);
+	if (session->counts_loss)
+		printf("%-15.6f %-14" PRIu64 " %" PRIu64 "\n", result->msg_per_s / 1e6,
+		       result->received, result->lost);
+	else
+		printf("%.6f\n", result->msg_per_s / 1e6);
+}
+
+static void
+print_row(const struct session *session, const struct result *result)
+{
+	const struct latency *us = &result->latency_us;
+
 	if (!session->test->is_latency)
-		printf(" %-10" PRIu64 " %-14" PRIu64 " %-18.*f %-20.*f %.6f\n", result->size,
-		       result->iterations, decimals, peak, decimals, average,
-		       result->msg_per_s / 1e6);
+		print_bandwidth_row(session, result);
 	else if (session->test->duration_s)
 		printf(" %-13" PRIu64 " %-17" PRIu64 " %-14.2f %.2f\n", result->size,
 		       result->iterations, us->mean, result->msg_per_s);
@@ -238,6 +254,10 @@ print_object(struct session *session, const struct result *result)
 	printf(", \"retransmits\": %" PRIu64 ", \"timeouts\": %" PRIu64, retransmits, timeouts);
 	printf(", \"mtu\": %u, \"verified\": %s", uroce_mtu_bytes(session->mtu),
 	       session->test->verify ? "true" : "false");
+	printf(", \"connection\": \"%s\"", transport_name(session->test->transport));
+	if (session->counts_loss)
+		printf(", \"received\": %" PRIu64 ", \"lost\": %" PRIu64, result->received,
+		       result->lost);
 	if (session->test->is_latency)
 		printf(", \"latency_us\": {\"min\": %.3f, \"median\": %.3f, \"p99\": %.3f, "
 		       "\"p999\": %.3f, \"max\": %.3f}",
@@ -253,6 +273,9 @@ report_result(struct session *session, const struct result *result)
 	else if (!session->is_quiet)
 		print_object(session, result);
 	fflush(stdout);
+	if (session->counts_loss && !result->received && !session->is_quiet)
+		terminal_say("no message of %" PRIu64 " bytes arrived; check the link, or lower -s",
+			     result->size);
 }
 
 void

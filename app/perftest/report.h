@@ -22,6 +22,9 @@ struct result {
 	double msg_per_s;
 	double peak_msg_per_s;
 	struct latency latency_us;
+	/* If the session counts loss: over the whole round, and both directions. */
+	uint64_t received;
+	uint64_t lost;
 };
 
 /* In the table's unit. */

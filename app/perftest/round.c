@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Both loops do the same three things: post all that may be posted, let the pipeline move a burst,
- * take a batch of completions. They make no system call and allocate nothing.
+ * All loops do the same three things: post all that may be posted, let the pipeline move a burst,
+ * take a batch of completions. They allocate nothing, and make no system call but to sleep for -e.
  */
 #include "round.h"
 
 #include "exchange.h"
 #include "histogram.h"
+#include "lanes.h"
 #include "meter.h"
 #include "receiver.h"
 #include "sender.h"
@@ -23,6 +24,9 @@
 #define WINDOWS_PER_SLICE 8
 /* The first interval includes the wait for the peer to begin. */
 #define FIRST_TIMED_POST 2
+/* A message that is this late, in tenths of a second, counts as lost. */
+#define QUIET_CHECKS_TO_DRAIN 2
+#define PROBE_GAP_NS (20 * NS_PER_MS)
 
 static uint32_t
 window_of(const struct session *session)
@@ -44,14 +48,20 @@ round_prepare(struct session *session, uint32_t size)
 	const struct settings *test = session->test;
 	struct round *round = &session->round;
 	bool has_slots = test->verify && !test->is_latency;
-	size_t slot_bytes = roundup((size_t)size, CACHE_LINE_BYTES);
+	size_t slot_bytes =
+		roundup((size_t)receiver_room(session, size) + lanes_header_bytes(session),
+			CACHE_LINE_BYTES);
+	uint64_t base = round->size ? round->base + test->iterations : 0;
 
 	*round = (struct round){
 		.size = size,
+		.base = base,
 		.slots = has_slots ? (uint32_t)MIN(session->area_bytes / slot_bytes, MAX_SLOTS) : 1,
 		.slot_bytes = slot_bytes,
 		.is_inline = size <= options->inline_size,
-		.uses_credits = has_slots && test_pushes_data(test),
+		.uses_credits =
+			has_slots && test_pushes_data(test) && test->transport != TRANSPORT_UD,
+		.has_slots = has_slots,
 	};
 	round->window = window_of(session);
 	round->list = (uint32_t)MIN(options->post_list, round->window);
@@ -84,6 +94,8 @@ take_completions(struct session *session)
 	}
 	if (session->receives)
 		receiver_scan(session);
+	if (!count && session->channel)
+		watch_await_completion(session);
 }
 
 /* As in perftest, the server begins a write_lat and the client a send_lat. */
@@ -139,9 +151,81 @@ messages_to_meter(const struct session *session)
 	const struct round *round = &session->round;
 	bool counts_both_ways = session->test->verb == VERB_SEND && session->test->duration_s;
 
+	if (session->counts_loss)
+		return round->arrived;
 	if (counts_both_ways)
 		return round->completed + round->arrived;
 	return session->sends ? round->completed : round->arrived;
+}
+
+static void
+stream_reliably(struct session *session, struct meter *meter)
+{
+	while (!is_over(session, meter)) {
+		if (session->sends)
+			sender_fill(session);
+		watch_turn(session);
+		take_completions(session);
+		meter_update(meter, session->watch.now_ns, messages_to_meter(session));
+	}
+	meter_stop(meter, meter_read(messages_to_meter(session)));
+}
+
+/* Credit stops coming if it is lost, or if all the messages that it allowed are. */
+static void
+probe_if_stalled(struct session *session)
+{
+	struct round *round = &session->round;
+
+	if (session->watch.now_ns < round->probe_at_ns)
+		return;
+	if (round->probe_at_ns && round->completed == round->completed_at_probe)
+		sender_probe(session);
+	round->completed_at_probe = round->completed;
+	round->probe_at_ns = session->watch.now_ns + PROBE_GAP_NS;
+}
+
+/* Any peer speaks over TCP when it has sent everything, but its words may overtake its packets. */
+static void
+stop_waiting_for_the_lost(struct session *session)
+{
+	struct round *round = &session->round;
+
+	if (!round->is_draining && (session->watch.peer_has_spoken || round->knows_peer_count)) {
+		if (session->peer_is_uroce)
+			round->arrival_goal = exchange_learn_count(session);
+		round->is_draining = true;
+		watch_note_life(session);
+	}
+	if (round->is_draining && session->watch.quiet_checks >= QUIET_CHECKS_TO_DRAIN)
+		round->arrival_goal = 0;
+}
+
+/* The measurement ends with the last message, not with the wait for those that never came. */
+static void
+stream_with_loss(struct session *session, struct meter *meter)
+{
+	const struct round *round = &session->round;
+	struct meter_reading last = meter_read(0);
+
+	while (!is_over(session, meter)) {
+		if (session->sends)
+			sender_fill(session);
+		watch_turn(session);
+		take_completions(session);
+		if (messages_to_meter(session) != last.count)
+			last = meter_read(messages_to_meter(session));
+		meter_update(meter, session->watch.now_ns, last.count);
+
+		if (session->sends && round->uses_credits)
+			probe_if_stalled(session);
+		if (session->sends && session->peer_is_uroce &&
+		    round->completed >= round->completion_goal)
+			exchange_tell_count(session);
+		if (session->receives)
+			stop_waiting_for_the_lost(session);
+	}
+	meter_stop(meter, last);
 }
 
 static struct result
@@ -152,14 +236,10 @@ measure_bandwidth(struct session *session)
 
 	meter_start(&meter, session->test->duration_s,
 		    (uint64_t)WINDOWS_PER_SLICE * round->window * session->lane_count);
-	while (!is_over(session, &meter)) {
-		if (session->sends)
-			sender_fill(session);
-		watch_turn(session);
-		take_completions(session);
-		meter_update(&meter, session->watch.now_ns, messages_to_meter(session));
-	}
-	meter_stop(&meter, messages_to_meter(session));
+	if (test_is_lossy(session->test))
+		stream_with_loss(session, &meter);
+	else
+		stream_reliably(session, &meter);
 
 	return (struct result){
 		.size = round->size,

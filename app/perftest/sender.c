@@ -2,23 +2,50 @@
 /* A request's wr_id is the number of its lane's messages that are done once it has completed. */
 #include "sender.h"
 
+#include "qps.h"
+#include "receiver.h"
 #include "verify.h"
 
+#include <endian.h>
 #include <sys/param.h>
 
+/*
+ * Where messages may be lost, an immediate makes a WRITE known to its target, which counts it, and
+ * tells --verify which message it is looking at.
+ */
 static enum uroce_wr_opcode
-opcode_of(const struct options *options)
+opcode_of(const struct session *session)
 {
+	const struct options *options = session->options;
+
 	switch (options->test.verb) {
 	case VERB_SEND:
-		return UROCE_WR_SEND;
+		return session->counts_loss && options->test.verify ? UROCE_WR_SEND_WITH_IMM
+								    : UROCE_WR_SEND;
 	case VERB_WRITE:
-		return UROCE_WR_RDMA_WRITE;
+		return session->counts_loss ? UROCE_WR_RDMA_WRITE_WITH_IMM : UROCE_WR_RDMA_WRITE;
 	case VERB_READ:
 		return UROCE_WR_RDMA_READ;
 	default:
 		return options->compare_and_swap ? UROCE_WR_ATOMIC_CMP_AND_SWP
 						 : UROCE_WR_ATOMIC_FETCH_AND_ADD;
+	}
+}
+
+static void
+aim_request(const struct session *session, const struct lane *lane, struct uroce_send_wr *request)
+{
+	if (lane->ah) {
+		request->wr.ud.ah = lane->ah;
+		request->wr.ud.remote_qpn = lane->peer.qpn;
+		request->wr.ud.remote_qkey = QKEY;
+	} else if (session->test->verb == VERB_ATOMIC) {
+		request->wr.atomic.remote_addr = lane->peer.vaddr;
+		request->wr.atomic.rkey = lane->peer.rkey;
+		request->wr.atomic.compare_add = !session->options->compare_and_swap;
+	} else {
+		request->wr.rdma.remote_addr = lane->peer.vaddr;
+		request->wr.rdma.rkey = lane->peer.rkey;
 	}
 }
 
@@ -40,18 +67,12 @@ build_list(const struct session *session, struct lane *lane)
 			.next = later ? request + 1 : NULL,
 			.sg_list = &lane->sges[i],
 			.num_sge = 1,
-			.opcode = opcode_of(session->options),
+			.opcode = opcode_of(session),
 			.send_flags = (round->is_inline ? UROCE_SEND_INLINE : 0) |
 				      (later % round->cq_mod ? 0 : UROCE_SEND_SIGNALED),
+			.qp_type.xrc.remote_srqn = lane->peer.srqn,
 		};
-		if (session->test->verb == VERB_ATOMIC) {
-			request->wr.atomic.remote_addr = lane->peer.vaddr;
-			request->wr.atomic.rkey = lane->peer.rkey;
-			request->wr.atomic.compare_add = !session->options->compare_and_swap;
-		} else {
-			request->wr.rdma.remote_addr = lane->peer.vaddr;
-			request->wr.rdma.rkey = lane->peer.rkey;
-		}
+		aim_request(session, lane, request);
 	}
 }
 
@@ -65,7 +86,6 @@ sender_prepare(struct session *session)
 
 		lane->goal = test->duration_s ? ENDLESS : test->iterations;
 		lane->posted = lane->signaled = lane->completed = 0;
-		*lane->credit = 0;
 		build_list(session, lane);
 	}
 	session->round.completion_goal = test->duration_s ? ENDLESS : test->iterations * test->qps;
@@ -78,8 +98,8 @@ has_room(const struct round *round, const struct lane *lane, uint32_t count)
 		return false;
 	if (!round->uses_credits)
 		return true;
-	uint8_t unchecked =
-		(uint8_t)(lane->posted - __atomic_load_n(lane->credit, __ATOMIC_RELAXED));
+	uint8_t unchecked = (uint8_t)(round->base + lane->posted -
+				      __atomic_load_n(lane->credit, __ATOMIC_RELAXED));
 
 	return unchecked + count <= round->slots;
 }
@@ -139,6 +159,21 @@ sender_fill(struct session *session)
 	for (uint32_t i = 0; i < session->lane_count; i++)
 		while (post_list(session, &session->lanes[i]))
 			continue;
+}
+
+void
+sender_probe(struct session *session)
+{
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		struct lane *lane = &session->lanes[i];
+		struct uroce_send_wr request = {
+			.opcode = UROCE_WR_RDMA_WRITE_WITH_IMM,
+			.imm_data = htobe32((uint32_t)(session->round.base + lane->posted)),
+		};
+
+		if (lane->posted < lane->goal && !lane->is_crediting)
+			receiver_post_credit(session, lane, &request);
+	}
 }
 
 void

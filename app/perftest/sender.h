@@ -14,6 +14,9 @@ bool sender_post_one(struct session *session, struct lane *lane);
 /* Posts all that there is room for, on every lane. */
 void sender_fill(struct session *session);
 
+/* Asks for credit on each lane that has none, with an empty WRITE that says how far it has got. */
+void sender_probe(struct session *session);
+
 void sender_complete(struct session *session, struct lane *lane, const struct uroce_wc *wc);
 
 /* Gives a timed round its goal: one more list on each lane, to vouch for all before it. */

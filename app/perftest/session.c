@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "session.h"
 
+#include "gid.h"
 #include "lanes.h"
 #include "report.h"
 #include "terminal.h"
@@ -27,11 +28,63 @@ check_limits(struct session *session)
 	const struct options *options = session->options;
 	const struct uroce_device_attr *limits = &session->limits;
 
-	require_at_most(session, "-q", session->test->qps, limits->max_qp);
+	require_at_most(session, "-q", session->test->qps,
+			limits->max_qp / (test_has_twins(session->test) ? 2 : 1));
 	require_at_most(session, "-t", options->tx_depth, limits->max_qp_wr - CREDIT_REQUESTS);
-	require_at_most(session, "-r", options->rx_depth, limits->max_qp_wr);
+	require_at_most(session, "-r", options->rx_depth,
+			options->use_srq ? limits->max_srq_wr : limits->max_qp_wr);
 	require_at_most(session, "-I", options->inline_size, limits->max_inline_data);
 	require_at_most(session, "-o", options->outstanding_reads, limits->max_qp_rd_atom);
+	if (options->events && limits->mode == UROCE_MODE_EMBEDDED)
+		session_fail(session, "nobody runs an embedded device while -e sleeps; "
+				      "leave out -e, or mode=embedded");
+}
+
+static struct uroce_gid
+read_gid(struct session *session, uint64_t index)
+{
+	struct uroce_gid gid;
+
+	session_require(session, !uroce_query_gid(session->device, (uint32_t)index, &gid),
+			"read the GID");
+	return gid;
+}
+
+/* A link-local address is the last resort, since the peer's is likely to be a global one. */
+static uint64_t
+find_ipv6_gid(struct session *session, uint32_t count)
+{
+	uint32_t link_local = count;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct uroce_gid gid = read_gid(session, i);
+
+		if (gid_is_link_local(&gid))
+			link_local = i;
+		else if (!gid_is_ipv4(&gid))
+			return i;
+	}
+	if (link_local == count)
+		session_fail(session, "the device has no IPv6 address; add one to its SPEC, "
+				      "such as addr=2001:db8::1/64");
+	return link_local;
+}
+
+static void
+choose_gid(struct session *session, uint32_t count)
+{
+	const struct options *options = session->options;
+	uint64_t index = options->gid_index;
+
+	if (index == FIRST_IPV6_GID)
+		index = find_ipv6_gid(session, count);
+	require_at_most(session, "-x", index, count - 1);
+	session->gid_index = (uint8_t)index;
+	session->gid = read_gid(session, index);
+	if ((options->ipv6 || options->group_name) && options->ipv6 == gid_is_ipv4(&session->gid))
+		session_fail(session, "GID %u is %s, unlike %s; choose another with -x",
+			     session->gid_index, gid_family(&session->gid),
+			     options->group_name ? "the group of -M" : "what --ipv6 asks for");
 }
 
 static void
@@ -41,11 +94,7 @@ choose_port_settings(struct session *session)
 	struct uroce_port_attr port = { .size = sizeof(port) };
 
 	session_require(session, !uroce_query_port(session->device, &port), "query the port");
-	require_at_most(session, "-x", options->gid_index, port.gid_tbl_len - 1);
-	session_require(
-		session,
-		!uroce_query_gid(session->device, (uint32_t)options->gid_index, &session->gid),
-		"read the GID");
+	choose_gid(session, port.gid_tbl_len);
 
 	session->mtu = port.active_mtu;
 	if (options->mtu_bytes > uroce_mtu_bytes(port.active_mtu))
@@ -60,12 +109,14 @@ session_open(struct session *session)
 {
 	const struct settings *test = session->test;
 	bool is_mutual = test->bidirectional || test_is_ping_pong(test);
-	/* This thread runs the pipeline itself, so a packet never crosses to another core. */
-	struct uroce_open_attr attr = { .size = sizeof(attr), .mode = UROCE_MODE_EMBEDDED };
+	/* Unless it sleeps, this thread runs the pipeline, so no packet crosses to another core. */
+	struct uroce_open_attr attr = {
+		.size = sizeof(attr),
+		.mode = session->options->events ? UROCE_MODE_ASSISTED : UROCE_MODE_EMBEDDED,
+	};
 
 	session->sends = session->is_client || is_mutual;
 	session->is_target = !session->is_client || is_mutual;
-	session->receives = session->is_target && test_awaits_messages(test);
 
 	session->device = uroce_open_device(session->options->spec, &attr);
 	session_require(session, session->device, "open the device");
@@ -74,6 +125,28 @@ session_open(struct session *session)
 			"query the device");
 	check_limits(session);
 	choose_port_settings(session);
+}
+
+void
+session_adapt_to_peer(struct session *session)
+{
+	const struct settings *test = session->test;
+	uint32_t mtu_bytes = uroce_mtu_bytes(session->mtu);
+
+	session->counts_loss = session->peer_is_uroce && test_counts_loss(test);
+	session->receives =
+		session->is_target && (test_awaits_messages(test) || session->counts_loss);
+	session->posts_receives =
+		session->is_target && (test->verb == VERB_SEND || session->counts_loss);
+	session->largest_size = (uint32_t)test->size;
+	if (test->transport != TRANSPORT_UD || test->size <= mtu_bytes)
+		return;
+	if (!session->options->size_follows_mtu)
+		session_fail(
+			session,
+			"a UD message is one packet, and the path MTU is %u; give -s %u or less",
+			mtu_bytes, mtu_bytes);
+	session->largest_size = mtu_bytes;
 }
 
 bool
@@ -92,18 +165,23 @@ session_close(struct session *session)
 	return false;
 }
 
+static bool
+say_why_qp_failed(struct uroce_qp *qp)
+{
+	const char *reason = qp ? uroce_qp_failure(qp) : NULL;
+
+	if (reason)
+		terminal_say("QP %#x has failed: %s", uroce_qp_num(qp), reason);
+	return reason;
+}
+
 static _Noreturn void
 close_after_failure(struct session *session)
 {
-	for (uint32_t i = 0; i < session->lane_count; i++) {
-		struct uroce_qp *qp = session->lanes[i].qp;
-		const char *reason = qp ? uroce_qp_failure(qp) : NULL;
-
-		if (reason) {
-			terminal_say("QP %#x has failed: %s", uroce_qp_num(qp), reason);
+	for (uint32_t i = 0; i < session->lane_count; i++)
+		if (say_why_qp_failed(session->lanes[i].qp) ||
+		    say_why_qp_failed(session->lanes[i].twin))
 			break;
-		}
-	}
 	session_close(session);
 	exit(EXIT_FAILURE);
 }

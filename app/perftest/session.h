@@ -15,9 +15,12 @@
 /* A QP with its buffers and its part in the current round. Counts are of messages. */
 struct lane {
 	struct uroce_qp *qp;
+	struct uroce_qp
+		*twin; /* XRC's receiving QP, if `qp` is a sending one and both are needed */
+	struct uroce_ah *ah;
 	uint8_t *local;	 /* where our requests take or put their data */
 	uint8_t *target; /* where the peer's do */
-	uint8_t *credit; /* the peer writes here how many messages it has verified, modulo 256 */
+	uint8_t *credit; /* the peer writes here how far it has verified, modulo 256 */
 
 	/* sender.c */
 	struct uroce_send_wr *requests; /* a list, linked once per round */
@@ -29,17 +32,23 @@ struct lane {
 
 	/* receiver.c */
 	uint64_t receives_posted;
+	uint64_t receives_taken;
 	uint64_t arrived;
-	uint64_t credited;
+	uint64_t settled; /* arrived, or known to be lost */
+	bool owes_credit;
 	bool is_crediting;
 
 	struct qp_address own;
 	struct qp_address peer;
+	struct qp_address twin_own;
+	struct qp_address twin_peer;
 };
 
 /* The run of one message size. */
 struct round {
 	uint32_t size;
+	/* A lane's messages in earlier rounds. Credit counts on from there, so none is stale. */
+	uint64_t base;
 	/* Without --verify all messages share one slot. With it each has its own while in flight.
 	 */
 	uint32_t slots;
@@ -50,6 +59,9 @@ struct round {
 	uint32_t cq_mod;
 	bool is_inline;
 	bool uses_credits;
+	bool has_slots;
+	uint64_t receive_depth; /* per lane */
+	uint32_t arrival_bytes; /* a receive's byte_len */
 
 	/* Messages, over all lanes. */
 	uint64_t completed;
@@ -62,6 +74,11 @@ struct round {
 	bool has_told_count;
 	bool knows_peer_count;
 	uint64_t peer_count;
+
+	/* UC and UD */
+	bool is_draining; /* the peer has sent all that it is going to */
+	uint64_t probe_at_ns;
+	uint64_t completed_at_probe;
 };
 
 /* watch.c */
@@ -78,6 +95,7 @@ struct watch {
 	uint64_t quiet_checks;
 	uint32_t checks_since_hang_up;
 	bool peer_has_spoken; /* TCP bytes are waiting */
+	bool is_armed;	      /* the CQ's next completion raises an event */
 	bool is_measuring;
 	uint64_t measuring_since_ns;
 };
@@ -96,6 +114,9 @@ struct session {
 
 	int socket; /* to the peer, or -1 */
 	bool peer_is_uroce;
+	bool counts_loss; /* see test_counts_loss() */
+	bool posts_receives;
+	uint32_t largest_size;
 	uint32_t peer_page_size;
 	enum uroce_mtu mtu;
 	uint8_t outstanding_reads;
@@ -103,8 +124,12 @@ struct session {
 	struct uroce_device *device;
 	struct uroce_device_attr limits;
 	struct uroce_gid gid;
+	uint8_t gid_index;
 	struct uroce_pd *pd;
 	struct uroce_cq *cq;
+	struct uroce_comp_channel *channel; /* with -e */
+	struct uroce_xrcd *xrcd;
+	struct uroce_srq *srq;
 	struct uroce_mr *mr;
 	uint8_t *buffer;
 	size_t buffer_bytes;
@@ -126,6 +151,9 @@ struct session {
 
 /* Opens the device, and checks the options against its limits. */
 void session_open(struct session *session);
+
+/* Settles what depends on the kind of peer and on the path MTU. */
+void session_adapt_to_peer(struct session *session);
 
 /* Prints the counters if they were asked for, and frees whatever exists. Returns success. */
 bool session_close(struct session *session);

@@ -3,6 +3,7 @@
 
 #include "pattern.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -79,6 +80,7 @@ verify_prepare_request(const struct session *session, struct lane *lane,
 	uint8_t *slot = lane->local + offset;
 
 	request->sg_list->addr = (uintptr_t)slot;
+	request->imm_data = htobe32((uint32_t)(round->base + number));
 	switch (request->opcode) {
 	case UROCE_WR_ATOMIC_FETCH_AND_ADD:
 		request->wr.atomic.compare_add = PATTERN_STEP;
@@ -92,6 +94,7 @@ verify_prepare_request(const struct session *session, struct lane *lane,
 		pattern_fill_opposite(slot, round->size, read_seed(session, lane, offset));
 		break;
 	case UROCE_WR_RDMA_WRITE:
+	case UROCE_WR_RDMA_WRITE_WITH_IMM:
 		request->wr.rdma.remote_addr = lane->peer.vaddr + offset;
 		pattern_fill(slot, round->size - 1, message_seed(session, lane, true, number));
 		slot[round->size - 1] = write_mark(round, number);
@@ -108,7 +111,7 @@ fail_on_byte(struct session *session, const struct lane *lane, uint64_t number, 
 	session_fail(session,
 		     "wrong data: byte %zu of %u in message %" PRIu64
 		     " on QP %#x is 0x%02x, not 0x%02x",
-		     offset, session->round.size, number, lane->own.qpn, found, expected);
+		     offset, session->round.size, number, uroce_qp_num(lane->qp), found, expected);
 }
 
 static void
@@ -140,10 +143,10 @@ verify_fetched(struct session *session, const struct lane *lane, uint64_t number
 }
 
 void
-verify_arrived(struct session *session, const struct lane *lane, uint64_t number)
+verify_arrived(struct session *session, const struct lane *lane, uint64_t number,
+	       const uint8_t *slot)
 {
 	const struct round *round = &session->round;
-	const uint8_t *slot = lane->target + slot_offset(round, number);
 	bool has_mark = session->test->verb == VERB_WRITE;
 	size_t length = round->size - has_mark;
 
@@ -178,7 +181,7 @@ verify_round(struct session *session, uint64_t count)
 		return;
 	if (session->test->verb == VERB_ATOMIC)
 		check_atomic_targets(session, count);
-	if (session->receives && session->round.arrived != count)
+	if (session->receives && !session->counts_loss && session->round.arrived != count)
 		session_fail(session,
 			     "wrong data: the peer sent %" PRIu64 " messages, and %" PRIu64
 			     " arrived",

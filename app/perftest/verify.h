@@ -35,8 +35,9 @@ void verify_prepare_request(const struct session *session, struct lane *lane,
 /* Checks what a READ or an atomic has fetched. */
 void verify_fetched(struct session *session, const struct lane *lane, uint64_t number);
 
-/* Checks a SEND or a WRITE that has arrived. */
-void verify_arrived(struct session *session, const struct lane *lane, uint64_t number);
+/* Checks a SEND or a WRITE that has arrived in `slot`. */
+void verify_arrived(struct session *session, const struct lane *lane, uint64_t number,
+		    const uint8_t *slot);
 
 /* Checks that the peer's `count` messages, and no others, have had their effect here. */
 void verify_round(struct session *session, uint64_t count);

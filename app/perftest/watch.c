@@ -13,6 +13,9 @@
 #define CHECKS_PER_S 10
 /* A stock write_lat hangs up on seeing the last message, perhaps before we see its ACK. */
 #define CHECKS_AFTER_HANG_UP 3
+/* The end of a timed test raises no event, and neither does credit, which is needed sooner. */
+#define SLEEP_MS 10
+#define SLEEP_FOR_CREDIT_MS 1
 
 static uint64_t
 messages_moved(const struct session *session)
@@ -48,6 +51,18 @@ check_socket(struct session *session)
 		session_fail_deserted(session);
 }
 
+static uint64_t
+sum_psns(struct session *session, struct uroce_qp *qp)
+{
+	/* Asking for credit moves our PSN, whether or not anybody answers. */
+	bool probes = session->counts_loss && session->round.uses_credits;
+	struct uroce_qp_attr attr;
+
+	session_require(session, !uroce_query_qp(qp, &attr, UROCE_QP_RQ_PSN | UROCE_QP_SQ_PSN),
+			"query a QP");
+	return attr.rq_psn + (probes ? 0 : attr.sq_psn);
+}
+
 /*
  * A number that changes while the peer takes part, even if nothing completes here: at a passive
  * end, or within a long message. Other people's traffic does not change it.
@@ -58,18 +73,17 @@ read_pulse(struct session *session)
 	uint64_t pulse = 0;
 
 	for (uint32_t i = 0; i < session->lane_count; i++) {
-		struct uroce_qp_attr attr;
+		const struct lane *lane = &session->lanes[i];
 
-		session_require(session,
-				!uroce_query_qp(session->lanes[i].qp, &attr,
-						UROCE_QP_RQ_PSN | UROCE_QP_SQ_PSN),
-				"query a QP");
-		pulse += attr.rq_psn + attr.sq_psn;
+		pulse += sum_psns(session, lane->qp);
+		if (lane->twin)
+			pulse += sum_psns(session, lane->twin);
 	}
 	/* The PSNs stand still while the response to a long READ goes out. */
 	if (session->test->verb == VERB_READ && session->is_target)
 		pulse += session_counter(session, "tx_frames") -
 			 session_counter(session, "arp_replies") -
+			 session_counter(session, "nd_advertisements") -
 			 session_counter(session, "ping_replies");
 	return pulse;
 }
@@ -95,6 +109,9 @@ check_silence(struct session *session)
 		terminal_say("stuck with %" PRIu64 " requests completed and %" PRIu64
 			     " messages received",
 			     session->round.completed, session->round.arrived);
+	if (watch->is_measuring && session->test->is_latency && test_is_lossy(session->test))
+		terminal_say("%s resends nothing, so one lost message ends a latency test",
+			     transport_name(session->test->transport));
 	session_fail(session,
 		     "the peer has not answered for %" PRIu64 " s; check that it runs the same "
 		     "test with the same flags, or raise --patience if it is just slow",
@@ -120,15 +137,49 @@ check(struct session *session)
 	watch->checked_at_ns = watch->now_ns;
 }
 
-void
-watch_look(struct session *session)
+static void
+look_at_clock(struct session *session)
 {
 	struct watch *watch = &session->watch;
 
 	watch->now_ns = clock_ns();
 	if (watch->now_ns - watch->checked_at_ns >= NS_PER_S / CHECKS_PER_S)
 		check(session);
+}
+
+void
+watch_look(struct session *session)
+{
+	look_at_clock(session);
 	yield_if_idle(session);
+}
+
+void
+watch_await_completion(struct session *session)
+{
+	struct watch *watch = &session->watch;
+	int limit_ms = session->round.uses_credits ? SLEEP_FOR_CREDIT_MS : SLEEP_MS;
+	struct uroce_cq *cq;
+
+	/* A completion that came just before the request raises no event: poll once more first. */
+	if (!watch->is_armed) {
+		session_require(session, !uroce_req_notify_cq(session->cq, false),
+				"ask for an event");
+		watch->is_armed = true;
+		return;
+	}
+	if (!uroce_get_cq_event(session->channel, limit_ms, &cq))
+		watch->is_armed = false;
+	look_at_clock(session);
+}
+
+void
+watch_await_peer(struct session *session)
+{
+	struct pollfd peer = { .fd = session->socket, .events = POLLIN };
+
+	poll(&peer, 1, SLEEP_MS);
+	look_at_clock(session);
 }
 
 bool

@@ -45,6 +45,12 @@ watch_turn(struct session *session)
 		watch_look(session);
 }
 
+/* With -e, after an empty poll of the CQ: asks for an event or, having asked, sleeps for it. */
+void watch_await_completion(struct session *session);
+
+/* With -e, in place of turns: sleeps until the peer speaks, or it is time for a look. */
+void watch_await_peer(struct session *session);
+
 /* For waits outside a test: sleeps a millisecond, or until `socket` (if not -1) has `events`. */
 bool watch_nap(struct session *session, int socket, short events);
 

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* GIDs: their kinds, and multicast groups as people type them. */
+#ifndef PERFTEST_GID_H
+#define PERFTEST_GID_H
+
+#include <stdbool.h>
+#include <uroce/uroce.h>
+
+bool gid_is_ipv4(const struct uroce_gid *gid);
+bool gid_is_link_local(const struct uroce_gid *gid);
+bool gid_is_multicast(const struct uroce_gid *gid);
+
+/* "IPv4" or "IPv6". */
+const char *gid_family(const struct uroce_gid *gid);
+
+/* Takes an IPv4 or IPv6 address, or perftest's 16 numbers with colons between them. */
+bool gid_parse(const char *text, struct uroce_gid *gid);
+
+#endif
