@@ -4,6 +4,8 @@
 import platform
 import shlex
 import time
+from dataclasses import dataclass
+from ipaddress import IPv6Address
 from pathlib import Path
 
 import pytest
@@ -20,7 +22,33 @@ HOST_ADDRESS = "192.0.2.2"
 DEVICE = "rxe0"
 # GID 0 is the link-local address.
 IPV4_GID_INDEX = 1
+VLAN_ID = 7
 BOOT_LIMIT_S = 180
+
+
+@dataclass(frozen=True)
+class Subnet:
+    """One way to reach the guest. `spec` opens our end of it, with `our_address` as GID 0."""
+
+    interface: str
+    guest_address: str
+    our_address: str
+    prefix: int
+
+    @property
+    def spec(self) -> str:
+        if self.our_address == HOST_ADDRESS:  # shared with the namespace's kernel
+            return f"af_packet,iface={TAP}"
+        tag = "" if self.interface == "eth0" else f",vlan={VLAN_ID}"
+        return f"af_packet,iface={TAP},addr={self.our_address}/{self.prefix}{tag}"
+
+
+SUBNETS = {
+    "ipv4": Subnet("eth0", GUEST_ADDRESS, HOST_ADDRESS, 24),
+    "ipv6": Subnet("eth0", "2001:db8::1", "2001:db8::2", 64),
+    "vlan": Subnet("vlan0", "198.51.100.1", "198.51.100.2", 24),
+    "vlan6": Subnet("vlan0", "2001:db8:7::1", "2001:db8:7::2", 64),
+}
 
 
 class Job:
@@ -104,6 +132,8 @@ def qemu_command(folder: Path, shared: Path) -> list[Word]:
 class Guest:
     """Has DEVICE at GUEST_ADDRESS, on a wire to the namespace's TAP at HOST_ADDRESS.
 
+    DEVICE is also on the other SUBNETS, where the namespace's kernel has no address.
+
     It sees the host's files as they were when it first looked, and its changes to them stay in its
     own memory. The exception is `shared`, in which its commands start. It ends with the namespace.
     """
@@ -121,11 +151,29 @@ class Guest:
         namespace.add_address(TAP, f"{HOST_ADDRESS}/24")
         self._qemu = namespace.start(*qemu_command(folder, self.shared), limit_s=BOOT_LIMIT_S)
         self._qemu.wait_for(lambda: "ready" in self._qemu.stdout, "the guest to boot")
-        self.run("sh", "-ec", f"""
+        self._configure()
+
+    def _configure(self) -> None:
+        additions = "\n".join(f"ip address add {net.guest_address}/{net.prefix} dev {net.interface}"
+                              for net in SUBNETS.values())
+        # The kernel makes GIDs in the background, in the order of the addresses.
+        last = IPv6Address([*SUBNETS.values()][-1].guest_address).exploded
+        self._gids = [IPv6Address(line) for line in self.run("sh", "-ec", f"""
+            echo 0 | tee /proc/sys/net/ipv6/conf/*/accept_dad >/dev/null
             ip link set lo up
             ip link set eth0 mtu {MTU} up
             rdma link add {DEVICE} type rxe netdev eth0
-            ip address add {GUEST_ADDRESS}/24 dev eth0""")
+            ip link add link eth0 name vlan0 type vlan id {VLAN_ID}
+            echo 1 >/proc/sys/net/ipv6/conf/vlan0/addr_gen_mode
+            ip link set vlan0 up
+            {additions}
+            cd /sys/class/infiniband/{DEVICE}/ports/1/gids
+            until grep -q {last} ?; do sleep 0.05; done
+            cat ?""").split()]
+
+    def gid_index(self, subnet: Subnet) -> int:
+        address = subnet.guest_address
+        return self._gids.index(IPv6Address(address if ":" in address else f"::ffff:{address}"))
 
     def start(self, *command: Word, limit_s: float = DEFAULT_LIMIT_S) -> Job:
         stem = self.shared / f"job{len(self._jobs)}"
