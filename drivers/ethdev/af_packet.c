@@ -38,7 +38,7 @@ _Static_assert(RTE_ALIGN_CEIL(PORT_MAX_MTU + SLOT_OVERHEAD, SLOT_STEP) <= LINK_F
 struct af_packet {
 	struct iface iface;
 	int ring_socket; /* the driver's */
-	int udp_socket;
+	struct held_ports held;
 	_Atomic uint64_t missed;
 
 	/* Pipeline only. Frames given to the driver since the kernel last had none left to take. */
@@ -107,8 +107,7 @@ af_packet_close(struct link *link)
 	struct af_packet *self = (struct af_packet *)link;
 
 	iface_close(&self->iface);
-	if (self->udp_socket >= 0)
-		close(self->udp_socket);
+	shared_address_release_ports(&self->held);
 	free(self);
 }
 
@@ -234,8 +233,8 @@ take_address(struct af_packet *self)
 {
 	if (!self->iface.port.link.kernel_answers)
 		return take_own_mac(&self->iface);
-	self->udp_socket = shared_address_hold_port(&self->iface.port.link);
-	return RTE_MIN(self->udp_socket, 0);
+	return shared_address_hold_ports(&self->held, &self->iface.port.link.addresses,
+					 self->iface.index);
 }
 
 static int
@@ -246,7 +245,6 @@ af_packet_open(struct port *port, const struct spec *spec)
 
 	port->link.ops = &af_packet_ops;
 	port->link.max_tx_segments = UINT16_MAX;
-	self->udp_socket = -1;
 	error = iface_open(&self->iface, spec, PORT_MAX_MTU);
 	if (!error)
 		error = shared_address_find(&port->link, self->iface.name);

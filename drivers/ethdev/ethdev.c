@@ -38,7 +38,7 @@ ethdev_open(const struct spec *spec)
 	if (!port)
 		return error_null(ENOMEM, "no memory for a link");
 	port->link = (struct link){
-		.addresses = { .count = 1, .list = { spec->address }, .gateway_ipv4 = spec->gateway },
+		.addresses = spec->addresses,
 		.vlan_id = spec->vlan_id,
 		.max_tx_segments = 1,
 		.numa_node = polling_node(spec),

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <dirent.h>
+#include <linux/if_packet.h>
 #include <net/if_arp.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -77,6 +78,15 @@ iface_attach(struct iface *iface, const char *driver, int number, const char *mo
 int
 iface_start(struct iface *iface)
 {
+	/* For groups and neighbour discovery. It lasts as long as the socket. */
+	const struct packet_mreq all_groups = { .mr_ifindex = iface->index,
+						.mr_type = PACKET_MR_ALLMULTI };
+
+	if (setsockopt(iface->packet_socket, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &all_groups,
+		       sizeof(all_groups)))
+		return error_set(errno,
+				 "%s will not receive multicast (%s); name another interface",
+				 iface->name, strerror(errno));
 	/* Starting imposes the port's idea of this flag on the interface. */
 	if (iface->was_promiscuous)
 		rte_eth_promiscuous_enable(iface->port.id);

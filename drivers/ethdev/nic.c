@@ -90,7 +90,13 @@ start(struct nic *nic, uint16_t tx_segments)
 		tx_conf.tx_rs_thresh = 1;
 	}
 	error = port_configure(&nic->port, &conf, &tx_conf);
-	return error ? error : port_start(&nic->port);
+	if (!error)
+		error = port_start(&nic->port);
+	/* For groups and neighbour discovery. A driver that lacks the call has no filter to open.
+	 */
+	if (!error)
+		rte_eth_allmulticast_enable(nic->port.id);
+	return error;
 }
 
 /* Only a running port can say whether it gives sent mbufs back on demand. */

@@ -6,6 +6,7 @@
 
 #include <rte_cycles.h>
 #include <rte_dev.h>
+#include <rte_jhash.h>
 
 static bool
 find_port(struct port *port)
@@ -142,11 +143,19 @@ port_detach(struct port *port)
 void
 port_derive_mac(struct port *port)
 {
+	const struct uroce_gid *first = &port->link.addresses.list[0].gid;
 	uint8_t *mac = port->link.mac.addr_bytes;
+	uint32_t words[4];
+
+	memcpy(words, first, sizeof(words));
+	/* IPv6 hosts on one link may differ in any part of their addresses. */
+	const rte_be32_t tail = gid_is_ipv4(first)
+					? gid_to_ipv4(first)
+					: rte_cpu_to_be_32(rte_jhash_32b(words, RTE_DIM(words), 0));
 
 	mac[0] = RTE_ETHER_LOCAL_ADMIN_ADDR;
-	mac[1] = 'u';
-	memcpy(mac + 2, port->link.addresses.list[0].gid.raw + GID_IPV4_OFFSET, sizeof(rte_be32_t));
+	mac[1] = gid_is_ipv4(first) ? 'u' : 'v';
+	memcpy(mac + 2, &tail, sizeof(tail));
 }
 
 uint16_t

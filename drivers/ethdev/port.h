@@ -60,7 +60,7 @@ int port_start(struct port *port);
 /* Stops and removes the port and frees the pool, as far as they exist. */
 void port_detach(struct port *port);
 
-/* Takes a MAC that follows from the address, and so outlasts a restart in a peer's ARP cache. */
+/* Takes a MAC that follows from the first address, and so outlasts a restart in a peer's cache. */
 void port_derive_mac(struct port *port);
 
 /* For link_ops. */

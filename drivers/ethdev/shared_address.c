@@ -7,100 +7,240 @@
 
 #include <ifaddrs.h>
 #include <linux/filter.h>
+#include <netinet/udp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static rte_be32_t
-ipv4_of(const struct sockaddr *address)
-{
-	return ((const struct sockaddr_in *)address)->sin_addr.s_addr;
-}
+/* The order of a shared interface's GIDs. */
+enum rank {
+	RANK_IPV4,
+	RANK_IPV6,
+	RANK_LINK_LOCAL,
+	RANKS,
+};
 
-/* The file's routes come in order of preference, with addresses in hexadecimal as they are stored.
- */
-static void
-find_default_route(struct link *link, const char *iface)
+/* The routes come in order of preference, with addresses in hexadecimal as they are stored. */
+static struct uroce_gid
+default_route_ipv4(const char *iface)
 {
 	FILE *routes = fopen("/proc/thread-self/net/route", "re");
 	char line[256], name[17], via[9], mask[9];
+	struct uroce_gid gateway = { 0 };
 
 	if (!routes)
-		return;
-	while (gid_is_unset(&link->addresses.gateway_ipv4) && fgets(line, sizeof(line), routes)) {
+		return gateway;
+	while (gid_is_unset(&gateway) && fgets(line, sizeof(line), routes)) {
 		if (sscanf(line, "%16s %*s %8s %*s %*s %*s %*s %8s", name, via, mask) == 3 &&
 		    !strcmp(name, iface) && !strcmp(mask, "00000000") && strcmp(via, "00000000"))
-			link->addresses.gateway_ipv4 = gid_from_ipv4((rte_be32_t)strtoul(via, NULL, 16));
+			gateway = gid_from_ipv4((rte_be32_t)strtoul(via, NULL, 16));
 	}
 	fclose(routes);
+	return gateway;
 }
 
-/* Finds `wanted` among the interface's addresses or, if that is unset, the first. */
-static bool
-find_address(const char *iface, const struct uroce_gid *wanted, struct address *found)
+/* Likewise, with the next hop as 32 digits. They are all 0 if there is none. */
+static struct uroce_gid
+default_route_ipv6(const char *iface)
 {
-	struct ifaddrs *list, *at;
+	FILE *routes = fopen("/proc/thread-self/net/ipv6_route", "re");
+	char line[256], name[17], prefix[3], high[17], low[17];
+	struct uroce_gid gateway = { 0 };
 
-	if (getifaddrs(&list))
-		return false;
-	for (at = list; at; at = at->ifa_next) {
-		/* A label such as eth0:1 names an address of eth0. */
-		if (!at->ifa_addr || at->ifa_addr->sa_family != AF_INET ||
-		    strcspn(at->ifa_name, ":") != strlen(iface) ||
-		    strncmp(at->ifa_name, iface, strlen(iface)))
+	if (!routes)
+		return gateway;
+	while (gid_is_unset(&gateway) && fgets(line, sizeof(line), routes)) {
+		if (sscanf(line, "%*s %2s %*s %*s %16s%16s %*s %*s %*s %*s %16s", prefix, high, low,
+			   name) != 4 ||
+		    strcmp(name, iface) || strcmp(prefix, "00"))
 			continue;
-		found->gid = gid_from_ipv4(ipv4_of(at->ifa_addr));
-		found->prefix_bits = (uint8_t)(8 * GID_IPV4_OFFSET +
-					       __builtin_popcount(ipv4_of(at->ifa_netmask)));
-		if (gid_is_unset(wanted) || gid_equal(wanted, &found->gid))
-			break;
+
+		const rte_be64_t halves[] = { rte_cpu_to_be_64(strtoull(high, NULL, 16)),
+					      rte_cpu_to_be_64(strtoull(low, NULL, 16)) };
+
+		memcpy(&gateway, halves, sizeof(gateway));
 	}
-	freeifaddrs(list);
-	return at;
+	fclose(routes);
+	return gateway;
+}
+
+static struct uroce_gid
+gid_of(const struct sockaddr *address)
+{
+	struct uroce_gid gid;
+
+	if (address->sa_family == AF_INET)
+		return gid_from_ipv4(((const struct sockaddr_in *)address)->sin_addr.s_addr);
+	memcpy(&gid, &((const struct sockaddr_in6 *)address)->sin6_addr, sizeof(gid));
+	return gid;
+}
+
+/* Returns false unless the entry is an IP address of the interface. */
+static bool
+read_entry(const struct ifaddrs *entry, const char *iface, struct address *address)
+{
+	const int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
+
+	/* A label such as eth0:1 names an address of eth0. */
+	if ((family != AF_INET && family != AF_INET6) ||
+	    strcspn(entry->ifa_name, ":") != strlen(iface) ||
+	    strncmp(entry->ifa_name, iface, strlen(iface)))
+		return false;
+
+	const struct uroce_gid mask = gid_of(entry->ifa_netmask);
+	const unsigned int first = family == AF_INET ? GID_IPV4_OFFSET : 0;
+
+	*address = (struct address){ .gid = gid_of(entry->ifa_addr), .prefix_bits = 8 * first };
+	for (size_t i = first; i < sizeof(mask.raw); i++)
+		address->prefix_bits += __builtin_popcount(mask.raw[i]);
+	return true;
+}
+
+static enum rank
+rank_of(const struct uroce_gid *gid)
+{
+	if (gid_is_ipv4(gid))
+		return RANK_IPV4;
+	return gid_is_link_local(gid) ? RANK_LINK_LOCAL : RANK_IPV6;
+}
+
+static void
+adopt_addresses(struct addresses *ours, const struct ifaddrs *list, const char *iface)
+{
+	struct address address;
+
+	for (enum rank rank = 0; rank < RANKS; rank++)
+		for (const struct ifaddrs *at = list; at; at = at->ifa_next)
+			if (read_entry(at, iface, &address) && rank_of(&address.gid) == rank &&
+			    ours->count < MAX_ADDRESSES && addresses_find(ours, &address.gid) < 0)
+				ours->list[ours->count++] = address;
+}
+
+static int
+adopt_interface(struct link *link, const struct ifaddrs *list, const char *iface)
+{
+	struct addresses *ours = &link->addresses;
+	int error;
+
+	link->kernel_answers = true;
+	adopt_addresses(ours, list, iface);
+	if (!ours->count)
+		return error_set(EADDRNOTAVAIL,
+				 "%s has no address to share; give it one with `ip address add`, "
+				 "or give uroce its own with addr=",
+				 iface);
+	error = spec_check_gateways(ours);
+	if (gid_is_unset(&ours->gateway_ipv4))
+		ours->gateway_ipv4 = default_route_ipv4(iface);
+	if (gid_is_unset(&ours->gateway_ipv6))
+		ours->gateway_ipv6 = default_route_ipv6(iface);
+	return error;
+}
+
+static bool
+is_kernels(const struct uroce_gid *gid, const struct ifaddrs *list, const char *iface)
+{
+	struct address address;
+
+	for (const struct ifaddrs *at = list; at; at = at->ifa_next)
+		if (read_entry(at, iface, &address) && gid_equal(&address.gid, gid))
+			return true;
+	return false;
+}
+
+/* A link has one MAC: the kernel's or its own. */
+static int
+check_given(struct link *link, const struct ifaddrs *list, const char *iface)
+{
+	const struct address *given = link->addresses.list;
+	const bool shares = is_kernels(&given[0].gid, list, iface);
+
+	link->kernel_answers = shares;
+	for (uint32_t i = 1; i < link->addresses.count; i++)
+		if (is_kernels(&given[i].gid, list, iface) != shares)
+			return error_set(
+				EINVAL,
+				"%s has the address %s but not %s; give only addresses that "
+				"it has, or only others",
+				iface, gid_format(&given[shares ? 0 : i].gid).text,
+				gid_format(&given[shares ? i : 0].gid).text);
+	return 0;
 }
 
 int
 shared_address_find(struct link *link, const char *iface)
 {
-	struct address found;
+	struct ifaddrs *list;
+	int error;
 
-	link->kernel_answers = !link->vlan_id && find_address(iface, &link->addresses.list[0].gid, &found);
-	if (!gid_is_unset(&link->addresses.list[0].gid))
+	if (link->vlan_id)
 		return 0;
-	if (!link->kernel_answers)
-		return error_set(
-			EADDRNOTAVAIL,
-			"%s has no IPv4 address to share; give it one with `ip address add`, "
-			"or give uroce its own with addr=",
-			iface);
-	link->addresses.list[0] = found;
-	if (!gid_is_unset(&link->addresses.gateway_ipv4))
-		return spec_check_gateway(&link->addresses.list[0], &link->addresses.gateway_ipv4);
-	find_default_route(link, iface);
-	return 0;
+	if (getifaddrs(&list))
+		return error_set(errno, "cannot list the addresses of %s: %s", iface,
+				 strerror(errno));
+	error = (link->addresses.count ? check_given : adopt_interface)(link, list, iface);
+	freeifaddrs(list);
+	return error;
 }
 
-int
-shared_address_hold_port(const struct link *link)
+static int
+bind_ipv4(int fd, const struct uroce_gid *gid)
 {
-	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
-	const struct sock_fprog drop_all = { .len = 1, .filter = &drop };
 	const struct sockaddr_in address = {
 		.sin_family = AF_INET,
 		.sin_port = htons(ROCE_UDP_PORT),
-		.sin_addr.s_addr = gid_to_ipv4(&link->addresses.list[0].gid),
+		.sin_addr.s_addr = gid_to_ipv4(gid),
 	};
-	const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int error;
 
-	if (fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all, sizeof(drop_all)) &&
-	    !bind(fd, (const struct sockaddr *)&address, sizeof(address)))
-		return fd;
-	error = errno;
-	if (fd >= 0)
-		close(fd);
-	return error_set(error,
-			 "cannot hold UDP port %d of %s (%s); stop the uroce or Soft-RoCE that has "
-			 "it, or take another address with addr=",
-			 ROCE_UDP_PORT, gid_format(&link->addresses.list[0].gid).text, strerror(error));
+	return bind(fd, (const struct sockaddr *)&address, sizeof(address));
+}
+
+/* The kernel may still be checking that the address is free. RoCE sends no UDP checksum. */
+static int
+bind_ipv6(int fd, const struct uroce_gid *gid, int iface_index)
+{
+	struct sockaddr_in6 address = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(ROCE_UDP_PORT),
+		.sin6_scope_id = (uint32_t)iface_index,
+	};
+	const int yes = 1;
+
+	memcpy(&address.sin6_addr, gid, sizeof(*gid));
+	return setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &yes, sizeof(yes)) ||
+	       setsockopt(fd, IPPROTO_UDP, UDP_NO_CHECK6_RX, &yes, sizeof(yes)) ||
+	       bind(fd, (const struct sockaddr *)&address, sizeof(address));
+}
+
+int
+shared_address_hold_ports(struct held_ports *held, const struct addresses *addresses,
+			  int iface_index)
+{
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	const struct sock_fprog drop_all = { .len = 1, .filter = &drop };
+
+	for (uint32_t i = 0; i < addresses->count; i++) {
+		const struct uroce_gid *gid = &addresses->list[i].gid;
+		const int fd =
+			socket(gid_is_ipv4(gid) ? AF_INET : AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+		if (fd >= 0)
+			held->sockets[held->count++] = fd;
+		if (fd < 0 ||
+		    setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all, sizeof(drop_all)) ||
+		    (gid_is_ipv4(gid) ? bind_ipv4(fd, gid) : bind_ipv6(fd, gid, iface_index)))
+			return error_set(
+				errno,
+				"cannot hold UDP port %d of %s (%s); stop the uroce or "
+				"Soft-RoCE that has it, or take another address with addr=",
+				ROCE_UDP_PORT, gid_format(gid).text, strerror(errno));
+	}
+	return 0;
+}
+
+void
+shared_address_release_ports(struct held_ports *held)
+{
+	while (held->count)
+		close(held->sockets[--held->count]);
 }

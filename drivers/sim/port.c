@@ -320,7 +320,7 @@ describe_link(const struct sim_link_config *config, bool is_nic)
 	return (struct link){
 		.ops = is_nic ? &nic_ops : &virtual_ops,
 		.mac = config->mac,
-		.addresses = { .count = 1, .list = { config->address }, .gateway_ipv4 = config->gateway },
+		.addresses = config->addresses,
 		.kernel_answers = config->kernel_answers,
 		.vlan_id = config->vlan_id,
 		.ip_mtu = config->ip_mtu,

@@ -77,8 +77,7 @@ enum sim_link_kind {
 struct sim_link_config {
 	enum sim_link_kind kind;
 	struct rte_ether_addr mac;
-	struct address address;
-	struct uroce_gid gateway;
+	struct addresses addresses;
 	bool kernel_answers;
 	uint16_t vlan_id;
 	uint32_t ip_mtu;

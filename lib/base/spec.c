@@ -17,6 +17,7 @@
 enum {
 	LONGEST_SPEC = 1023,
 	MOST_SETTINGS = 32,
+	SMALLEST_IPV6_MTU = 1280,
 };
 
 static const struct {
@@ -56,7 +57,7 @@ struct setting {
 	char *value;
 };
 
-/* Sorted by key, so that the order in which they were typed leaves no trace. */
+/* Sorted by key, so that the order in which they were typed shows only among the addresses. */
 struct settings {
 	size_t count;
 	struct setting list[MOST_SETTINGS];
@@ -89,7 +90,11 @@ set_link(struct spec *spec, const char *name)
 static int
 by_key(const void *a, const void *b)
 {
-	return strcmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
+	const char *first = ((const struct setting *)a)->key;
+	const char *second = ((const struct setting *)b)->key;
+	const int order = strcmp(first, second);
+
+	return order ? order : (int)(first - second); /* both point into the one text */
 }
 
 static bool
@@ -120,7 +125,8 @@ add_setting(struct settings *settings, char *part, const char *example)
 			return error_set(EINVAL,
 					 "%.64s= has a control character in it; take that out",
 					 setting.key);
-	if (has_key(settings, setting.key))
+	if (has_key(settings, setting.key) && strcmp(setting.key, "addr") &&
+	    strcmp(setting.key, "gateway"))
 		return error_set(EINVAL, "%.64s= is given twice; keep one", setting.key);
 	if (settings->count == MOST_SETTINGS)
 		return error_set(EINVAL, "the SPEC has more than %d keys; give fewer",
@@ -166,8 +172,12 @@ check_whole(const struct spec *spec, const struct settings *settings)
 		if (key->required & ON(spec->link) && !has_key(settings, key->name))
 			return error_set(EINVAL, "%s needs %s=, as in %s", links[spec->link].name,
 					 key->name, links[spec->link].example);
-	if (!gid_is_unset(&spec->address.gid))
-		return spec_check_gateway(&spec->address, &spec->gateway);
+	if (spec->ip_mtu && spec->ip_mtu < SMALLEST_IPV6_MTU &&
+	    addresses_first_like(&spec->addresses, &(struct uroce_gid){ 0 }) >= 0)
+		return error_set(EINVAL, "mtu=%u is too small for IPv6; give at least %d",
+				 spec->ip_mtu, SMALLEST_IPV6_MTU);
+	if (spec->addresses.count)
+		return spec_check_gateways(&spec->addresses);
 	if (spec->vlan_id)
 		return error_set(EINVAL,
 				 "vlan= needs addr=, since the address of %s is untagged; to share "
@@ -176,16 +186,36 @@ check_whole(const struct spec *spec, const struct settings *settings)
 	return 0;
 }
 
-int
-spec_check_gateway(const struct address *address, const struct uroce_gid *gateway)
+static int
+check_gateway(const struct addresses *ours, const struct uroce_gid *gateway)
 {
-	if (gid_is_unset(gateway) ||
-	    (address_covers(address, gateway) && !gid_equal(&address->gid, gateway)))
+	const int first = addresses_first_like(ours, gateway);
+	const bool is_ipv4 = gid_is_ipv4(gateway);
+	bool is_neighbour = gid_is_link_local(gateway);
+
+	if (gid_is_unset(gateway))
+		return 0;
+	if (first < 0)
+		return error_set(EINVAL,
+				 "gateway=%s is IPv%d, and no address is; add such an addr=, or "
+				 "leave the gateway out",
+				 gid_format(gateway).text, is_ipv4 ? 4 : 6);
+	for (const struct address *own = ours->list; own < ours->list + ours->count; own++)
+		is_neighbour |= gid_is_ipv4(&own->gid) == is_ipv4 && address_covers(own, gateway);
+	if (is_neighbour && addresses_find(ours, gateway) < 0)
 		return 0;
 	return error_set(EINVAL,
 			 "gateway=%s is no neighbour of %s/%d; give a router on that subnet",
-			 gid_format(gateway).text, gid_format(&address->gid).text,
-			 address->prefix_bits - 8 * GID_IPV4_OFFSET);
+			 gid_format(gateway).text, gid_format(&ours->list[first].gid).text,
+			 ours->list[first].prefix_bits - (is_ipv4 ? 8 * GID_IPV4_OFFSET : 0));
+}
+
+int
+spec_check_gateways(const struct addresses *addresses)
+{
+	const int error = check_gateway(addresses, &addresses->gateway_ipv4);
+
+	return error ? error : check_gateway(addresses, &addresses->gateway_ipv6);
 }
 
 int

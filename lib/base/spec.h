@@ -23,10 +23,9 @@ struct spec {
 	bool is_server;	       /* memif */
 	bool has_mode;
 	enum uroce_mode mode;
-	struct address address;	  /* unset: share the interface's */
-	struct uroce_gid gateway; /* unset: none */
-	uint32_t ip_mtu;	  /* 0: the link's own */
-	uint16_t vlan_id;	  /* 0: untagged */
+	struct addresses addresses; /* none: share the interface's */
+	uint32_t ip_mtu;	    /* 0: the link's own */
+	uint16_t vlan_id;	    /* 0: untagged */
 	uint32_t pipelines;
 	cpu_set_t cores; /* empty: wherever the opening thread may run */
 };
@@ -35,7 +34,7 @@ struct spec {
  */
 int spec_parse(const char *text, struct spec *spec);
 
-/* Whether a gateway, if set, can be reached from an address. Returns as spec_parse(). */
-int spec_check_gateway(const struct address *address, const struct uroce_gid *gateway);
+/* Whether each gateway that is set is a neighbour of an address. Returns as spec_parse(). */
+int spec_check_gateways(const struct addresses *addresses);
 
 #endif

@@ -130,50 +130,95 @@ read_host(const char *key, const char *text, struct uroce_gid *gid)
 {
 	rte_be32_t ip;
 
-	if (inet_pton(AF_INET6, text, gid->raw) == 1)
-		return error_set(EINVAL, "%s=%s is IPv6, which is not supported yet; use IPv4", key,
-				 text);
-	if (inet_pton(AF_INET, text, &ip) != 1)
+	if (inet_pton(AF_INET, text, &ip) == 1)
+		*gid = gid_from_ipv4(ip);
+	else if (!strchr(text, ':'))
 		return error_set(EINVAL,
 				 "%s=%.64s is no IPv4 address; give four numbers without leading "
 				 "zeros, such as 192.0.2.1",
 				 key, text);
-	*gid = gid_from_ipv4(ip);
+	else if (inet_pton(AF_INET6, text, gid->raw) != 1)
+		return error_set(EINVAL,
+				 "%s=%.64s is no IPv6 address; give one such as 2001:db8::1, "
+				 "without brackets, port or %%zone",
+				 key, text);
+	else if (gid_is_ipv4(gid))
+		return error_set(EINVAL, "%s=%s is IPv4 in IPv6's form; write it as %s", key, text,
+				 gid_format(gid).text);
 	if (!gid_is_unicast(gid))
 		return error_set(EINVAL,
 				 "%s=%s cannot be one host's; give a unicast address, such as "
-				 "192.0.2.1",
+				 "192.0.2.1 or 2001:db8::1",
 				 key, text);
 	return 0;
+}
+
+static int
+check_ipv4_host(const struct uroce_gid *gid, uint32_t prefix_bits)
+{
+	const uint32_t host_mask = (uint32_t)((uint64_t)UINT32_MAX >> prefix_bits);
+	const uint32_t host_part = rte_be_to_cpu_32(gid_to_ipv4(gid)) & host_mask;
+
+	if (prefix_bits < 31 && (host_part == 0 || host_part == host_mask))
+		return error_set(
+			EINVAL, "addr=%s/%u is the subnet's %s address; give one of its hosts",
+			gid_format(gid).text, prefix_bits, host_part ? "broadcast" : "own");
+	return 0;
+}
+
+static int
+read_address(char *text, struct address *address)
+{
+	const char *host = spec_trim(strsep(&text, "/"));
+	const int error = read_host("addr", host, &address->gid);
+	const bool is_ipv4 = gid_is_ipv4(&address->gid);
+	const uint32_t most = is_ipv4 ? 32 : 128;
+	uint32_t bits;
+
+	if (error)
+		return error;
+	if (!text || !read_number(text, 0, most, &bits))
+		return error_set(EINVAL,
+				 "addr=%s needs a prefix length from 0 to %u, as in addr=%s/%d",
+				 host, most, host, is_ipv4 ? 24 : 64);
+	address->prefix_bits = (uint8_t)(128 - most + bits);
+	return is_ipv4 ? check_ipv4_host(&address->gid, bits) : 0;
 }
 
 int
 spec_set_addr(struct spec *spec, char *value)
 {
-	const char *host = spec_trim(strsep(&value, "/"));
-	int error = read_host("addr", host, &spec->address.gid);
-	uint32_t bits, host_mask, host_part;
+	struct addresses *ours = &spec->addresses;
+	struct address address = { 0 };
+	const int error = read_address(value, &address);
 
 	if (error)
 		return error;
-	if (!value || !read_number(value, 0, 32, &bits))
-		return error_set(EINVAL,
-				 "addr=%s needs a prefix length from 0 to 32, as in addr=%s/24",
-				 host, host);
-	host_mask = (uint32_t)((uint64_t)UINT32_MAX >> bits);
-	host_part = rte_be_to_cpu_32(gid_to_ipv4(&spec->address.gid)) & host_mask;
-	if (bits < 31 && (host_part == 0 || host_part == host_mask))
-		return error_set(EINVAL,
-				 "addr=%s/%u is the subnet's %s address; give one of its hosts",
-				 host, bits, host_part ? "broadcast" : "own");
-	spec->address.prefix_bits = (uint8_t)(8 * GID_IPV4_OFFSET + bits);
+	if (addresses_find(ours, &address.gid) >= 0)
+		return error_set(EINVAL, "addr=%s is given twice; keep one",
+				 gid_format(&address.gid).text);
+	if (ours->count == MAX_ADDRESSES)
+		return error_set(EINVAL, "the SPEC has more than %d addresses; give fewer",
+				 MAX_ADDRESSES);
+	ours->list[ours->count++] = address;
 	return 0;
 }
 
 int
 spec_set_gateway(struct spec *spec, char *value)
 {
-	return read_host("gateway", value, &spec->gateway);
+	struct uroce_gid gid = { 0 };
+	const int error = read_host("gateway", value, &gid);
+	struct uroce_gid *gateway =
+		gid_is_ipv4(&gid) ? &spec->addresses.gateway_ipv4 : &spec->addresses.gateway_ipv6;
+
+	if (error)
+		return error;
+	if (!gid_is_unset(gateway))
+		return error_set(EINVAL, "gateway= is given twice for IPv%d; keep one",
+				 gid_is_ipv4(&gid) ? 4 : 6);
+	*gateway = gid;
+	return 0;
 }
 
 int

@@ -151,7 +151,7 @@ peer_off_the_subnet_is_reached_through_the_gateway(void **state)
 	struct setup setup = default_setup;
 	struct peer *peer;
 
-	setup.link.gateway = gid_of(HOST_IP(GATEWAY_HOST));
+	setup.link.addresses.gateway_ipv4 = gid_of(HOST_IP(GATEWAY_HOST));
 	setup.qp.ah_attr.dgid = gid_of(far_ip);
 	peer = peer_connect(state, &setup);
 	assert_int_equal(peer->asked_ip, HOST_IP(GATEWAY_HOST));

@@ -9,6 +9,7 @@
 #include <uroce/library.h>
 
 #define ADDR ",addr=192.0.2.1/24"
+#define ADDR6 ",addr=2001:db8::1/64"
 #define PACKET "af_packet,iface=eth0"
 #define TAP "vdev,name=net_tap0" ADDR
 
@@ -72,9 +73,9 @@ common_keys_land_in_their_fields(UNUSED void **state)
 		       "gateway=10.1.15.254,cores=1+4-6+1023,mode=dedicated");
 
 	assert_true(spec.is_server);
-	assert_string_equal(gid_format(&spec.address.gid).text, "10.1.2.3");
-	assert_int_equal(spec.address.prefix_bits, 116);
-	assert_string_equal(gid_format(&spec.gateway).text, "10.1.15.254");
+	assert_string_equal(gid_format(&spec.addresses.list[0].gid).text, "10.1.2.3");
+	assert_int_equal(spec.addresses.list[0].prefix_bits, 116);
+	assert_string_equal(gid_format(&spec.addresses.gateway_ipv4).text, "10.1.15.254");
 	assert_int_equal(spec.ip_mtu, 4096);
 	assert_int_equal(spec.vlan_id, 4094);
 	assert_int_equal(CPU_COUNT(&spec.cores), 5);
@@ -85,11 +86,43 @@ common_keys_land_in_their_fields(UNUSED void **state)
 }
 
 static void
+addresses_keep_the_order_in_which_they_were_typed(UNUSED void **state)
+{
+	static const char *const hosts[] = { "fe80::9", "198.51.100.7", "2001:db8::1",
+					     "192.0.2.1" };
+	static const uint8_t prefixes[] = { 10, 121, 64, 120 };
+	const struct addresses ours =
+		parsed(PACKET ",addr=FE80::9/10,gateway=fe80::1,addr=198.51.100.7/25,mtu=1280" ADDR6
+			      ",gateway=192.0.2.254" ADDR)
+			.addresses;
+
+	assert_int_equal(ours.count, RTE_DIM(hosts));
+	for (size_t i = 0; i < RTE_DIM(hosts); i++) {
+		assert_string_equal(gid_format(&ours.list[i].gid).text, hosts[i]);
+		assert_int_equal(ours.list[i].prefix_bits, prefixes[i]);
+	}
+	assert_string_equal(gid_format(&ours.gateway_ipv4).text, "192.0.2.254");
+	assert_string_equal(gid_format(&ours.gateway_ipv6).text, "fe80::1");
+}
+
+static void
+seventeenth_address_is_refused(UNUSED void **state)
+{
+	char text[1024] = PACKET;
+
+	for (int i = 1; i <= 16; i++)
+		sprintf(text + strlen(text), ",addr=2001:db8:1111:2222:3333:4444:5555:%d/64", i);
+	assert_int_equal(parsed(text).addresses.count, 16);
+	sprintf(text + strlen(text), ADDR);
+	assert_refused(text, "more than 16 addresses", "fewer");
+}
+
+static void
 keys_that_are_left_out_stay_unset(UNUSED void **state)
 {
 	const struct spec spec = parsed(PACKET);
 
-	assert_true(gid_is_unset(&spec.address.gid) && gid_is_unset(&spec.gateway));
+	assert_true(!spec.addresses.count && gid_is_unset(&spec.addresses.gateway_ipv4));
 	assert_false(spec.has_mode || spec.ip_mtu || spec.vlan_id || CPU_COUNT(&spec.cores));
 	assert_int_equal(spec.pipelines, 1);
 }
@@ -117,10 +150,11 @@ vdev_hands_other_keys_to_its_driver(UNUSED void **state)
 static void
 point_to_point_prefixes_allow_any_host(UNUSED void **state)
 {
-	assert_int_equal(parsed(PACKET ",addr=10.0.0.0/31,gateway=10.0.0.1").address.prefix_bits,
-			 127);
-	assert_int_equal(parsed(PACKET ",addr=10.0.0.255/32").address.prefix_bits, 128);
-	assert_int_equal(parsed(PACKET ",addr=10.0.0.1/0").address.prefix_bits, 96);
+	assert_int_equal(
+		parsed(PACKET ",addr=10.0.0.0/31,gateway=10.0.0.1").addresses.list[0].prefix_bits,
+		127);
+	assert_int_equal(parsed(PACKET ",addr=10.0.0.255/32").addresses.list[0].prefix_bits, 128);
+	assert_int_equal(parsed(PACKET ",addr=10.0.0.1/0").addresses.list[0].prefix_bits, 96);
 }
 
 static void
@@ -168,12 +202,26 @@ static const struct {
 	{ PACKET ",addr=192.0.2.1/255.255.255.0", "needs a prefix length", "/24" },
 	{ PACKET ",addr=192.0.2.010/24", "no IPv4 address", "leading zeros" },
 	{ PACKET ",addr=example.org/24", "no IPv4 address", "192.0.2.1" },
-	{ PACKET ",addr=2001:db8::1/64", "IPv6, which is not supported yet", "use IPv4" },
+	{ PACKET ",addr=2001:db8::1", "needs a prefix length", "addr=2001:db8::1/64" },
+	{ PACKET ",addr=2001:db8::1/129", "needs a prefix length", "0 to 128" },
+	{ PACKET ",addr=[2001:db8::1]/64", "no IPv6 address", "without brackets" },
+	{ PACKET ",addr=fe80::1%eth0/64", "no IPv6 address", "%zone" },
+	{ PACKET ",addr=::ffff:192.0.2.1/120", "IPv4 in IPv6's form", "as 192.0.2.1" },
+	{ PACKET ",addr=ff02::1/64", "cannot be one host's", "unicast" },
+	{ PACKET ",addr=::/0", "cannot be one host's", "unicast" },
+	{ PACKET ADDR ",addr=192.0.2.1/25", "addr=192.0.2.1 is given twice", "keep one" },
+	{ PACKET ADDR6 ",addr=2001:DB8:0::1/64", "addr=2001:db8::1 is given twice", "keep one" },
+	{ PACKET ADDR6 ",mtu=1279", "too small for IPv6", "1280" },
 	{ PACKET ",addr=224.0.0.1/24", "cannot be one host's", "unicast" },
 	{ PACKET ",addr=0.0.0.0/0", "cannot be one host's", "unicast" },
 	{ PACKET ",addr=192.0.2.0/24", "subnet's own address", "one of its hosts" },
 	{ PACKET ",addr=192.0.2.127/25", "broadcast address", "one of its hosts" },
-	{ PACKET ADDR ",gateway=fe80::1", "gateway=fe80::1 is IPv6", "use IPv4" },
+	{ PACKET ADDR ",gateway=fe80::1", "fe80::1 is IPv6, and no address is", "addr=" },
+	{ PACKET ",addr=::1/0,gateway=192.0.2.9", "is IPv4, and no address is", "addr=" },
+	{ PACKET ADDR ADDR6 ",gateway=2001:db9::9", "no neighbour of 2001:db8::1/64", "subnet" },
+	{ PACKET ADDR ",addr=192.0.2.2/24,gateway=192.0.2.2", "no neighbour", "give a router" },
+	{ PACKET ",gateway=192.0.2.8,gateway=192.0.2.9", "given twice for IPv4", "keep one" },
+	{ PACKET ",gateway=fe80::8,gateway=fe80::9", "given twice for IPv6", "keep one" },
 	{ PACKET ADDR ",gateway=192.0.3.1", "no neighbour of 192.0.2.1/24", "on that subnet" },
 	{ PACKET ADDR ",gateway=192.0.2.1", "no neighbour", "give a router" },
 	{ PACKET ",mtu=323", "no IP MTU", "from 324 up" },
@@ -290,6 +338,8 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_link_keeps_its_target),
 		cmocka_unit_test(common_keys_land_in_their_fields),
+		cmocka_unit_test(addresses_keep_the_order_in_which_they_were_typed),
+		cmocka_unit_test(seventeenth_address_is_refused),
 		cmocka_unit_test(keys_that_are_left_out_stay_unset),
 		cmocka_unit_test(spellings_of_one_device_are_equal_byte_for_byte),
 		cmocka_unit_test(vdev_hands_other_keys_to_its_driver),
