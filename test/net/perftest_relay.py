@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Passes frames between two interfaces, and spoils one RoCEv2 packet behind a good ICRC.
+"""Passes frames between two interfaces, and spoils or drops some RoCEv2 packets.
 
-usage: perftest_relay.py INTERFACE INTERFACE OPCODE NTH OFFSET
+usage: perftest_relay.py INTERFACE INTERFACE OPCODE NTH spoil OFFSET
+       perftest_relay.py INTERFACE INTERFACE OPCODE NTH drop COUNT
 
-Flips a bit in the NTH packet that has OPCODE, counting from 1 and without retransmissions. OFFSET
-counts back from the end of the payload, whose last byte is 1.
+Goes by the NTH packet that has OPCODE, counting from 1 and without retransmissions. `spoil` flips
+a bit in it behind a good ICRC; OFFSET counts back from the end of the payload, whose last byte is
+1. `drop` loses COUNT such packets from there on.
 """
 
 import select
@@ -40,19 +42,23 @@ def attach(interface: str) -> socket.socket:
     return port
 
 
-def relay(one: socket.socket, other: socket.socket, opcode: int, nth: int, offset: int) -> None:
+def relay(one: socket.socket, other: socket.socket, opcode: int, nth: int, harm: str,
+          amount: int) -> None:
     ranks: dict[bytes, int] = {}
     while True:
         for port in select.select([one, other], [], [])[0]:
             frame = port.recv(65536)
             if is_roce(frame) and frame[BTH] == opcode:
                 source_and_psn = frame[6:12] + frame[BTH + 9:BTH + 12]
-                if ranks.setdefault(source_and_psn, len(ranks) + 1) == nth:
-                    frame = spoil(frame, offset)
+                rank = ranks.setdefault(source_and_psn, len(ranks) + 1)
+                if harm == "drop" and nth <= rank < nth + amount:
+                    continue
+                if harm == "spoil" and rank == nth:
+                    frame = spoil(frame, amount)
             (other if port is one else one).send(frame)
 
 
 if __name__ == "__main__":
     ports = attach(sys.argv[1]), attach(sys.argv[2])
     print("ready", flush=True)
-    relay(*ports, int(sys.argv[3]), int(sys.argv[4]), int(sys.argv[5]))
+    relay(*ports, int(sys.argv[3]), int(sys.argv[4]), sys.argv[5], int(sys.argv[6]))

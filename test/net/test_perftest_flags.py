@@ -11,7 +11,8 @@ SHORT_AND_LONG = {
     "s": "size", "a": "all", "n": "iters", "D": "duration", "m": "mtu", "t": "tx-depth",
     "r": "rx-depth", "q": "qp", "l": "post_list", "Q": "cq-mod", "I": "inline_size",
     "b": "bidirectional", "o": "outs", "A": "atomic_type", "u": "qp-timeout", "p": "port",
-    "x": "gid-index", "F": "CPU-freq", "d": "ib-dev",
+    "x": "gid-index", "F": "CPU-freq", "d": "ib-dev", "c": "connection", "e": "events",
+    "g": "mcg", "M": "MGID",
 }
 
 
@@ -66,6 +67,23 @@ def test_version_is_printed(host, perftest):
     ("atomic_bw -s 16", "always 8 bytes; leave out -s"),
     ("atomic_lat -a", "always 8 bytes; leave out -a"),
     ("atomic_bw -A xor", "must be FETCH_AND_ADD or CMP_AND_SWAP"),
+    ("write_bw -c DC", "must be RC, UC, UD or XRC, not 'DC'"),
+    ("read_bw -c UC", "-c UC is for send and write tests"),
+    ("atomic_lat -c UC", "-c UC is for send and write tests"),
+    ("write_bw -c UD", "-c UD is for send tests"),
+    ("send_bw -c UD -s 4097", "a UD message is one packet"),
+    ("write_bw --use-srq", "--use-srq is for send tests"),
+    ("send_bw --use-srq -q 9 -r 8", "raise -r or lower -q"),
+    ("write_lat -e", "a WRITE gives its target none"),
+    ("write_bw -g", "multicast (-g, -M) is for send tests"),
+    ("send_bw -g -c RC", "is UD; leave out -c RC"),
+    ("send_bw -g -b", "leave out -b"),
+    ("send_bw -g -q 2", "leave out -q"),
+    ("send_bw -M 192.0.2.1", "takes a multicast group"),
+    ("send_bw -M 255:1:2", "takes a multicast group"),
+    ("send_bw -M 255:256:0:0:0:0:0:0:0:0:0:0:0:0:0:1", "takes a multicast group"),
+    ("send_bw -M 255:021:0:0:0:0:0:0:0:0:0:0:0:0:0:1", "takes a multicast group"),
+    ("send_bw -M 239.1.2.3 --ipv6", "-M names an IPv4 group"),
     ("write_bw ''", "the server's name is empty"),
     ("write_bw --pair 192.0.2.1", "--pair runs both ends"),
     ("write_bw --pair -d memif", "--pair makes its own link"),
@@ -84,6 +102,7 @@ def test_control_characters_are_not_echoed(host, perftest):
     ("write_bw -t 1000000", r"-t 1000000 is more than the device allows; give at most \d+"),
     ("write_bw -I 1M", r"-I 1048576 is more than the device allows; give at most \d+"),
     ("write_bw -x 3", r"-x 3 is more than the device allows; give at most 0"),
+    ("send_bw -c UD -m 1024 -s 1025", "the path MTU is 1024; give -s 1024 or less"),
 ])
 def test_a_limit_of_the_device_is_named(host, perftest, words, message):
     refused = host.attempt(perftest, "--pair", *words.split())
@@ -126,3 +145,24 @@ def test_atomic_flags_reach_the_test(host, perftest):
     output = host.run(perftest, "atomic_bw", "--pair", "--outs=3", "--atomic_type=cmp-and-swap")
     assert "Atomic CMP_AND_SWAP BW Test" in output
     assert heading(output)["Outstand reads"] == "3"
+
+
+@pytest.mark.parametrize("flags", ["-c uc -e --use-srq", "--connection=UC --events --use_srq"])
+def test_transport_flags_reach_the_test(host, perftest, flags):
+    output = host.run(perftest, "send_bw", "--pair", "-n", 5, *flags.split())
+    assert heading(output).items() >= {
+        "Connection type": "UC", "Using SRQ": "ON", "Using events": "ON", "Mode": "assisted",
+    }.items()
+
+
+@pytest.mark.parametrize("flags, group", [
+    ("--mcg", "00:" * 10 + "255:255:239:192:00:01"),
+    ("-g --ipv6", "255:21:" + "00:" * 13 + "01"),
+    ("-g -M 239.1.2.3", "00:" * 10 + "255:255:239:01:02:03"),
+    ("--mgid=FF15::709", "255:21:" + "00:" * 12 + "07:09"),
+    ("-M 255:0x15:0:0:0:0:0:0:0:0:0:0:0:00:07:09", "255:21:" + "00:" * 12 + "07:09"),
+])
+def test_the_client_sends_to_the_group(host, perftest, flags, group):
+    output = host.run(perftest, "send_bw", "--pair", "-n", 7, *flags.split())
+    assert re.search(rf"remote address: LID 0000 QPN 0xffffff .*\n GID: {group}\n", output)
+    assert re.search(r"^ 4096 +7 .* 7 +0$", output, re.MULTILINE)

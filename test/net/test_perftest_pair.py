@@ -112,12 +112,14 @@ def test_a_timed_bandwidth_accounts_for_its_second(results):
 
 
 @pytest.mark.parametrize("words", [
-    "write_bw", "write_bw -b --verify", "send_bw --verify", "read_bw --verify", "write_lat",
-    "write_lat --verify", "send_lat --verify",
+    "write_bw -n 1", "write_bw -b --verify -n 2", "send_bw --verify -n 2", "read_bw --verify -n 2",
+    "write_lat -n 5", "write_lat --verify -n 5", "send_lat --verify -n 5",
+    "write_bw -c UC --verify -n 2",
 ])
 def test_all_sizes_give_a_line_each(results, words):
-    lines = results(f"{words} -a -n 5")
-    assert [(line["size"], line["iterations"]) for line in lines] == [(n, 5) for n in ALL_SIZES]
+    count = int(words.split()[-1])
+    shapes = [(line["size"], line["iterations"]) for line in results(f"{words} -a")]
+    assert shapes == [(size, count) for size in ALL_SIZES]
 
 
 @pytest.mark.parametrize("words, iterations", [
@@ -130,6 +132,18 @@ def test_all_sizes_give_a_line_each(results, words):
     ("read_bw -s 100001 -n 100 -q 2 -b -o 2 -m 256", 200),
     ("atomic_bw -n 999 -q 4 -b -A CMP_AND_SWAP -Q 100", 3996),
     ("write_lat -s 9000 -n 300", 300),
+    ("send_bw --use-srq -s 9000 -n 300 -q 4 -b -r 9", 1200),
+    ("send_bw -c XRC -s 9000 -n 300 -q 3 -b", 900),
+    ("write_bw -c XRC -n 300 -q 2", 600),
+    ("atomic_lat -c XRC -n 300", 300),
+    ("write_lat -c UC -s 9000 -n 300", 300),
+    ("send_lat -c UD -s 4096 -n 300 --use-srq", 300),
+    ("send_lat -M 239.1.2.3 -n 300", 300),
+    ("send_bw -e -s 9000 -n 300 -b", 300),
+    ("write_bw -e -n 100", 100),
+    ("send_lat -e -n 100", 100),
+    ("read_lat -e -n 100", 100),
+    ("read_bw --ipv6 -n 100", 100),
 ])
 def test_verified_runs_move_every_message(results, words, iterations):
     (result,) = results(f"{words} --verify")
@@ -142,6 +156,37 @@ def test_verified_runs_move_every_message(results, words, iterations):
 def test_a_timed_run_verifies_up_to_its_last_message(results, words):
     (result,) = results(f"{words} -D 1 --verify")
     assert result["verified"] and result["iterations"] > 0
+
+
+@pytest.mark.parametrize("test", ["read_bw", "send_bw"])
+def test_xrc_runs_one_way_on_one_qp_per_end(results, test):
+    (result,) = results(f"{test} -c XRC -n 100 -q 2")
+    assert (result["connection"], result["iterations"]) == ("XRC", 200)
+    assert "lost" not in result
+
+
+@pytest.mark.parametrize("words, sent", [
+    ("write_bw -c UC -n 200 -q 3 -b --verify", 1200),
+    ("send_bw -c UC -s 9000 -n 200 -q 3 --use-srq --verify", 600),
+    ("send_bw -c UD -n 2000 -q 2 -b -l 16 --ipv6 --verify", 8000),
+    ("send_bw -c UD -n 2000 -e", 2000),
+])
+def test_every_unreliable_message_is_received_or_lost(results, words, sent):
+    (result,) = results(words)
+    assert result["received"] > 0 and result["received"] + result["lost"] == sent
+
+
+def test_a_receiver_that_is_short_of_receives_shows_its_loss_in_the_table(start):
+    names, [[size, count, _, _, rate, received, lost]] = table(
+        start("send_bw -c UD -s 8 -l 32 -r 1").finish())
+    assert names[-3:] == ["MsgRate[Mpps]", "#received", "#lost"]
+    assert (size, count, received + lost) == (8, received, 1000)
+    assert lost > 0 and rate > 0
+
+
+def test_a_timed_run_with_loss_ends(results):
+    (result,) = results("write_bw -c UC -s 8 -l 32 -r 2 -b -D 1 --verify")
+    assert result["received"] > result["iterations"] > 0 and result["lost"] > 0
 
 
 def test_counters_come_from_both_ends(results, start):

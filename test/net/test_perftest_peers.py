@@ -2,14 +2,18 @@
 """uroce-perftest as two programs, and with a peer that disagrees, talks nonsense or goes away."""
 
 import json
+import os
 import re
 import signal
 import struct
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
+
+from harness.needs import need_kernel
 
 PORT = 18515
 CLOSED = "the peer closed the connection"
@@ -96,11 +100,66 @@ def test_the_spec_chooses_the_mode(end, test, mode):
     ("send_bw -s 8 -n 9", "send_bw -s 8 -n 9 -b"),
     ("send_bw -s 8 -n 9", "send_bw -s 8 -n 10"),
     ("write_lat -s 8 -n 9", "write_lat -s 8 -D 9"),
+    ("send_bw -s 8 -n 9 -c UD", "send_bw -s 8 -n 9 -g"),
+    ("write_bw -s 8 -n 9 -c UC", "write_bw -s 8 -n 10 -c UC"),
 ])
 def test_both_ends_name_a_disagreement(end, server_words, client_words):
     server, client = end("server", server_words), end("client", client_words)
     assert_failed(server, f"this end runs '{server_words}' but the peer runs '{client_words}'")
     assert_failed(client, f"this end runs '{client_words}' but the peer runs '{server_words}'")
+
+
+def test_ipv6_picks_the_same_gid_as_its_index(end):
+    server = end("server", "write_bw --ipv6", ",addr=2001:db8::1/64")
+    client = end("client", "write_bw -n 5 -x 1", ",addr=2001:db8::2/64")
+    for process in client, server:
+        assert re.search(r"GID index +: 1\n.*\n GID: 32:01:13:184:", process.finish(), re.DOTALL)
+
+
+def test_ends_of_different_families_say_so(end):
+    server = end("server", "write_bw --ipv6", ",addr=2001:db8::1/64")
+    assert_failed(end("client", "write_bw"), "the peer chose is IPv6, and ours is IPv4")
+    assert_failed(server, "the peer chose is IPv4, and ours is IPv6")
+
+
+@pytest.mark.parametrize("words, keys, message", [
+    ("send_bw --ipv6", "", "the device has no IPv6 address"),
+    ("send_bw --ipv6 -x 0", "", "GID 0 is IPv4, unlike what --ipv6 asks for"),
+    ("send_bw -M 239.1.2.3 -x 1", ",addr=2001:db8::2/64", "GID 1 is IPv6, unlike the group"),
+    ("send_bw -e", ",mode=embedded", "leave out -e, or mode=embedded"),
+])
+def test_a_flag_that_the_device_cannot_follow_is_named(end, words, keys, message):
+    assert_failed(end("client", words, keys), message)
+
+
+@pytest.mark.parametrize("address", ["::1", "[::1]"])
+def test_the_ends_meet_over_ipv6(network, perftest, address):
+    namespace = network.namespace()
+    network.veth(namespace, "left", namespace, "right")
+    need_kernel(Path("/proc/sys/net/ipv6").exists(), "IPv6")
+    namespace.sysctl("net/ipv6/conf/lo/disable_ipv6", 0)
+    common = [perftest, "send_bw", "-n", 5, "--verify", "--json", "-d"]
+    server = namespace.start(*common, "af_packet,iface=left,addr=2001:db8::1/64")
+    server.wait_for_listener(PORT)
+    output = namespace.run(*common, "af_packet,iface=right,addr=2001:db8::2/64", address)
+    assert json.loads(output)["iterations"] == json.loads(server.finish())["iterations"] == 5
+
+
+def main_thread_cpu_s(process):
+    fields = Path(f"/proc/{process.pid}/task/{process.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+@pytest.mark.parametrize("test", ["send_bw", "read_bw"])
+def test_with_events_a_server_sleeps_while_nothing_comes(end, test):
+    server = end("server", f"{test} -e -n 1000000000000")
+    client = end("client", f"{test} -n 1000000000000")
+    server.wait_for_output("#bytes")
+    time.sleep(0.1)
+    client.send_signal(signal.SIGSTOP)
+    before = main_thread_cpu_s(server)
+    time.sleep(0.5)
+    assert server.status is None and main_thread_cpu_s(server) - before < 0.05
 
 
 def test_a_missing_server_is_named(end):
@@ -157,13 +216,17 @@ def test_the_end_of_the_peer_ends_the_test(end, test, victim, number):
     assert CLOSED in survivor.stderr or "has failed: " in survivor.stderr, survivor
 
 
-@pytest.mark.parametrize("test", ["write_bw", "read_bw", "send_bw"])
+@pytest.mark.parametrize("test", ["write_bw", "read_bw", "send_bw", "send_bw -c UD -e"])
 def test_a_server_gives_up_on_a_stopped_client(end, test):
     assert_failed(lose_peer(end, test, "client", signal.SIGSTOP), SILENT)
 
 
 def test_a_client_that_never_resends_gives_up_on_a_stopped_server(end):
     assert_failed(lose_peer(end, "write_bw -u 0", "server", signal.SIGSTOP), SILENT)
+
+
+def test_a_client_that_asks_for_credit_gives_up_on_a_stopped_server(end):
+    assert_failed(lose_peer(end, "write_bw -c UC --verify", "server", signal.SIGSTOP), SILENT)
 
 
 def test_a_passive_server_stays_for_as_long_as_requests_come(end):
@@ -193,7 +256,7 @@ NONSENSE = {
     "http": (b"GET / HTTP/1.1\r\n\r\n", "neither uroce-perftest nor perftest"),
     "old version": (b"5.60".ljust(16, b"\0"), "perftest 5.70 or later"),
     "endless version": (b"6" * 16, "neither uroce-perftest nor perftest"),
-    "settings": (b"6.06\0uroce/1".ljust(16, b"\0") + b"\xff" * 40, "no valid settings"),
+    "settings": (b"6.06\0uroce/2".ljust(16, b"\0") + b"\xff" * 40, "no valid settings"),
     "page size": (GREETING + b"\x7f\0\0\0", "no valid page size"),
     "mtu": (PREAMBLE[:-2] + b"9\0", "no valid MTU"),
     "address": (PREAMBLE + b"%s" * 54, "no valid QP address"),
