@@ -35,6 +35,7 @@
 	X(ping_replies) \
 	X(syncs) \
 	X(drop_link_missed) \
+	X(drop_link_down) \
 	X(drop_oversize) \
 	X(drop_truncated) \
 	X(drop_other_host) \

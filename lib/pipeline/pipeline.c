@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "pipeline/schedule.h"
 
-#include <uroce/datagram.h>
 #include <uroce/event.h>
 
 enum {
@@ -15,9 +14,6 @@ enum {
 	 * have room left for QPs that go over the budget.
 	 */
 	RX_SLOTS_PER_BUDGET = 4,
-	/* A link that takes nothing for this long is not just busy, so completions stop waiting for
-	 * it. */
-	STALL_NS = 20000,
 	PORT_CHECK_NS = 50000000,
 };
 
@@ -100,73 +96,25 @@ pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp)
 	id_table_remove(&pipeline->qps, qp->qpn);
 }
 
-static inline void
-reclaim_sent(struct pipeline *pipeline)
+static void
+reap_syncs(struct pipeline *pipeline)
 {
-	if (pipeline->net.outbox.attachments && pipeline->link->ops->tx_reclaim)
-		pipeline->link->ops->tx_reclaim(pipeline->link);
+	for (const struct sync_job *job; (job = syncer_poll(&pipeline->transport.syncer));) {
+		struct uroce_qp *qp = id_table_find(&pipeline->qps, job->qpn);
+
+		if (qp) {
+			qp_synced(qp, job);
+			schedule(pipeline, qp);
+		}
+	}
 }
 
 void
 pipeline_release_memory(struct pipeline *pipeline)
 {
 	outbox_detach_all(&pipeline->net.outbox);
-	reclaim_sent(pipeline);
-}
-
-static inline enum counter
-deliver(struct pipeline *pipeline, const struct frame *frame, const struct group *group)
-{
-	struct packet packet;
-	const enum counter drop = packet_parse(frame->body, frame->body_length, &packet);
-
-	if (unlikely(drop != NO_DROP))
-		return drop;
-	if (unlikely(packet.op->flags & OP_RDETH))
-		return COUNTER_drop_reliable_datagram;
-
-	void *one = likely(!group) ? id_table_find(&pipeline->qps, packet.qpn) : NULL;
-	void *const *qps = likely(!group) ? &one : group->members;
-
-	if (unlikely(group ? packet.qpn != UROCE_MULTICAST_QPN : !one))
-		return COUNTER_drop_unknown_qp;
-	for (uint32_t i = 0; i < (likely(!group) ? 1 : group->member_count); i++) {
-		qp_receive(qps[i], &packet, frame);
-		schedule(pipeline, qps[i]);
-	}
-	return NO_DROP;
-}
-
-static void
-receive_frames(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count)
-{
-	for (uint16_t i = 0; i < count; i++) {
-		const struct group *group;
-		struct frame frame;
-
-		if (!net_receive(&pipeline->net, mbufs[i], &frame, &group))
-			continue;
-
-		const enum counter drop = deliver(pipeline, &frame, group);
-
-		if (unlikely(drop != NO_DROP))
-			counter_bump(&pipeline->counters, drop);
-	}
-}
-
-static inline uint16_t
-receive(struct pipeline *pipeline)
-{
-	struct rte_mbuf *mbufs[LINK_BURST];
-	const uint16_t count = pipeline->link->ops->rx_burst(pipeline->link, mbufs, LINK_BURST);
-
-	if (!count)
-		return 0;
-	reclaim_sent(pipeline); /* so that the ACKs find their requests free to complete */
-	receive_frames(pipeline, mbufs, count);
-	rte_pktmbuf_free_bulk(mbufs, count);
-	counter_add(&pipeline->counters, COUNTER_rx_frames, count);
-	return count;
+	egress_reclaim(pipeline);
+	reap_syncs(pipeline);
 }
 
 static void
@@ -216,90 +164,6 @@ give_turns(struct pipeline *pipeline)
 	}
 }
 
-/* Receives the new frames that are for this device, and keeps those that the link is to have. */
-static uint16_t
-loop_back(struct pipeline *pipeline, uint16_t first)
-{
-	struct outbox *outbox = &pipeline->net.outbox;
-	uint16_t kept = first, looped = 0;
-
-	for (uint16_t i = first; i < outbox->count; i++) {
-		const struct path *path = outbox->paths[i];
-
-		if (path && path->is_local &&
-		    (!path->is_remote || group_find(&pipeline->net.groups, &path->destination))) {
-			receive_frames(pipeline, &outbox->mbufs[i], 1);
-			looped++;
-		}
-		if (path && !path->is_remote)
-			rte_pktmbuf_free(outbox->mbufs[i]);
-		else
-			outbox->mbufs[kept++] = outbox->mbufs[i];
-	}
-	outbox->count = outbox->framed = kept;
-	outbox->has_local = false;
-	counter_add(&pipeline->counters, COUNTER_looped_frames, looped);
-	return looped;
-}
-
-static inline uint16_t
-transmit(struct pipeline *pipeline)
-{
-	struct outbox *outbox = &pipeline->net.outbox;
-
-	const uint16_t first_new = outbox->framed;
-
-	if (!outbox->count)
-		return 0;
-	path_frame_all(outbox);
-
-	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
-
-	if (!outbox->count)
-		return looped;
-
-	const uint16_t sent =
-		pipeline->link->ops->tx_burst(pipeline->link, outbox->mbufs, outbox->count);
-
-	if (sent < outbox->count)
-		counter_bump(&pipeline->counters, COUNTER_tx_ring_full);
-	if (sent) {
-		outbox_remove(outbox, sent);
-		outbox->last_sent_ns = pipeline->net.now_ns;
-		counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
-	}
-	return looped + sent;
-}
-
-static void
-retire_waiting(struct pipeline *pipeline)
-{
-	const struct outbox *outbox = &pipeline->net.outbox;
-
-	if (outbox->count && pipeline->net.now_ns - outbox->last_sent_ns >= STALL_NS)
-		outbox_detach_all(&pipeline->net.outbox);
-	reclaim_sent(pipeline);
-	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->retiring); qp; qp = next) {
-		next = LIST_NEXT(qp, in_retiring);
-		qp_retire(qp);
-		if (!qp->awaits_mbufs)
-			stop_retiring(qp);
-	}
-}
-
-static void
-reap_syncs(struct pipeline *pipeline)
-{
-	for (const struct sync_job *job; (job = syncer_poll(&pipeline->transport.syncer));) {
-		struct uroce_qp *qp = id_table_find(&pipeline->qps, job->qpn);
-
-		if (qp) {
-			qp_synced(qp, job);
-			schedule(pipeline, qp);
-		}
-	}
-}
-
 /* A change waits until the last one has been taken, so that up and down alternate. */
 static void
 check_port(struct pipeline *pipeline)
@@ -339,7 +203,7 @@ pipeline_round(struct pipeline *pipeline)
 	int moved;
 
 	pipeline->net.now_ns = now_ns;
-	moved = receive(pipeline);
+	moved = ingress_burst(pipeline);
 	answer_rings(pipeline);
 	if (unlikely(pipeline->next_timer_ns <= now_ns))
 		expire_timers(pipeline);
@@ -349,9 +213,9 @@ pipeline_round(struct pipeline *pipeline)
 		reap_syncs(pipeline);
 	tend_neighbours(pipeline);
 	give_turns(pipeline);
-	moved += transmit(pipeline);
+	moved += egress_burst(pipeline);
 	if (!LIST_EMPTY(&pipeline->retiring))
-		retire_waiting(pipeline);
+		egress_retire(pipeline);
 	pipeline_signal(pipeline);
 	atomic_store_explicit(&pipeline->last_round_ns, now_ns, memory_order_relaxed);
 	if (moved)

@@ -8,6 +8,11 @@
 #include <pthread.h>
 #include <sched.h>
 
+enum {
+	/* A link that takes nothing for so long is not just busy, and completions stop waiting. */
+	STALL_NS = 20000
+};
+
 struct pipeline_call;
 
 struct pipeline {
@@ -55,9 +60,19 @@ void pipeline_signal(struct pipeline *pipeline);
 void pipeline_wake(struct pipeline *pipeline, struct uroce_qp *qp);
 /* Forgets a QP that nobody posts to any more. */
 void pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp);
-/* Gets back as much application memory from mbufs as can be had without waiting. */
+/* Gets back as much application memory from mbufs and syncs as can be had without waiting. */
 void pipeline_release_memory(struct pipeline *pipeline);
 uint64_t pipeline_deadline_ns(const struct pipeline *pipeline);
+
+/* ingress.c and egress.c: the parts of a round. The bursts return how many frames moved. */
+
+uint16_t ingress_burst(struct pipeline *pipeline);
+void ingress_deliver(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count);
+uint16_t egress_burst(struct pipeline *pipeline);
+/* Has the link free the mbufs that it has sent. */
+void egress_reclaim(struct pipeline *pipeline);
+/* Completes the requests that were waiting for their mbufs. */
+void egress_retire(struct pipeline *pipeline);
 
 /* token.c: how other threads reach a pipeline. */
 

@@ -76,8 +76,8 @@ pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
 	if (pipeline->mode == UROCE_MODE_EMBEDDED)
 		return 0;
 	pipeline->token = is_dedicated;
-	return thread_start(&pipeline->thread, is_dedicated ? "uroce-pipeline" : "uroce-helper", cores,
-			    is_dedicated ? run_dedicated : run_helper, pipeline);
+	return thread_start(&pipeline->thread, is_dedicated ? "uroce-pipeline" : "uroce-helper",
+			    cores, is_dedicated ? run_dedicated : run_helper, pipeline);
 }
 
 void

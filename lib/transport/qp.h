@@ -158,8 +158,9 @@ struct uroce_qp {
 	/* The rest is the pipeline's alone. */
 	alignas(RTE_CACHE_LINE_SIZE) struct requester req;
 	struct responder resp;
-	struct path path;	/* closed for UD */
-	struct key_scope scope; /* an XRC target's has the domain of the SRQ at hand */
+	struct path path;	  /* closed for UD */
+	struct key_scope scope;	  /* an XRC target's has the domain of the SRQ at hand */
+	struct uroce_srq *source; /* `srq`; for XRC the last one named, which may be gone since */
 	uint8_t mtu_shift;
 	bool awaits_mbufs; /* a completion does */
 	bool awaits_drain; /* the application does */

@@ -5,11 +5,12 @@
 
 #include "transport/parts.h"
 
-/* NULL if the QP has a queue of its own, or if its message's XRC SRQ is gone. */
-static inline struct uroce_srq *
-receive_srq(const struct uroce_qp *qp)
+/* XRC: finds the SRQ that the peer has named. Returns false if there is none, or no longer. */
+static inline bool
+receive_find_srq(struct uroce_qp *qp)
 {
-	return qp->xrcd ? id_table_find(&qp->xrcd->srqs, qp->resp.srq_number) : qp->srq;
+	qp->source = id_table_find(&qp->xrcd->srqs, qp->resp.srq_number);
+	return qp->source;
 }
 
 /* NULL if none is posted. */
@@ -18,7 +19,7 @@ receive_current(const struct uroce_qp *qp)
 {
 	if (!qp->resp.taken)
 		return wq_oldest(&qp->rq);
-	return qp->resp.has_taken ? qp->resp.taken : wq_oldest(&receive_srq(qp)->wq);
+	return qp->resp.has_taken ? qp->resp.taken : wq_oldest(&qp->source->wq);
 }
 
 static inline void
@@ -38,7 +39,7 @@ receive_keep(struct uroce_qp *qp)
 	if (!qp->resp.taken || qp->resp.has_taken)
 		return;
 
-	struct uroce_srq *srq = receive_srq(qp);
+	struct uroce_srq *srq = qp->source;
 
 	memcpy(qp->resp.taken, wq_oldest(&srq->wq), recv_wqe_size(srq->max_sge));
 	qp->resp.has_taken = true;

@@ -73,11 +73,9 @@ select_srq(struct uroce_qp *qp, const struct packet *packet)
 		return FAULT_OPCODE_SEQUENCE;
 	qp->resp.srq_number = number;
 
-	const struct uroce_srq *srq = receive_srq(qp);
-
-	if (!srq)
+	if (!receive_find_srq(qp))
 		return FAULT_UNKNOWN_SRQ;
-	qp->scope.pd = srq->pd;
+	qp->scope.pd = qp->source->pd;
 	return FAULT_NONE;
 }
 

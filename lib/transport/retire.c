@@ -103,7 +103,7 @@ qp_retire(struct uroce_qp *qp)
 static inline struct uroce_cq *
 receive_cq(const struct uroce_qp *qp)
 {
-	return qp->xrcd ? receive_srq(qp)->cq : qp->rq.cq;
+	return qp->xrcd ? qp->source->cq : qp->rq.cq;
 }
 
 static inline void
@@ -146,7 +146,7 @@ retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct fr
 	if (!qp->resp.taken)
 		wq_retire(&qp->rq, true);
 	else if (!qp->resp.has_taken)
-		receive_leave_srq(qp, receive_srq(qp));
+		receive_leave_srq(qp, qp->source);
 	qp->resp.has_taken = false;
 	end_completion(qp, cq, packet->bth->flags & BTH_SOLICITED);
 	return true;
@@ -181,7 +181,7 @@ begin_failed_receive(struct uroce_qp *qp, const struct wqe *wqe)
 void
 retire_taken(struct uroce_qp *qp)
 {
-	if (qp->resp.has_taken && receive_srq(qp) &&
+	if (qp->resp.has_taken && (!qp->xrcd || receive_find_srq(qp)) &&
 	    begin_failed_receive(qp, &qp->resp.taken->head))
 		end_completion(qp, receive_cq(qp), true);
 	qp->resp.has_taken = false;

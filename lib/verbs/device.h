@@ -36,9 +36,6 @@ enum uroce_mtu device_active_mtu(const struct uroce_device *device);
 /* Returns 0, or -EINVAL with the reason recorded. */
 int device_check_pipeline(uint32_t pipeline);
 
-/* Checks a set of access flags. Returns 0, or -EINVAL with the reason recorded. */
-int access_check(unsigned int access, unsigned int known);
-
 /* What a teardown call returns while somebody still has the application's memory. */
 enum {
 	WAITS_FOR_LINK = 1,

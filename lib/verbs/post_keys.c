@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Requests that bind a window or fill a fast region. Ranges and rights are checked in turn. */
+#include "verbs/key.h"
 #include "verbs/post.h"
 
 enum {

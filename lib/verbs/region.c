@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Memory regions and windows. */
+/* Memory regions. */
 #include "memory/mapping.h"
-#include "verbs/device.h"
+#include "verbs/key.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,26 +14,6 @@ enum {
 	REREG_FLAGS = UROCE_REREG_MR_CHANGE_TRANSLATION | UROCE_REREG_MR_CHANGE_PD |
 		      UROCE_REREG_MR_CHANGE_ACCESS,
 };
-
-static struct id_table *
-keys_of(const struct grant *grant)
-{
-	return &grant->pd->device->pipeline.transport.keys;
-}
-
-int
-access_check(unsigned int access, unsigned int known)
-{
-	if (access & ~known)
-		return error_set(EINVAL,
-				 "access has the flags %#x, which are unknown or not allowed here",
-				 access & ~known);
-	if (known & UROCE_ACCESS_LOCAL_WRITE && access & REMOTE_WRITING &&
-	    !(access & UROCE_ACCESS_LOCAL_WRITE))
-		return error_set(EINVAL,
-				 "remote writes and atomics need UROCE_ACCESS_LOCAL_WRITE too");
-	return 0;
-}
 
 static int
 start_syncer(void *device)
@@ -79,23 +59,10 @@ unmap_region(const struct uroce_mr *mr)
 		link->ops->unmap(link, &mr->mapping);
 }
 
-static int
-issue_key(void *argument)
-{
-	struct grant *grant = argument;
-	const int id = id_table_add(keys_of(grant), grant);
-
-	if (id < 0)
-		return error_set(ENOMEM, "no room for another key; max_mr is %d", ID_TABLE_MAX);
-	grant->key = (uint32_t)id << KEY_ID_SHIFT | arc4random_uniform(1 << KEY_ID_SHIFT);
-	grant->pd->users++;
-	return 0;
-}
-
 static struct uroce_mr *
 add_region(struct uroce_mr *mr)
 {
-	if (pipeline_call(&mr->grant.pd->device->pipeline, issue_key, &mr->grant)) {
+	if (key_issue(&mr->grant)) {
 		unmap_region(mr);
 		free(mr);
 		errno = ENOMEM;
@@ -162,7 +129,7 @@ check_no_windows(const struct uroce_mr *mr)
 static int
 check_let_go(const struct uroce_mr *mr)
 {
-	if (mr->pins)
+	if (mr->pins || mr->syncs)
 		pipeline_release_memory(&mr->grant.pd->device->pipeline);
 	if (mr->syncs)
 		return WAITS_FOR_DISK;
@@ -176,8 +143,7 @@ revoke_region(void *argument)
 
 	if (check_no_windows(mr))
 		return -EBUSY;
-	if (key_owner(keys_of(&mr->grant), mr->grant.key) == &mr->grant)
-		id_table_remove(keys_of(&mr->grant), mr->grant.key >> KEY_ID_SHIFT);
+	key_revoke(&mr->grant);
 	return check_let_go(mr);
 }
 
@@ -275,51 +241,4 @@ uint32_t
 uroce_mr_rkey(const struct uroce_mr *mr)
 {
 	return mr->posted_key;
-}
-
-struct uroce_mw *
-uroce_alloc_mw(struct uroce_pd *pd, enum uroce_mw_type type)
-{
-	if (type != UROCE_MW_TYPE_1 && type != UROCE_MW_TYPE_2)
-		return error_null(EINVAL, "a window's type is 1 or 2, not %d", type);
-
-	struct uroce_mw *mw = calloc(1, sizeof(*mw));
-
-	if (!mw)
-		return error_null(ENOMEM, "no memory for a window");
-	mw->grant =
-		(struct grant){ .pd = pd,
-				.kind = type == UROCE_MW_TYPE_1 ? GRANT_WINDOW_1 : GRANT_WINDOW_2,
-				.pieces = &mw->piece };
-	if (pipeline_call(&pd->device->pipeline, issue_key, &mw->grant)) {
-		free(mw);
-		return NULL;
-	}
-	mw->posted_key = mw->grant.key;
-	return mw;
-}
-
-static int
-revoke_window(void *argument)
-{
-	struct grant *grant = argument;
-
-	bind_release(keys_of(grant), grant);
-	id_table_remove(keys_of(grant), grant->key >> KEY_ID_SHIFT);
-	return 0;
-}
-
-int
-uroce_dealloc_mw(struct uroce_mw *mw)
-{
-	pipeline_call(&mw->grant.pd->device->pipeline, revoke_window, &mw->grant);
-	mw->grant.pd->users--;
-	free(mw);
-	return 0;
-}
-
-uint32_t
-uroce_mw_rkey(const struct uroce_mw *mw)
-{
-	return mw->posted_key;
 }

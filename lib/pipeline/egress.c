@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From the outbox to the link, and the application's memory back from it. */
+#include "pipeline/schedule.h"
+
+void
+egress_reclaim(struct pipeline *pipeline)
+{
+	if (pipeline->net.outbox.attachments && pipeline->link->ops->tx_reclaim)
+		pipeline->link->ops->tx_reclaim(pipeline->link);
+}
+
+/* Receives the new frames that are for this device, and keeps those that the link is to have. */
+static uint16_t
+loop_back(struct pipeline *pipeline, uint16_t first)
+{
+	struct outbox *outbox = &pipeline->net.outbox;
+	uint16_t kept = first, looped = 0;
+
+	for (uint16_t i = first; i < outbox->count; i++) {
+		const struct path *path = outbox->paths[i];
+
+		if (path && path->is_local &&
+		    (!path->is_remote || group_find(&pipeline->net.groups, &path->destination))) {
+			ingress_deliver(pipeline, &outbox->mbufs[i], 1);
+			looped++;
+		}
+		if (path && !path->is_remote)
+			rte_pktmbuf_free(outbox->mbufs[i]);
+		else
+			outbox->mbufs[kept++] = outbox->mbufs[i];
+	}
+	outbox->count = outbox->framed = kept;
+	outbox->has_local = false;
+	counter_add(&pipeline->counters, COUNTER_looped_frames, looped);
+	return looped;
+}
+
+/* Frames for a dead link would keep QPs that talk within the device from their turns. */
+static void
+drop_held(struct pipeline *pipeline)
+{
+	struct outbox *outbox = &pipeline->net.outbox;
+
+	counter_add(&pipeline->counters, COUNTER_drop_link_down, outbox->count);
+	rte_pktmbuf_free_bulk(outbox->mbufs, outbox->count);
+	outbox_remove(outbox, outbox->count);
+}
+
+uint16_t
+egress_burst(struct pipeline *pipeline)
+{
+	struct outbox *outbox = &pipeline->net.outbox;
+
+	const uint16_t first_new = outbox->framed;
+
+	if (!outbox->count)
+		return 0;
+	path_frame_all(outbox);
+
+	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
+
+	if (!outbox->count)
+		return looped;
+
+	const uint16_t sent =
+		pipeline->link->ops->tx_burst(pipeline->link, outbox->mbufs, outbox->count);
+
+	if (sent < outbox->count)
+		counter_bump(&pipeline->counters, COUNTER_tx_ring_full);
+	if (sent) {
+		outbox_remove(outbox, sent);
+		outbox->last_sent_ns = pipeline->net.now_ns;
+		counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
+	} else if (outbox->count >= LINK_BURST && !pipeline->link->ops->is_up(pipeline->link)) {
+		drop_held(pipeline);
+	}
+	return looped + sent;
+}
+
+void
+egress_retire(struct pipeline *pipeline)
+{
+	const struct outbox *outbox = &pipeline->net.outbox;
+
+	if (outbox->count && pipeline->net.now_ns - outbox->last_sent_ns >= STALL_NS)
+		outbox_detach_all(&pipeline->net.outbox);
+	egress_reclaim(pipeline);
+	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->retiring); qp; qp = next) {
+		next = LIST_NEXT(qp, in_retiring);
+		qp_retire(qp);
+		if (!qp->awaits_mbufs)
+			stop_retiring(qp);
+	}
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From received frames to their QPs. */
+#include "pipeline/schedule.h"
+
+#include <uroce/datagram.h>
+
+static inline enum counter
+deliver(struct pipeline *pipeline, const struct frame *frame, const struct group *group)
+{
+	struct packet packet;
+	const enum counter drop = packet_parse(frame->body, frame->body_length, &packet);
+
+	if (unlikely(drop != NO_DROP))
+		return drop;
+	if (unlikely(packet.op->flags & OP_RDETH))
+		return COUNTER_drop_reliable_datagram;
+
+	void *one = likely(!group) ? id_table_find(&pipeline->qps, packet.qpn) : NULL;
+	void *const *qps = likely(!group) ? &one : group->members;
+
+	if (unlikely(group ? packet.qpn != UROCE_MULTICAST_QPN : !one))
+		return COUNTER_drop_unknown_qp;
+	for (uint32_t i = 0; i < (likely(!group) ? 1 : group->member_count); i++) {
+		qp_receive(qps[i], &packet, frame);
+		schedule(pipeline, qps[i]);
+	}
+	return NO_DROP;
+}
+
+void
+ingress_deliver(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count)
+{
+	for (uint16_t i = 0; i < count; i++) {
+		const struct group *group;
+		struct frame frame;
+
+		if (!net_receive(&pipeline->net, mbufs[i], &frame, &group))
+			continue;
+
+		const enum counter drop = deliver(pipeline, &frame, group);
+
+		if (unlikely(drop != NO_DROP))
+			counter_bump(&pipeline->counters, drop);
+	}
+}
+
+uint16_t
+ingress_burst(struct pipeline *pipeline)
+{
+	struct rte_mbuf *mbufs[LINK_BURST];
+	const uint16_t count = pipeline->link->ops->rx_burst(pipeline->link, mbufs, LINK_BURST);
+
+	if (!count)
+		return 0;
+	egress_reclaim(pipeline); /* so that the ACKs find their requests free to complete */
+	ingress_deliver(pipeline, mbufs, count);
+	rte_pktmbuf_free_bulk(mbufs, count);
+	counter_add(&pipeline->counters, COUNTER_rx_frames, count);
+	return count;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What regions and windows share. */
+#ifndef UROCE_VERBS_KEY_H
+#define UROCE_VERBS_KEY_H
+
+#include "verbs/device.h"
+
+static inline struct id_table *
+keys_of(const struct grant *grant)
+{
+	return &grant->pd->device->pipeline.transport.keys;
+}
+
+/* Checks a set of access flags. Returns 0, or -EINVAL with the reason recorded. */
+int access_check(unsigned int access, unsigned int known);
+
+/* Gives a new grant its random key, and counts it as a user of its domain. Records why it fails. */
+int key_issue(struct grant *grant);
+/* On the pipeline. May be repeated. */
+void key_revoke(const struct grant *grant);
+
+#endif
