@@ -55,6 +55,7 @@ bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *att
 {
 	struct grant *grant = key_owner(scope->keys, attr->key);
 	enum key_verdict verdict = check_unbound(scope, grant, false);
+	const uint64_t iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
 	uint64_t length = 0;
 
 	if (verdict == KEY_GRANTED && attr->page_count > grant->max_pieces)
@@ -73,8 +74,10 @@ bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *att
 		length += page->length;
 		grant->pieces[i] = (struct piece){ length, page->addr, page->lkey };
 	}
+	if (length && length - 1 > UINT64_MAX - iova)
+		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
 	grant->key = attr->key;
-	grant->iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
+	grant->iova = iova;
 	grant->length = length;
 	grant->access = attr->access;
 	grant->piece_count = attr->page_count;

@@ -24,7 +24,20 @@ page_of(const void *addr)
 	return (void *)((uintptr_t)addr - into_page(addr));
 }
 
-/* Elsewhere msync() succeeds without storing anything. Shared anonymous memory is /dev/zero. */
+/* Shared memory that only looks like a file. */
+static bool
+is_memory_only(const char *path)
+{
+	static const char *const starts[] = { "/dev/zero (", "/anon_hugepage (", "/memfd:", "/SYSV",
+					      "[" };
+
+	for (size_t i = 0; path && i < sizeof(starts) / sizeof(*starts); i++)
+		if (!strncmp(path, starts[i], strlen(starts[i])))
+			return true;
+	return !path;
+}
+
+/* Elsewhere msync() succeeds without storing anything. */
 static bool
 is_shared_file(uintptr_t start, uintptr_t end)
 {
@@ -38,7 +51,7 @@ is_shared_file(uintptr_t start, uintptr_t end)
 		const uintptr_t to = strtoumax(rest, &rest, 16);
 
 		if (to > start) {
-			holds = rest[4] == 's' && !strstr(rest, " /dev/zero (deleted)");
+			holds = rest[4] == 's' && !is_memory_only(strpbrk(rest, "/["));
 			start = to;
 		}
 	}

@@ -51,6 +51,18 @@ sg_check(struct sg_cursor *cursor, uint32_t length)
 	return true;
 }
 
+/* The same, but stays where it is unless it is refused. */
+static inline bool
+sg_peek(struct sg_cursor *cursor, uint32_t length)
+{
+	const struct sg_cursor start = *cursor;
+
+	if (!sg_check(cursor, length))
+		return false;
+	*cursor = start;
+	return true;
+}
+
 static inline bool
 sg_gather(struct sg_cursor *cursor, uint8_t *to, uint32_t length)
 {
@@ -73,11 +85,8 @@ sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
 	if (!sg_next(cursor, length, &span))
 		return false;
 	if (span.length < length) {
-		const struct sg_cursor rest = *cursor;
-
-		if (!sg_check(cursor, length - span.length))
+		if (!sg_peek(cursor, length - span.length))
 			return false;
-		*cursor = rest;
 		do {
 			memcpy(span.data, from, span.length);
 			from += span.length;

@@ -91,9 +91,13 @@ cq_take(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc)
 {
 	if (cq->single_thread)
 		return take_alone(cq, max, wc);
-	/* To a poller that loses, the other one has taken what there was. */
-	if (!rte_spinlock_trylock(&cq->lock))
+
+	const uint64_t consumed = cq->consumed;
+
+	/* An empty CQ costs no lock. Any other waits for it: its caller may sleep on a 0. */
+	if (cq->produced == consumed && !cq->overrun)
 		return 0;
+	rte_spinlock_lock(&cq->lock);
 
 	const int count = take_alone(cq, max, wc);
 

@@ -50,12 +50,11 @@ scatter_grh(struct sg_cursor *cursor, const struct frame *frame, uint32_t payloa
 {
 	const size_t size =
 		frame->is_ipv6 ? sizeof(struct rte_ipv6_hdr) : sizeof(struct rte_ipv4_hdr);
-	const struct sg_cursor start = *cursor;
+
 	uint8_t grh[UROCE_GRH_SIZE] = { 0 };
 
-	if (unlikely(!sg_check(cursor, sizeof(grh) + payload_length)))
+	if (unlikely(!sg_peek(cursor, sizeof(grh) + payload_length)))
 		return false;
-	*cursor = start;
 	memcpy(grh + sizeof(grh) - size, frame->ip, size);
 	return sg_scatter(cursor, grh, sizeof(grh));
 }
@@ -74,6 +73,9 @@ execute_send(struct uroce_qp *qp, const struct packet *packet, const struct fram
 
 	if (unlikely(grh_size + packet->payload_length > wqe->head.length - qp->resp.offset))
 		return FAULT_RECEIVE_TOO_SHORT;
+	/* How far the message will reach is not known yet, so all of the receive must be good. */
+	if ((flags & OP_ONLY) == OP_FIRST && unlikely(!sg_peek(&cursor, wqe->head.length)))
+		return qp_blame_key(qp, &cursor, FAULT_RECEIVE_KEY);
 	if (unlikely(flags & OP_IETH)) {
 		const struct refusal refusal = bind_may_release(
 			&qp->scope, rte_be_to_cpu_32(PACKET_HEADER(packet, ieth)->rkey), true,
@@ -199,6 +201,19 @@ find_flushed(struct uroce_qp *qp, const struct key_scope *scope, const struct ur
 		       : FAULT_NONE;
 }
 
+/* The regions behind a window or fast region have to be there too. */
+static enum fault
+check_backing(struct uroce_qp *qp, const struct grant *grant, struct uroce_sge range)
+{
+	if (grant->kind == GRANT_REGION)
+		return FAULT_NONE;
+	if (!range.length)
+		range.addr = grant->iova;
+	range.length =
+		RTE_MIN(range.length ? range.length : grant->length, (uint64_t)MAX_MESSAGE_SIZE);
+	return check_range(qp, &range, UROCE_ACCESS_FLUSH_GLOBAL);
+}
+
 static enum fault
 execute_flush(struct uroce_qp *qp, const struct packet *packet)
 {
@@ -217,7 +232,8 @@ execute_flush(struct uroce_qp *qp, const struct packet *packet)
 		return FAULT_NOT_ALLOWED;
 	if (level == UROCE_FLUSH_MR)
 		range.length = 0;
-	if (!is_empty && find_flushed(qp, &qp->scope, &range, rights, &grant))
+	if (!is_empty && (find_flushed(qp, &qp->scope, &range, rights, &grant) ||
+			  check_backing(qp, grant, range)))
 		return FAULT_REMOTE_KEY;
 
 	const bool syncs = type & UROCE_FLUSH_PERSISTENT && !is_empty;
