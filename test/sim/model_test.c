@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Two devices exchange random work over a bad wire, and must end up as the model does. */
+/* Two devices exchange random work on every transport, and must end up as the model does. */
 #include "fixture/seeds.h"
 #include "fixture/work.h"
 #include "model/flow.h"
+#include "model/grants.h"
 #include "verbs/open_link.h"
 
 #include <inttypes.h>
@@ -13,7 +14,15 @@ enum {
 	MAX_CONNECTIONS = 4,
 	MAX_COUNTERS = 128,
 	MAX_HOLD_NS = 60000,
+	MAX_PACKETS = 70,
+	MAX_MESSAGE = 40 * 1024,
 	PSN_SPACE = 1 << 24,
+	CLEAN_ONE_IN = 8,
+	MODEL_ACCESS = ACCESS_REMOTE | UROCE_ACCESS_FLUSH_GLOBAL,
+	/* A node's pools: those of XRC, the SRQ of the other types, and each QP's own. */
+	SHARED_POOL = PLAN_MAX_POOLS,
+	OWN_POOLS,
+	POOLS = OWN_POOLS + MAX_CONNECTIONS,
 };
 
 #define MAX_RUN_NS (10 * SECOND)
@@ -22,7 +31,9 @@ struct run {
 	struct world *world;
 	struct sim_random random;
 	struct arena arenas[2];
-	struct flow flows[2 * MAX_CONNECTIONS];
+	bool is_clean; /* the wire has no faults, and the receivers keep up */
+	struct pool pools[2][POOLS];
+	struct flow flows[2 * MAX_CONNECTIONS]; /* an even one starts at the first node */
 	uint32_t flow_count;
 	uint64_t next_weather_ns;
 };
@@ -32,6 +43,9 @@ static struct totals {
 	struct sim_counts wire;
 	uint64_t counters[MAX_COUNTERS];
 	uint64_t requests;
+	/* By QP type, and by whether an SRQ receives. */
+	uint64_t completed[UROCE_QPT_XRC_SEND + 1][2][PLAN_OPCODES];
+	uint64_t clean, lost, survived, repeated; /* messages of UC and UD */
 } totals;
 
 static uint32_t
@@ -52,6 +66,8 @@ change_weather(struct run *run)
 {
 	struct sim_faults faults = { .latency_ns = draw(run, 0, 5000) };
 
+	if (run->is_clean)
+		return;
 	faults.loss = draw_chance(run, 0.10);
 	faults.duplication = draw_chance(run, 0.05);
 	faults.reordering = draw_chance(run, 0.05);
@@ -71,17 +87,20 @@ add_node(struct run *run, struct arena *arena)
 	setup.link.kind = draw(run, 0, SIM_LINK_KINDS - 1);
 	setup.link.tx_slots = 1 << draw(run, 0, 5);
 	setup.link.tx_delay_ns = draw(run, 0, 1000);
-	setup.link.rx_slots = 32 << draw(run, 0, 5);
+	if (!run->is_clean)
+		setup.link.rx_slots = 32 << draw(run, 0, 5);
 	node = node_add(run->world, &setup);
 
+	arena->random = &run->random;
 	arena->used = 0;
 	for (int i = 0; i < ARENA_KEYS; i++) {
 		/* The model's fences keep the promise of a stable region. */
-		const struct uroce_mr *mr = node_reg_mr(node, arena->real, ARENA_SIZE,
-							ACCESS_ALL | (i ? UROCE_ACCESS_STABLE : 0));
-
-		arena->lkeys[i] = uroce_mr_lkey(mr);
-		arena->rkeys[i] = uroce_mr_rkey(mr);
+		arena->mr =
+			node_reg_mr(node, arena->real, ARENA_SIZE,
+				    MODEL_ACCESS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND |
+					    (i ? UROCE_ACCESS_STABLE : 0));
+		arena->lkeys[i] = uroce_mr_lkey(arena->mr);
+		arena->rkeys[i] = uroce_mr_rkey(arena->mr);
 	}
 }
 
@@ -96,6 +115,7 @@ draw_qp_attr(struct run *run)
 {
 	struct uroce_qp_attr attr = default_setup.qp;
 
+	attr.qp_access_flags = MODEL_ACCESS;
 	attr.path_mtu = draw(run, UROCE_MTU_256, UROCE_MTU_4096);
 	attr.sq_psn = draw_psn(run);
 	attr.rq_psn = draw_psn(run);
@@ -106,37 +126,129 @@ draw_qp_attr(struct run *run)
 	return attr;
 }
 
-static void
-add_connection(struct run *run)
+static struct uroce_qp_init_attr
+draw_init_attr(struct run *run)
 {
-	const struct uroce_qp_attr attr = draw_qp_attr(run);
+	static const enum uroce_qp_type types[] = {
+		UROCE_QPT_RC, UROCE_QPT_RC, UROCE_QPT_XRC_SEND, UROCE_QPT_UC, UROCE_QPT_UD,
+	};
 	struct uroce_qp_init_attr init = default_setup.init;
-	struct uroce_qp *qps[2];
 
+	init.qp_type = types[draw(run, 0, RTE_DIM(types) - 1)];
 	init.cap.max_send_wr = draw(run, 1, PLAN_MAX_REQUESTS);
-	init.cap.max_recv_wr = draw(run, 1, PLAN_MAX_REQUESTS);
+	init.cap.max_recv_wr = run->is_clean ? PLAN_MAX_REQUESTS : draw(run, 1, PLAN_MAX_REQUESTS);
 	init.cap.max_send_sge = 1 << draw(run, 0, 5);
 	init.cap.max_recv_sge = 1 << draw(run, 0, 5);
 	init.cap.max_inline_data = draw(run, 0, 512);
 	init.flags = draw(run, 0, 1) ? UROCE_QP_SINGLE_THREAD : 0;
-	for (int side = 0; side < 2; side++)
-		qps[side] = node_create_qp(&run->world->nodes[side], &init);
-	qp_join(qps[0], qps[1], &attr);
+	return init;
+}
 
-	for (int side = 0; side < 2; side++) {
-		struct flow *flow = &run->flows[run->flow_count++];
+static struct pool *
+use_pool(struct run *run, uint32_t side, uint32_t index, const struct uroce_qp_cap *cap)
+{
+	struct node *node = &run->world->nodes[side];
+	struct pool *pool = &run->pools[side][index];
+	const struct uroce_srq_init_attr attr = {
+		.max_wr = 1,
+		.max_sge = cap->max_recv_sge,
+		.xrcd = index < SHARED_POOL ? node_xrcd(node) : NULL,
+	};
 
-		*flow = (struct flow){ .sender = qps[side], .receiver = qps[!side] };
-		flow->send_pause_ns = draw(run, 0, 1) * 50 * US;
-		flow->receive_pause_ns = draw(run, 0, 1) * 300 * US;
-		flow->plan.random = &run->random;
-		flow->plan.near = &run->arenas[side];
-		flow->plan.far = &run->arenas[!side];
-		flow->plan.cap = init.cap;
-		flow->plan.mtu = uroce_mtu_bytes(attr.path_mtu);
-		plan_draw(&flow->plan);
-		totals.requests += flow->plan.count;
+	if (pool->arena)
+		return pool;
+	pool->arena = &run->arenas[side];
+	pool->depth = cap->max_recv_wr;
+	pool->max_sge = cap->max_recv_sge;
+	pool->pause_ns = run->is_clean ? 0 : draw(run, 0, 1) * 300 * US;
+	if (index < OWN_POOLS)
+		pool->srq = node_create_srq(node, attr);
+	return pool;
+}
+
+static void
+add_receiver(struct run *run, struct flow *flow, uint32_t side, struct uroce_qp_init_attr init)
+{
+	const uint32_t own = OWN_POOLS + (flow - run->flows) / 2;
+	struct plan *plan = &flow->plan;
+
+	init.qp_context = flow;
+	if (init.qp_type == UROCE_QPT_XRC_SEND) {
+		init.qp_type = UROCE_QPT_XRC_RECV;
+		plan->pool_count = draw(run, 1, PLAN_MAX_POOLS);
+		for (uint32_t i = 0; i < plan->pool_count; i++)
+			plan->pools[i] = use_pool(run, side, i, &init.cap);
+	} else {
+		plan->pool_count = 1;
+		plan->pools[0] =
+			use_pool(run, side, draw(run, 0, 1) ? SHARED_POOL : own, &init.cap);
+		init.srq = plan->pools[0]->srq;
 	}
+	flow->receiver = node_create_qp(&run->world->nodes[side], &init);
+	plan->pools[0]->qp = flow->receiver;
+	plan->pools[0]->is_exact = init.qp_type == UROCE_QPT_RC && !init.srq;
+	plan->pools[0]->uc_qps += init.qp_type == UROCE_QPT_UC && !run->is_clean;
+}
+
+static void
+draw_plan(struct run *run, uint32_t index, const struct uroce_qp_init_attr *init,
+	  enum uroce_mtu mtu)
+{
+	const uint32_t side = index % 2;
+	const struct uroce_ah_attr way = { .dgid = gid_of(HOST_IP(1 + !side)) };
+	struct node *near = &run->world->nodes[side], *far = &run->world->nodes[!side];
+	struct flow *flow = &run->flows[index];
+	struct plan *plan = &flow->plan;
+
+	plan->random = &run->random;
+	plan->near = &run->arenas[side];
+	plan->far = &run->arenas[!side];
+	plan->type = init->qp_type;
+	plan->cap = init->cap;
+	plan->mtu = uroce_mtu_bytes(plan->type == UROCE_QPT_UD ? UROCE_MTU_4096 : mtu);
+	plan->ah = plan->type == UROCE_QPT_UD ? node_create_ah(near, &way) : NULL;
+	plan->remote_qpn = uroce_qp_num(flow->receiver);
+	plan->target_size = RTE_MIN(MAX_PACKETS * plan->mtu, (uint32_t)MAX_MESSAGE);
+	plan->target = arena_take(plan->far, plan->target_size);
+	flow->is_lossy = !run->is_clean && (plan->type == UROCE_QPT_UC || plan->ah);
+	flow->pause_ns = draw(run, 0, 1) * 50 * US;
+	grants_open(plan, near, far, run->flows[index ^ 1].sender);
+	plan_draw(plan);
+}
+
+/* Two flows: over one pair of QPs, or for XRC over a pair each. */
+static void
+add_connection(struct run *run)
+{
+	const struct uroce_qp_attr attr = draw_qp_attr(run);
+	const struct uroce_qp_init_attr init = draw_init_attr(run);
+	const bool is_xrc = init.qp_type == UROCE_QPT_XRC_SEND;
+	struct flow *flows = &run->flows[run->flow_count];
+
+	memset(flows, 0, 2 * sizeof(*flows));
+	for (int side = 0; side < 2; side++)
+		add_receiver(run, &flows[side], !side, init);
+	for (int side = 0; side < 2; side++) {
+		flows[side].sender = is_xrc ? node_create_qp(&run->world->nodes[side], &init)
+					    : flows[!side].receiver;
+		if (is_xrc || !side)
+			qp_join(flows[side].sender, flows[side].receiver, &attr);
+	}
+	for (int side = 0; side < 2; side++)
+		draw_plan(run, run->flow_count++, &init, attr.path_mtu);
+}
+
+static uint64_t
+post_due(struct run *run)
+{
+	const uint64_t now_ns = world_now_ns(run->world);
+	uint64_t next_ns = UINT64_MAX;
+
+	for (uint32_t i = 0; i < 2 * POOLS; i++)
+		next_ns = RTE_MIN(next_ns, pool_post(&run->pools[i % 2][i / 2], now_ns));
+	for (uint32_t i = 0; i < run->flow_count; i++)
+		next_ns = RTE_MIN(next_ns, flow_post(&run->flows[i], now_ns));
+	return next_ns;
 }
 
 /* A few rounds of one node, with its completions taken in between. Returns whether it was busy. */
@@ -175,12 +287,11 @@ exchange(struct run *run)
 	const uint64_t end_ns = world_now_ns(world) + MAX_RUN_NS;
 
 	for (int idle_rounds = 0; !is_done(run);) {
-		uint64_t next_ns = UINT64_MAX;
+		uint64_t next_ns;
 
 		if (world_now_ns(world) >= run->next_weather_ns)
 			change_weather(run);
-		for (uint32_t i = 0; i < run->flow_count; i++)
-			next_ns = RTE_MIN(next_ns, flow_post(&run->flows[i], world_now_ns(world)));
+		next_ns = post_due(run);
 		idle_rounds++;
 		for (int side = 0; side < 2; side++)
 			if (run_node(run, &world->nodes[side]))
@@ -198,16 +309,46 @@ exchange(struct run *run)
 static void
 check_ending(struct run *run)
 {
-	/* Stragglers are still on the wire, and must do nothing. */
+	struct node *nodes = run->world->nodes;
+	struct uroce_wc wc;
+
+	/* Stragglers are still on the wire, and only those of a lossy flow may still arrive. */
 	world_run(run->world, SECOND);
+	while (uroce_poll_cq(nodes[0].cq, 1, &wc) == 1 || uroce_poll_cq(nodes[1].cq, 1, &wc) == 1)
+		flow_complete(&wc);
+	for (uint32_t i = 0; i < 2 * POOLS; i++)
+		pool_finish(&run->pools[i % 2][i / 2]);
+	for (uint32_t i = 0; i < run->flow_count; i++) {
+		flow_finish(&run->flows[i]);
+		grants_close(&run->flows[i].plan, &nodes[!(i % 2)], run->flows[i ^ 1].sender);
+	}
 	for (int side = 0; side < 2; side++) {
 		const struct arena *arena = &run->arenas[side];
-		struct node *node = &run->world->nodes[side];
+		struct node *node = &nodes[side];
 
 		EXPECT_NO_COMPLETION(node);
 		EXPECT_COUNTER(node, "qp_failures", 0);
 		assert_int_equal(arena_mismatch(arena, arena->real, arena->used), -1);
 		assert_int_equal(device_next_deadline_ns(node->device), UINT64_MAX);
+	}
+}
+
+static void
+count_requests(const struct flow *flow)
+{
+	const struct plan *plan = &flow->plan;
+	const bool is_unreliable = plan->type == UROCE_QPT_UC || plan->type == UROCE_QPT_UD;
+
+	totals.requests += plan->count;
+	for (const struct request *r = plan->requests; r < plan->requests + plan->count; r++) {
+		totals.completed[plan->type][!!plan->pools[0]->srq][r->kind] +=
+			!r->pool || r->arrivals;
+		if (!is_unreliable || !r->pool)
+			continue;
+		totals.clean += !flow->is_lossy;
+		totals.lost += !r->arrivals;
+		totals.survived += flow->is_lossy && r->arrivals;
+		totals.repeated += r->arrivals > 1;
 	}
 }
 
@@ -249,21 +390,43 @@ run_seed(void **state, uint64_t seed)
 	run.random.state = seed;
 	run.world = world_open(state, sim_random_next(&run.random));
 	run.flow_count = 0;
-	run.next_weather_ns = 0;
+	run.is_clean = draw(&run, 1, CLEAN_ONE_IN) == 1;
+	memset(run.pools, 0, sizeof(run.pools));
 	for (int side = 0; side < 2; side++) {
 		run.arenas[side].real = memory[side];
 		run.arenas[side].shadow = memory[2 + side];
 		add_node(&run, &run.arenas[side]);
 	}
+	change_weather(&run);
 	for (uint32_t count = draw(&run, 1, MAX_CONNECTIONS); count; count--)
 		add_connection(&run);
+	for (uint32_t i = 0; i < 2 * POOLS; i++)
+		pool_fill(&run.pools[i % 2][i / 2], run.is_clean);
 	exchange(&run);
 	check_ending(&run);
 	add_to_totals(run.world);
+	for (uint32_t i = 0; i < run.flow_count; i++)
+		count_requests(&run.flows[i]);
 }
 
 static void
-mixed_work_on_a_bad_wire_matches_the_model(void **state)
+check_that_every_kind_ran(void)
+{
+	for (uint32_t type = 0; type < RTE_DIM(totals.completed); type++)
+		for (int has_srq = type == UROCE_QPT_XRC_SEND; has_srq < 2; has_srq++)
+			for (int kind = 0; kind < PLAN_OPCODES; kind++)
+				STEP(CHECK(
+					!(plan_opcodes[kind].types >> type & 1) ||
+						totals.completed[type][has_srq][kind] >= RUNS / 20,
+					"%s hardly ran on type %u", plan_opcodes[kind].name, type));
+	print_message("UC and UD messages: %" PRIu64 " on a clean wire; on a bad one %" PRIu64
+		      " arrived, %" PRIu64 " of them again, and %" PRIu64 " were lost\n",
+		      totals.clean, totals.survived, totals.repeated, totals.lost);
+	assert_true(totals.clean > RUNS && totals.survived > RUNS && totals.lost > RUNS);
+}
+
+static void
+mixed_work_on_every_transport_matches_the_model(void **state)
 {
 	static const char *const must_happen[] = {
 		"tx_zero_copy",
@@ -280,6 +443,7 @@ mixed_work_on_a_bad_wire_matches_the_model(void **state)
 		"drop_link_missed",
 		"drop_stale_response",
 		"drop_early_response",
+		"drop_no_receive",
 	};
 
 	if (!seeds_run(state, run_seed))
@@ -289,6 +453,7 @@ mixed_work_on_a_bad_wire_matches_the_model(void **state)
 		      " corrupted\n",
 		      totals.requests, totals.wire.frames, totals.wire.lost, totals.wire.duplicated,
 		      totals.wire.reordered, totals.wire.delayed, totals.wire.corrupted);
+	check_that_every_kind_ran();
 	assert_in_range(totals.wire.lost, totals.wire.frames / 25, totals.wire.frames / 10);
 	assert_true(totals.wire.duplicated > RUNS && totals.wire.reordered > RUNS);
 	assert_true(totals.wire.delayed > RUNS && totals.wire.corrupted > RUNS);
@@ -300,7 +465,7 @@ static int
 run_group(void)
 {
 	const struct CMUnitTest tests[] = {
-		SIM_TEST(mixed_work_on_a_bad_wire_matches_the_model),
+		SIM_TEST(mixed_work_on_every_transport_matches_the_model),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,9 +5,8 @@
 
 #include <inttypes.h>
 
-/* A wr_id is the flow's address, with the request's index and queue in its unused top bits. */
+/* A send's wr_id is the flow's address, with the request's index in its unused top bits. */
 #define INDEX_SHIFT 56
-#define RECEIVE_BIT (UINT64_C(1) << 63)
 
 static uint64_t
 id_of(const struct flow *flow, uint32_t index)
@@ -18,7 +17,7 @@ id_of(const struct flow *flow, uint32_t index)
 static uint32_t
 next_to_receive(const struct plan *plan, uint32_t index)
 {
-	while (index < plan->count && !plan->requests[index].takes_receive)
+	while (index < plan->count && !plan->requests[index].pool)
 		index++;
 	return index;
 }
@@ -29,13 +28,6 @@ send_room(const struct flow *flow)
 	const struct plan *plan = &flow->plan;
 
 	return RTE_MIN(plan->count, flow->sends_done + plan->cap.max_send_wr) - flow->sends_posted;
-}
-
-static bool
-can_post_receive(const struct flow *flow)
-{
-	return flow->receives_waiting < flow->plan.cap.max_recv_wr &&
-	       next_to_receive(&flow->plan, flow->receives_posted) < flow->plan.count;
 }
 
 static void
@@ -55,64 +47,23 @@ post_sends(struct flow *flow)
 			buffer_reuse(plan->near, &list[i].local);
 }
 
-static void
-post_receives(struct flow *flow)
-{
-	struct uroce_recv_wr list[PLAN_MAX_REQUESTS];
-	uint32_t count = 0;
-
-	do {
-		const uint32_t index = next_to_receive(&flow->plan, flow->receives_posted);
-		struct buffer *buffer = &flow->plan.requests[index].receive;
-
-		list[count] = (struct uroce_recv_wr){
-			.wr_id = id_of(flow, index) | RECEIVE_BIT,
-			.next = &list[count + 1],
-			.sg_list = buffer->sges,
-			.num_sge = buffer->count,
-		};
-		count++;
-		flow->receives_posted = index + 1;
-		flow->receives_waiting++;
-	} while (can_post_receive(flow) && sim_random_chance(flow->plan.random, 0.6));
-	list[count - 1].next = NULL;
-	EXPECT_OK(uroce_post_recv(flow->receiver, list, NULL));
-}
-
 uint64_t
 flow_post(struct flow *flow, uint64_t now_ns)
 {
-	struct sim_random *random = flow->plan.random;
-
-	while (can_post_receive(flow) && flow->next_receive_ns <= now_ns) {
-		post_receives(flow);
-		flow->next_receive_ns =
-			now_ns + sim_random_between(random, 0, flow->receive_pause_ns);
-	}
 	while (send_room(flow) && flow->next_send_ns <= now_ns) {
 		post_sends(flow);
-		flow->next_send_ns = now_ns + sim_random_between(random, 0, flow->send_pause_ns);
+		flow->next_send_ns =
+			now_ns + sim_random_between(flow->plan.random, 0, flow->pause_ns);
 	}
-	return RTE_MIN(can_post_receive(flow) ? flow->next_receive_ns : UINT64_MAX,
-		       send_room(flow) ? flow->next_send_ns : UINT64_MAX);
+	return send_room(flow) ? flow->next_send_ns : UINT64_MAX;
 }
 
 static void
 check_target(const struct plan *plan, const struct request *request)
 {
-	CHECK(!request->has_last_word ||
-		      arena_mismatch(plan->far, plan->target + request->target_offset,
-				     request->target_length) < 0,
+	CHECK(!request->target || !request->has_last_word ||
+		      arena_mismatch(plan->far, request->target, request->target_length) < 0,
 	      "request %td completed before its effect", request - plan->requests);
-}
-
-static void
-take_back(struct arena *arena, const struct buffer *buffer, uint32_t index)
-{
-	const ptrdiff_t offset = buffer_mismatch(arena, buffer);
-
-	CHECK(offset < 0, "request %u completed with a wrong byte at %td", index, offset);
-	buffer_reuse(arena, buffer);
 }
 
 static void
@@ -123,7 +74,7 @@ complete_send(struct flow *flow, uint32_t index, const struct uroce_wc *wc)
 
 	CHECK(index >= flow->sends_done && index < flow->sends_posted,
 	      "request %u completed twice, or unposted", index);
-	CHECK_EQUAL(wc->opcode, request->send_opcode);
+	CHECK_EQUAL(wc->opcode, plan_opcodes[request->kind].completion);
 	CHECK_EQUAL(wc->wc_flags, 0);
 	if (wc->opcode >= UROCE_WC_RDMA_READ)
 		CHECK_EQUAL(wc->byte_len, request->length);
@@ -131,54 +82,108 @@ complete_send(struct flow *flow, uint32_t index, const struct uroce_wc *wc)
 		request = &plan->requests[i];
 		CHECK(!!(request->wr.send_flags & UROCE_SEND_SIGNALED) == (i == index),
 		      "request %u completed where %u says otherwise", index, i);
-		check_target(plan, request);
-		take_back(plan->near, &request->local, i);
+		if (plan->type != UROCE_QPT_UC)
+			check_target(plan, request);
+		CHECK(buffer_mismatch(plan->near, &request->local) < 0,
+		      "request %u completed with a wrong byte", i);
+		buffer_reuse(plan->near, &request->local);
 	}
 	flow->sends_done = index + 1;
 }
 
+static bool
+is_arrival_of(const struct request *request, const struct uroce_wc *wc, const uint8_t *bytes)
+{
+	const enum uroce_wr_opcode opcode = request->wr.opcode;
+	const uint32_t grh_size = wc->wc_flags & UROCE_WC_GRH ? UROCE_GRH_SIZE : 0;
+	const unsigned int flags = opcode == UROCE_WR_SEND	      ? 0
+				   : opcode == UROCE_WR_SEND_WITH_INV ? UROCE_WC_WITH_INV
+								      : UROCE_WC_WITH_IMM;
+
+	return request->pool && (wc->wc_flags & ~UROCE_WC_GRH) == flags &&
+	       wc->opcode == (request->message ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM) &&
+	       wc->byte_len == grh_size + request->length &&
+	       (!flags || wc->imm_data == request->wr.imm_data) &&
+	       (!request->message || !memcmp(bytes + grh_size, request->message, request->length));
+}
+
+static uint32_t
+find_arrival(const struct flow *flow, const struct uroce_wc *wc, const uint8_t *bytes)
+{
+	const struct plan *plan = &flow->plan;
+	uint32_t index = flow->is_lossy ? 0 : next_to_receive(plan, flow->receives_done);
+
+	for (; index < flow->sends_posted; index++) {
+		if (is_arrival_of(&plan->requests[index], wc, bytes))
+			return index;
+		CHECK(flow->is_lossy, "a message arrived that is not request %u", index);
+	}
+	step_fail("a message of %u bytes arrived that nobody sent", wc->byte_len);
+}
+
 static void
-complete_receive(struct flow *flow, uint32_t index, const struct uroce_wc *wc)
+complete_receive(struct flow *flow, struct receive *receive, const struct uroce_wc *wc)
 {
 	struct plan *plan = &flow->plan;
-	const struct request *request = &plan->requests[index];
-	const bool has_imm = request->wr.opcode != UROCE_WR_SEND;
+	const uint32_t filled = wc->opcode == UROCE_WC_RECV ? wc->byte_len : 0;
+	const uint32_t index = find_arrival(flow, wc, pool_take_back(receive, filled));
 
-	CHECK_EQUAL(index, next_to_receive(plan, flow->receives_done));
-	CHECK_EQUAL(wc->opcode, request->receive_opcode);
-	CHECK_EQUAL(wc->byte_len, request->length);
+	CHECK(receive->pool == plan->requests[index].pool, "request %u met another SRQ", index);
 	CHECK_EQUAL(wc->src_qp, uroce_qp_num(flow->sender));
-	CHECK_EQUAL(wc->wc_flags, has_imm ? UROCE_WC_WITH_IMM : 0);
-	if (has_imm)
-		CHECK_EQUAL(wc->imm_data, request->wr.imm_data);
-	for (uint32_t i = flow->receives_done; i <= index; i++)
+	CHECK_EQUAL(!!(wc->wc_flags & UROCE_WC_GRH), plan->type == UROCE_QPT_UD);
+	for (uint32_t i = flow->is_lossy ? index : flow->receives_done; i <= index; i++)
 		check_target(plan, &plan->requests[i]);
-	take_back(plan->far, &request->receive, index);
+	plan->requests[index].arrivals++;
 	flow->receives_done = index + 1;
-	flow->receives_waiting--;
 }
 
 void
 flow_complete(const struct uroce_wc *wc)
 {
-	struct flow *flow = (struct flow *)(wc->wr_id & ((UINT64_C(1) << INDEX_SHIFT) - 1));
-	const uint32_t index = (wc->wr_id & ~RECEIVE_BIT) >> INDEX_SHIFT;
+	void *object = (void *)(wc->wr_id & ((UINT64_C(1) << INDEX_SHIFT) - 1));
 	const bool is_receive = wc->wr_id & RECEIVE_BIT;
+	struct flow *flow = is_receive ? wc->qp_context : object;
 	struct uroce_qp *qp = is_receive ? flow->receiver : flow->sender;
 
 	step_begin(__FILE__, __LINE__);
-	CHECK(wc->status == UROCE_WC_SUCCESS, "request %u completed with \"%s\": %s", index,
+	CHECK(wc->status == UROCE_WC_SUCCESS, "a request completed with \"%s\": %s",
 	      uroce_wc_status_str(wc->status), uroce_qp_failure(qp));
 	CHECK_EQUAL(wc->qp_num, uroce_qp_num(qp));
 	if (is_receive)
-		complete_receive(flow, index, wc);
+		complete_receive(flow, object, wc);
 	else
-		complete_send(flow, index, wc);
+		complete_send(flow, wc->wr_id >> INDEX_SHIFT, wc);
 }
 
 bool
 flow_is_done(const struct flow *flow)
 {
-	return flow->sends_done == flow->plan.count &&
-	       next_to_receive(&flow->plan, flow->receives_done) == flow->plan.count;
+	const struct plan *plan = &flow->plan;
+
+	return flow->sends_done == plan->count &&
+	       (flow->is_lossy || next_to_receive(plan, flow->receives_done) == plan->count);
+}
+
+/* A UC WRITE stores its packets up to the first that is lost, and none behind it. */
+void
+flow_finish(struct flow *flow)
+{
+	struct plan *plan = &flow->plan;
+
+	for (uint32_t i = 0; i < plan->count && flow->is_lossy; i++) {
+		const struct request *request = &plan->requests[i];
+		const ptrdiff_t wrong =
+			request->replaced
+				? arena_mismatch(plan->far, request->target, request->length)
+				: -1;
+
+		if (wrong < 0)
+			continue;
+
+		const size_t stored =
+			RTE_ALIGN_FLOOR(plan->far->real + wrong - request->target, plan->mtu);
+
+		memcpy(arena_shadow(plan->far, request->target + stored),
+		       request->replaced + stored, request->length - stored);
+	}
 }

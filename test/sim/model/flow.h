@@ -7,15 +7,14 @@
 
 struct flow {
 	struct plan plan;
-	struct uroce_qp *sender, *receiver;
-	/* The longest that each application pauses between two posts. */
-	uint32_t send_pause_ns, receive_pause_ns;
+	struct uroce_qp *sender, *receiver; /* the receiver's context is the flow */
+	/* Messages may be lost, repeated or reordered, but those that arrive are whole. */
+	bool is_lossy;
+	uint32_t pause_ns; /* the longest between two posts */
 
-	uint64_t next_send_ns, next_receive_ns;
+	uint64_t next_send_ns;
 	/* Indexes into the plan: all requests below have been posted, or have completed. */
-	uint32_t sends_posted, sends_done;
-	uint32_t receives_posted, receives_done;
-	uint32_t receives_waiting;
+	uint32_t sends_posted, sends_done, receives_done;
 };
 
 /* Posts what is due. Returns when it next wants to; UINT64_MAX if that takes a completion. */
@@ -23,5 +22,7 @@ uint64_t flow_post(struct flow *flow, uint64_t now_ns);
 /* The completion of any flow's request. */
 void flow_complete(const struct uroce_wc *wc);
 bool flow_is_done(const struct flow *flow);
+/* Once the wire is empty: takes what was lost out of the shadow. */
+void flow_finish(struct flow *flow);
 
 #endif

@@ -4,10 +4,10 @@
 #include "fixture/work.h"
 
 enum {
-	MAX_PACKETS = 70,
-	MAX_MESSAGE = 40 * 1024,
-	MAX_GUARD = 16,
 	SIGNAL_PERCENT = 60,
+	RELIABLE = 1 << UROCE_QPT_RC | 1 << UROCE_QPT_XRC_SEND,
+	CONNECTED = RELIABLE | 1 << UROCE_QPT_UC,
+	ANY = CONNECTED | 1 << UROCE_QPT_UD,
 };
 
 static uint32_t
@@ -22,75 +22,16 @@ one_in(const struct plan *plan, uint32_t count)
 	return draw(plan, 1, count) == 1;
 }
 
-static uint8_t *
-shadow_of(const struct arena *arena, uint64_t addr)
+static bool
+is_read(const struct request *request)
 {
-	return arena->shadow + (addr - (uintptr_t)arena->real);
-}
-
-static uint8_t *
-arena_take(const struct plan *plan, struct arena *arena, uint32_t length)
-{
-	const uint32_t before = draw(plan, 1, MAX_GUARD), size = before + length + 1;
-	const uint8_t *content = pattern + draw(plan, 0, AREA_SIZE - size);
-	uint8_t *real = arena->real + arena->used;
-
-	CHECK(arena->used + size <= ARENA_SIZE, "the arena is full");
-	memcpy(real, content, size);
-	memcpy(arena->shadow + arena->used, content, size);
-	arena->used += size;
-	return real + before;
-}
-
-static void
-draw_buffer(const struct plan *plan, struct arena *arena, struct buffer *buffer, uint32_t length,
-	    uint32_t max_sge)
-{
-	buffer->count = (int)(one_in(plan, 2) ? 1 : draw(plan, length ? 1 : 0, max_sge));
-	for (int i = 0; i < buffer->count; i++) {
-		const uint32_t left = buffer->count - i;
-		uint32_t piece = draw(plan, 0, RTE_MIN(length, 2 * length / left + 1));
-
-		if (one_in(plan, 4))
-			piece = RTE_MIN(length, draw(plan, 0, 1) * plan->mtu);
-		if (left == 1)
-			piece = length;
-		buffer->sges[i] = (struct uroce_sge){ 0 };
-		if (piece)
-			buffer->sges[i] = (struct uroce_sge){
-				.addr = (uintptr_t)arena_take(plan, arena, piece),
-				.length = piece,
-				.lkey = arena->lkeys[draw(plan, 0, ARENA_KEYS - 1)],
-			};
-		length -= piece;
-	}
-}
-
-static void
-gather(const struct arena *arena, const struct buffer *buffer, uint8_t *out)
-{
-	for (const struct uroce_sge *sge = buffer->sges; sge < buffer->sges + buffer->count; sge++)
-		if (sge->length)
-			out = mempcpy(out, shadow_of(arena, sge->addr), sge->length);
-}
-
-static void
-scatter(struct arena *arena, const struct buffer *buffer, const uint8_t *bytes, uint32_t length)
-{
-	for (const struct uroce_sge *sge = buffer->sges; length; sge++) {
-		const uint32_t piece = RTE_MIN(sge->length, length);
-
-		if (piece)
-			memcpy(shadow_of(arena, sge->addr), bytes, piece);
-		bytes += piece;
-		length -= piece;
-	}
+	return plan_opcodes[request->kind].completion == UROCE_WC_RDMA_READ;
 }
 
 static uint32_t
 draw_length(const struct plan *plan)
 {
-	const bool is_crowded = RTE_MAX(plan->near->used, plan->far->used) > ARENA_SIZE / 2;
+	const bool is_crowded = RTE_MAX(plan->near->used, plan->far->used) > ARENA_SIZE / 4;
 
 	switch (draw(plan, 0, is_crowded ? 2 : 9)) {
 	case 0:
@@ -110,103 +51,286 @@ draw_length(const struct plan *plan)
 }
 
 static void
-draw_source(struct plan *plan, struct request *request)
+draw_list(struct plan *plan, struct request *request, uint32_t length)
 {
-	request->length = draw_length(plan);
-	if (one_in(plan, 6)) {
-		request->length = draw(plan, 0, plan->cap.max_inline_data);
-		request->wr.send_flags |= UROCE_SEND_INLINE;
-	}
-	draw_buffer(plan, plan->near, &request->local, request->length, plan->cap.max_send_sge);
+	request->length = length;
+	buffer_draw(plan->near, &request->local, length, plan->cap.max_send_sge, plan->mtu);
+	request->wr.sg_list = request->local.sges;
+	request->wr.num_sge = request->local.count;
 }
 
+/* The pages of a fast region serve one request. */
 static void
-draw_receive(struct plan *plan, struct request *request, uint32_t least,
-	     enum uroce_wc_opcode opcode)
+draw_local(struct plan *plan, struct request *request, uint32_t most)
 {
-	const uint32_t spare = one_in(plan, 2) ? 0 : draw(plan, 1, 300);
+	const struct request *fast_reg = plan->unused_fast_reg;
 
-	request->takes_receive = true;
-	request->receive_opcode = opcode;
-	draw_buffer(plan, plan->far, &request->receive, least + spare, plan->cap.max_recv_sge);
+	if (fast_reg) {
+		request->local = fast_reg->pages;
+		request->fast_sge = fast_reg->fast_sge;
+		request->length = request->fast_sge.length;
+		request->wr.sg_list = &request->fast_sge;
+		request->wr.num_sge = 1;
+		plan->unused_fast_reg = NULL;
+	} else if (!is_read(request) && one_in(plan, 6)) {
+		request->wr.send_flags |= UROCE_SEND_INLINE;
+		draw_list(plan, request, draw(plan, 0, plan->cap.max_inline_data));
+	} else {
+		const uint32_t length = draw_length(plan);
+
+		draw_list(plan, request, length > most ? length % (most + 1) : length);
+	}
 }
 
-/* Returns the shadow of the range. */
+static struct pool *
+draw_pool(struct plan *plan, struct request *request)
+{
+	struct pool *pool = plan->pools[draw(plan, 0, plan->pool_count - 1)];
+
+	if (plan->type == UROCE_QPT_XRC_SEND)
+		request->wr.qp_type.xrc.remote_srqn = uroce_srq_num(pool->srq);
+	return pool;
+}
+
+/* The model's own copies lie in the near arena, where nothing may touch them either. */
+static const uint8_t *
+keep_copy(struct plan *plan, const struct buffer *buffer, uint32_t length)
+{
+	uint8_t *copy = arena_take(plan->near, length);
+
+	buffer_read(buffer, copy, length);
+	buffer_read(buffer, arena_shadow(plan->near, copy), length);
+	return copy;
+}
+
+/* Returns the shadow of the range. UC may repeat and reorder, so its ranges do not overlap. */
 static uint8_t *
 aim(struct plan *plan, struct request *request)
 {
+	const uint32_t offset = draw(plan, 0, plan->target_size - request->length);
+	struct grant_model *loan = &plan->loans[draw(plan, 0, PLAN_LOANS - 1)];
+
+	request->target = plan->type == UROCE_QPT_UC ? arena_take(plan->far, request->length)
+						     : plan->target + offset;
 	request->target_length = request->length;
-	request->target_offset = draw(plan, 0, plan->target_size - request->length);
-	request->wr.wr.rdma.remote_addr = (uintptr_t)plan->target + request->target_offset;
+	request->wr.wr.rdma.remote_addr = (uintptr_t)request->target;
 	request->wr.wr.rdma.rkey = plan->far->rkeys[draw(plan, 0, ARENA_KEYS - 1)];
-	return shadow_of(plan->far, request->wr.wr.rdma.remote_addr);
+	if (loan->is_valid && one_in(plan, 2)) {
+		request->wr.wr.rdma.remote_addr = offset;
+		request->wr.wr.rdma.rkey = loan->key;
+		loan->is_read |= is_read(request);
+	}
+	return arena_shadow(plan->far, request->target);
 }
 
-static void
+static bool
 model_send(struct plan *plan, struct request *request)
 {
-	uint8_t message[MAX_MESSAGE];
+	const bool is_datagram = plan->type == UROCE_QPT_UD;
 
-	draw_source(plan, request);
-	draw_receive(plan, request, request->length, UROCE_WC_RECV);
-	gather(plan->near, &request->local, message);
-	scatter(plan->far, &request->receive, message, request->length);
+	request->pool = draw_pool(plan, request);
+	draw_local(plan, request,
+		   request->pool->is_exact ? plan->target_size
+		   : is_datagram	   ? plan->mtu
+					   : 3 * plan->mtu + 1);
+	request->message = keep_copy(plan, &request->local, request->length);
+	pool_expect(request->pool, request->length + (is_datagram ? UROCE_GRH_SIZE : 0));
+	if (is_datagram) {
+		request->wr.wr.ud.ah = plan->ah;
+		request->wr.wr.ud.remote_qpn = plan->remote_qpn;
+		request->wr.wr.ud.remote_qkey = one_in(plan, 2) ? QKEY : UINT32_MAX;
+	}
+	return true;
 }
 
-static void
+static bool
+model_send_with_inv(struct plan *plan, struct request *request)
+{
+	struct grant_model *loan = &plan->loans[draw(plan, 0, PLAN_LOANS - 1)];
+
+	if (!loan->is_valid)
+		return false;
+	loan->is_valid = false;
+	request->wr.invalidate_rkey = loan->key;
+	if (loan->is_read)
+		request->wr.send_flags |= UROCE_SEND_FENCE;
+	return model_send(plan, request);
+}
+
+static bool
 model_write(struct plan *plan, struct request *request)
 {
-	draw_source(plan, request);
-	gather(plan->near, &request->local, aim(plan, request));
-	if (request->wr.opcode == UROCE_WR_RDMA_WRITE_WITH_IMM)
-		draw_receive(plan, request, 0, UROCE_WC_RECV_RDMA_WITH_IMM);
+	draw_local(plan, request, plan->target_size);
+	buffer_read(&request->local, aim(plan, request), request->length);
+	if (plan->type == UROCE_QPT_UC) {
+		const struct buffer old = { { { (uintptr_t)request->target, request->length, 0 } },
+					    1 };
+
+		request->replaced = keep_copy(plan, &old, request->length);
+	}
+	if (request->wr.opcode == UROCE_WR_RDMA_WRITE_WITH_IMM) {
+		request->pool = draw_pool(plan, request);
+		pool_expect(request->pool, 0);
+	}
+	return true;
 }
 
-static void
+static bool
 model_read(struct plan *plan, struct request *request)
 {
-	request->length = draw_length(plan);
-	draw_buffer(plan, plan->near, &request->local, request->length, plan->cap.max_send_sge);
-	scatter(plan->near, &request->local, aim(plan, request), request->length);
+	draw_local(plan, request, plan->target_size);
+	buffer_expect(plan->near, &request->local, aim(plan, request), request->length);
+	return true;
 }
 
-static void
+static bool
+model_read_with_inv(struct plan *plan, struct request *request)
+{
+	if (!plan->unused_fast_reg)
+		return false;
+	plan->fast.is_valid = false;
+	plan->fast.is_read = true;
+	return model_read(plan, request);
+}
+
+static uint8_t *
+aim_at_word(struct plan *plan, struct request *request)
+{
+	request->target = RTE_PTR_ALIGN_CEIL(plan->target, 8) + sizeof(uint64_t) * draw(plan, 0, 3);
+	request->target_length = sizeof(uint64_t);
+	return arena_shadow(plan->far, request->target);
+}
+
+static bool
 model_atomic(struct plan *plan, struct request *request)
 {
 	struct uroce_send_wr *wr = &request->wr;
-	uint8_t *word;
-	uint64_t old;
+	uint8_t *word = aim_at_word(plan, request);
+	const uint64_t old = load64(word);
 
-	request->length = request->target_length = sizeof(old);
-	request->target_offset = -(uintptr_t)plan->target % 8 + 8 * draw(plan, 0, 3);
-	wr->wr.atomic.remote_addr = (uintptr_t)plan->target + request->target_offset;
+	wr->wr.atomic.remote_addr = (uintptr_t)request->target;
 	wr->wr.atomic.rkey = plan->far->rkeys[0];
 	wr->wr.atomic.compare_add = sim_random_next(plan->random);
 	wr->wr.atomic.swap = sim_random_next(plan->random);
-	word = shadow_of(plan->far, wr->wr.atomic.remote_addr);
-	old = load64(word);
-
 	if (wr->opcode == UROCE_WR_ATOMIC_FETCH_AND_ADD) {
 		store64(word, old + wr->wr.atomic.compare_add);
 	} else if (one_in(plan, 2)) {
 		wr->wr.atomic.compare_add = old;
 		store64(word, wr->wr.atomic.swap);
 	}
-	draw_buffer(plan, plan->near, &request->local, sizeof(old), plan->cap.max_send_sge);
-	scatter(plan->near, &request->local, (const uint8_t *)&old, sizeof(old));
+	draw_list(plan, request, sizeof(old));
+	buffer_expect(plan->near, &request->local, (const uint8_t *)&old, sizeof(old));
+	return true;
 }
 
-static const struct {
-	void (*model)(struct plan *plan, struct request *request);
-	enum uroce_wc_opcode completion;
-} opcodes[] = {
-	[UROCE_WR_RDMA_WRITE] = { model_write, UROCE_WC_RDMA_WRITE },
-	[UROCE_WR_RDMA_WRITE_WITH_IMM] = { model_write, UROCE_WC_RDMA_WRITE },
-	[UROCE_WR_SEND] = { model_send, UROCE_WC_SEND },
-	[UROCE_WR_SEND_WITH_IMM] = { model_send, UROCE_WC_SEND },
-	[UROCE_WR_RDMA_READ] = { model_read, UROCE_WC_RDMA_READ },
-	[UROCE_WR_ATOMIC_CMP_AND_SWP] = { model_atomic, UROCE_WC_COMP_SWAP },
-	[UROCE_WR_ATOMIC_FETCH_AND_ADD] = { model_atomic, UROCE_WC_FETCH_ADD },
+static bool
+model_atomic_write(struct plan *plan, struct request *request)
+{
+	request->wr.wr.atomic_write.value = sim_random_next(plan->random);
+	store64(aim_at_word(plan, request), request->wr.wr.atomic_write.value);
+	request->wr.wr.atomic_write.remote_addr = (uintptr_t)request->target;
+	request->wr.wr.atomic_write.rkey = plan->far->rkeys[0];
+	return true;
+}
+
+static bool
+model_flush(struct plan *plan, struct request *request)
+{
+	request->wr.wr.flush.remote_addr = (uintptr_t)plan->target;
+	request->wr.wr.flush.rkey = plan->far->rkeys[0];
+	request->wr.wr.flush.length = draw_length(plan);
+	request->wr.wr.flush.type = UROCE_FLUSH_GLOBAL;
+	request->wr.wr.flush.level = draw(plan, UROCE_FLUSH_RANGE, UROCE_FLUSH_MR);
+	return true;
+}
+
+/* A key that is still valid cannot be renewed, so each renewal proves the last invalidation. */
+static bool
+renew(struct grant_model *grant, struct request *request)
+{
+	if (grant->is_valid)
+		return false;
+	if (grant->is_read)
+		request->wr.send_flags |= UROCE_SEND_FENCE;
+	grant->key = uroce_inc_rkey(grant->key);
+	grant->is_valid = true;
+	grant->is_read = false;
+	return true;
+}
+
+static bool
+model_fast_reg(struct plan *plan, struct request *request)
+{
+	const uint32_t length = draw(plan, 1, 3 * plan->mtu);
+
+	if (!renew(&plan->fast, request))
+		return false;
+	buffer_draw(plan->near, &request->pages, length, BUFFER_MAX_SGE, plan->mtu);
+	request->fast_sge =
+		(struct uroce_sge){ sim_random_next(plan->random) >> 1, length, plan->fast.key };
+	request->fast_reg = (struct uroce_fast_reg){
+		.size = sizeof(request->fast_reg),
+		.page_count = request->pages.count,
+		.pages = request->pages.sges,
+		.iova = request->fast_sge.addr,
+		.access = UROCE_ACCESS_LOCAL_WRITE,
+		.key = plan->fast.key,
+	};
+	request->wr.fast_reg.mr = plan->fast.mr;
+	request->wr.fast_reg.attr = &request->fast_reg;
+	plan->unused_fast_reg = request;
+	return true;
+}
+
+static bool
+model_bind(struct plan *plan, struct request *request)
+{
+	if (!renew(&plan->window, request))
+		return false;
+	request->wr.bind_mw.mw = plan->window.mw;
+	request->wr.bind_mw.rkey = plan->window.key;
+	request->wr.bind_mw.bind_info =
+		(struct uroce_mw_bind_info){ plan->near->mr, (uintptr_t)plan->near->real,
+					     ARENA_SIZE, UROCE_ACCESS_REMOTE_READ };
+	return true;
+}
+
+static bool
+model_local_inv(struct plan *plan, struct request *request)
+{
+	const bool is_fast = one_in(plan, 2);
+	struct grant_model *grant = is_fast ? &plan->fast : &plan->window;
+
+	if (!grant->is_valid)
+		return false;
+	grant->is_valid = false;
+	request->wr.invalidate_rkey = grant->key;
+	if (is_fast) {
+		request->wr.send_flags |= UROCE_SEND_FENCE; /* a retry reads through it again */
+		plan->unused_fast_reg = NULL;
+	}
+	return true;
+}
+
+/* clang-format off */
+#define ROW(op, completion, types, model) { #op, UROCE_WR_##op, UROCE_WC_##completion, types, model }
+/* clang-format on */
+
+const struct plan_opcode plan_opcodes[PLAN_OPCODES] = {
+	ROW(SEND, SEND, ANY, model_send),
+	ROW(SEND_WITH_IMM, SEND, ANY, model_send),
+	ROW(SEND_WITH_INV, SEND, RELIABLE, model_send_with_inv),
+	ROW(RDMA_WRITE, RDMA_WRITE, CONNECTED, model_write),
+	ROW(RDMA_WRITE_WITH_IMM, RDMA_WRITE, CONNECTED, model_write),
+	ROW(RDMA_READ, RDMA_READ, RELIABLE, model_read),
+	ROW(RDMA_READ_WITH_INV, RDMA_READ, RELIABLE, model_read_with_inv),
+	ROW(ATOMIC_CMP_AND_SWP, COMP_SWAP, RELIABLE, model_atomic),
+	ROW(ATOMIC_FETCH_AND_ADD, FETCH_ADD, RELIABLE, model_atomic),
+	ROW(ATOMIC_WRITE, ATOMIC_WRITE, RELIABLE, model_atomic_write),
+	ROW(FLUSH, FLUSH, RELIABLE, model_flush),
+	ROW(FAST_REG, FAST_REG, CONNECTED, model_fast_reg),
+	ROW(BIND_MW, BIND_MW, CONNECTED, model_bind),
+	ROW(LOCAL_INV, LOCAL_INV, CONNECTED, model_local_inv),
 };
 
 /* A READ may be carried out again, so a request that changes its source must wait for it. */
@@ -215,83 +339,57 @@ order_after_earlier(struct plan *plan, struct request *request)
 {
 	bool is_fenced = false;
 
-	if (request->wr.opcode == UROCE_WR_RDMA_READ)
+	if (is_read(request) || !request->target)
 		return;
 	for (struct request *earlier = request; earlier-- > plan->requests;) {
-		if (earlier->target_offset < request->target_offset + request->target_length &&
-		    request->target_offset < earlier->target_offset + earlier->target_length) {
+		if (earlier->target && earlier->target < request->target + request->target_length &&
+		    request->target < earlier->target + earlier->target_length) {
 			earlier->has_last_word = false;
-			if (earlier->wr.opcode == UROCE_WR_RDMA_READ && !is_fenced)
+			if (is_read(earlier) && !is_fenced)
 				request->wr.send_flags |= UROCE_SEND_FENCE;
 		}
 		is_fenced |= earlier->wr.send_flags & UROCE_SEND_FENCE;
 	}
 }
 
+static void
+draw_request(struct plan *plan, struct request *request, uint32_t favoured)
+{
+	const struct plan_opcode *row;
+
+	do {
+		*request = (struct request){
+			.kind = draw(plan, 0, PLAN_OPCODES - 1),
+			.has_last_word = true,
+		};
+		row = &plan_opcodes[request->kind];
+		request->wr.opcode = row->opcode;
+		request->wr.imm_data = sim_random_next(plan->random);
+		request->wr.send_flags = one_in(plan, 12) ? UROCE_SEND_FENCE : 0;
+		draw_pool(plan, request);
+	} while (!(row->types >> plan->type & 1) ||
+		 !(favoured >> request->kind & 1 || one_in(plan, 16)) ||
+		 !row->model(plan, request));
+}
+
 void
 plan_draw(struct plan *plan)
 {
-	/* Half of the plans leave out some opcodes, so that the others come in long runs. */
-	const uint32_t every = (1 << RTE_DIM(opcodes)) - 1;
-	const uint32_t allowed = one_in(plan, 2) ? every : draw(plan, 1, every);
+	/* Half of the plans favour some opcodes, so that those come in long runs. */
+	const uint32_t every = (1 << PLAN_OPCODES) - 1;
+	const uint32_t favoured = one_in(plan, 2) ? every : draw(plan, 1, every);
 	uint32_t unsignaled = 0;
 
-	plan->target_size = RTE_MIN(MAX_PACKETS * plan->mtu, (uint32_t)MAX_MESSAGE);
-	plan->target = arena_take(plan, plan->far, plan->target_size);
 	plan->count = draw(plan, 1, PLAN_MAX_REQUESTS);
 	for (uint32_t i = 0; i < plan->count; i++) {
 		struct request *request = &plan->requests[i];
-		struct uroce_send_wr *wr = &request->wr;
 
-		*request = (struct request){ .has_last_word = true };
-		do
-			wr->opcode = draw(plan, 0, RTE_DIM(opcodes) - 1);
-		while (!(allowed >> wr->opcode & 1));
-		wr->imm_data = sim_random_next(plan->random);
-		wr->send_flags = one_in(plan, 12) ? UROCE_SEND_FENCE : 0;
+		draw_request(plan, request, favoured);
 		if (++unsignaled == plan->cap.max_send_wr || i + 1 == plan->count ||
 		    draw(plan, 1, 100) <= SIGNAL_PERCENT) {
-			wr->send_flags |= UROCE_SEND_SIGNALED;
+			request->wr.send_flags |= UROCE_SEND_SIGNALED;
 			unsignaled = 0;
 		}
-		opcodes[wr->opcode].model(plan, request);
 		order_after_earlier(plan, request);
-		request->send_opcode = opcodes[wr->opcode].completion;
-		wr->sg_list = request->local.sges;
-		wr->num_sge = request->local.count;
 	}
-}
-
-ptrdiff_t
-arena_mismatch(const struct arena *arena, const uint8_t *real, size_t length)
-{
-	const uint8_t *shadow = shadow_of(arena, (uintptr_t)real);
-
-	if (!memcmp(real, shadow, length))
-		return -1;
-	while (*real == *shadow++)
-		real++;
-	return real - arena->real;
-}
-
-ptrdiff_t
-buffer_mismatch(const struct arena *arena, const struct buffer *buffer)
-{
-	ptrdiff_t offset = -1;
-
-	for (int i = 0; i < buffer->count && offset < 0; i++)
-		if (buffer->sges[i].length)
-			offset = arena_mismatch(arena, (const uint8_t *)buffer->sges[i].addr,
-						buffer->sges[i].length);
-	return offset;
-}
-
-void
-buffer_reuse(struct arena *arena, const struct buffer *buffer)
-{
-	for (const struct uroce_sge *sge = buffer->sges; sge < buffer->sges + buffer->count; sge++)
-		if (sge->length) {
-			memset((void *)sge->addr, BLANK, sge->length);
-			memset(shadow_of(arena, sge->addr), BLANK, sge->length);
-		}
 }
