@@ -93,17 +93,17 @@ check_silence(struct session *session)
 {
 	struct watch *watch = &session->watch;
 
-	if (++watch->quiet_checks % CHECKS_PER_S)
+	if (watch->quiet_checks++ % CHECKS_PER_S)
 		return;
 	uint64_t pulse = read_pulse(session);
 	uint64_t rnr_naks = session_counter(session, "rx_rnr_naks");
 
 	/* Resending to a peer that posts no receives moves a PSN to and fro, for ever. */
 	if (pulse != watch->pulse && rnr_naks == watch->rnr_naks)
-		watch->quiet_checks = 0;
+		watch->quiet_checks = 1;
 	watch->pulse = pulse;
 	watch->rnr_naks = rnr_naks;
-	if (watch->quiet_checks < session->options->patience_s * CHECKS_PER_S)
+	if (watch->quiet_checks <= session->options->patience_s * CHECKS_PER_S)
 		return;
 	if (watch->is_measuring)
 		terminal_say("stuck with %" PRIu64 " requests completed and %" PRIu64
