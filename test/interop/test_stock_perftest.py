@@ -7,13 +7,15 @@ import re
 import pytest
 
 from harness.needs import need_program
-from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, IPV4_GID_INDEX, TAP
+from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS
 
 PORT = 18515
 ALL_SIZES = [2 ** power for power in range(1, 24)]
+MULTICAST = "-n 20 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:2:3"
 # Any of these would mean that the two stacks disagree about the protocol.
 DISAGREEMENTS = {"drop_bad_icrc", "drop_bad_length", "drop_bad_response", "drop_invalid_request",
                  "drop_access_denied", "drop_unknown_opcode", "drop_wrong_source",
+                 "drop_bad_qkey", "drop_bad_pkey", "drop_wrong_transport", "drop_bad_receive",
                  "rx_fatal_naks", "tx_fatal_naks"}
 
 both_roles = pytest.mark.parametrize("role", ["client", "server"])
@@ -22,13 +24,14 @@ both_roles = pytest.mark.parametrize("role", ["client", "server"])
 @pytest.fixture
 def start(guest, neighbour, perftest):
     """Starts both ends, the server first, and returns ours and the stock one."""
-    def start_ends(role, test, flags, our_flags=""):
-        ours = [perftest, test, "-d", f"af_packet,iface={TAP}", "--json", "--counters",
+    def start_ends(role, test, flags, our_flags="", subnet="ipv4"):
+        net = SUBNETS[subnet]
+        ours = [perftest, test, "-d", net.spec, "--json", "--counters",
                 *flags.split(), *our_flags.split()]
         # An emulated guest can pause for longer than the default timeout allows.
         ours += ["-u", 18]
-        stock = [need_program(f"ib_{test}", "perftest"), "-d", DEVICE, "-x", IPV4_GID_INDEX, "-F",
-                 "-u", 18, *flags.split()]
+        stock = [need_program(f"ib_{test}", "perftest"), "-d", DEVICE, "-x", guest.gid_index(net),
+                 "-F", "-u", 18, *flags.split()]
         if role == "client":
             server = guest.start(*stock)
             guest.wait_for_listener(server, PORT)
@@ -42,11 +45,12 @@ def start(guest, neighbour, perftest):
 @pytest.fixture
 def run(start):
     """Runs a test to its end. Returns our results, and the rows of the stock table."""
-    def run_ends(role, test, flags):
-        ours, stock = start(role, test, flags)
+    def run_ends(role, test, flags, subnet="ipv4"):
+        ours, stock = start(role, test, flags, subnet=subnet)
         assert ours.wait() == 0 and stock.wait() == 0, f"{ours}\n{stock}"
         *results, last = map(json.loads, ours.stdout.splitlines())
-        assert last["counters"]["rx_frames"] and last["counters"]["tx_frames"]
+        only_listens = (role, test) == ("server", "send_bw") and results[0]["connection"] != "RC"
+        assert last["counters"]["rx_frames"] and (only_listens or last["counters"]["tx_frames"])
         assert not DISAGREEMENTS & last["counters"].keys(), ours
         assert all(result["mmsg_per_s"] > 0 for result in results), ours
         rows = [[float(cell) for cell in line.split()] for line in stock.stdout.splitlines()
@@ -84,14 +88,16 @@ def test_latency_passes_and_the_measuring_ends_report_it(run, role, verb):
     assert row_shapes(rows) == (measured if is_ping_pong or role == "server" else [])
 
 
-@pytest.mark.parametrize("role, test, flags", [
-    ("client", "write_bw", "-b"),
-    ("server", "send_bw", ""),
-    ("client", "write_lat", ""),
+# perftest takes no fewer than 5 iterations. On UD the sizes end at the MTU, which is far quicker.
+@pytest.mark.parametrize("role, test, flags, largest", [
+    ("client", "write_bw", "-b", 2 ** 23),
+    ("server", "send_bw", "-c UD", 4096),
+    ("client", "write_lat", "", 2 ** 23),
 ])
-def test_all_sizes_pass_at_mtu_4096(run, role, test, flags):
+def test_all_sizes_pass_at_mtu_4096(run, role, test, flags, largest):
     results, rows = run(role, test, f"-a -n 5 -m 4096 {flags}")
-    assert shapes(results) == row_shapes(rows) == [(size, 5) for size in ALL_SIZES]
+    expected = [(size, 5) for size in ALL_SIZES if size <= largest]
+    assert shapes(results) == row_shapes(rows) == expected
     assert results[0]["mtu"] == 4096
 
 
@@ -102,9 +108,26 @@ def test_all_sizes_pass_at_mtu_4096(run, role, test, flags):
     ("server", "atomic_bw", "-b -A CMP_AND_SWAP -n 100", 8, 100),
     ("client", "write_bw", "-s 8 -l 32 -Q 16 -n 320", 8, 320),
     ("server", "write_bw", "-s 100 -l 8 -Q 4 -n 320", 100, 320),
+    ("client", "write_bw", "-c UC -s 9000 -n 20", 9000, 20),
 ])
 def test_flags_mean_the_same_at_both_ends(run, role, test, flags, size, iterations):
     results, rows = run(role, test, flags)
+    assert shapes(results) == row_shapes(rows) == [(size, iterations)]
+
+
+# Each burst fits the tap's queue and the receives, since a stock receiver waits for every message.
+@both_roles
+@pytest.mark.parametrize("test, flags, subnet, size, iterations", [
+    ("send_bw", "-c UC -s 9000", "ipv4", 9000, 20),
+    ("write_lat", "-c UC -s 5000", "vlan6", 5000, 20),
+    ("send_bw", "-c UD -m 2048 -b", "ipv6", 2048, 20),
+    ("send_lat", "-c UD -e", "vlan", 2, 20),
+    ("send_bw", "--use-srq -q 2 -Q 1 -e -s 5000", "vlan", 5000, 40),
+    ("read_bw", "--ipv6 -s 9000", "ipv6", 9000, 20),
+])
+def test_other_transports_and_networks_deliver_every_message(run, role, test, flags, subnet, size,
+                                                             iterations):
+    results, rows = run(role, test, f"-n 20 {flags}", subnet)
     assert shapes(results) == row_shapes(rows) == [(size, iterations)]
 
 
@@ -119,6 +142,29 @@ def test_a_timed_run_ends_at_both_ends(run, role, test, flags):
     results, rows = run(role, test, f"-D 1 -s 1024 {flags}")
     assert [result["size"] for result in results] == [row[0] for row in rows] == [1024]
     assert results[0]["iterations"] > 0 and rows[0][1] > 0
+
+
+def test_multicast_from_the_stock_end_arrives(run):
+    results, rows = run("server", "send_bw", MULTICAST)
+    assert shapes(results) == row_shapes(rows) == [(4096, 20)]
+
+
+def test_multicast_to_the_stock_end_arrives(run, guest):
+    # Soft-RoCE hears nothing from the wire unless the guest's IP stack is in the group as well.
+    address = [need_program("ip", "iproute2"), "address"]
+    membership = ["239.1.2.3/32", "dev", "eth0", "autojoin"]
+    guest.run(*address, "add", *membership)
+    try:
+        results, rows = run("client", "send_bw", MULTICAST)
+    finally:
+        guest.run(*address, "del", *membership)
+    assert shapes(results) == row_shapes(rows) == [(4096, 20)]
+
+
+def test_datagrams_that_never_come_are_not_waited_for(start):
+    ours, stock = start("server", "send_bw", "-c UD -n 20", "-n 30")
+    assert ours.wait() == 0 and stock.wait() == 0, f"{ours}\n{stock}"
+    assert json.loads(ours.stdout.splitlines()[0])["iterations"] == 20
 
 
 def test_verify_is_refused_with_a_stock_peer(start):
