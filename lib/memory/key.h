@@ -60,7 +60,8 @@ struct uroce_mr {
 	struct link_mapping mapping;
 	/* The pipeline's. */
 	uint32_t pins;	  /* mbufs that refer to it */
-	bool is_draining; /* takes no new pins */
+	bool is_draining; /* takes no new pins or syncs */
+	int sync_error;	  /* Linux reports lost data once, so this stays */
 	uint32_t syncs;
 	uint32_t windows;
 	/* The application's. */

@@ -66,8 +66,11 @@ syncer_poll(struct syncer *syncer)
 	if (syncer->reaped == syncer->finished)
 		return NULL;
 
-	const struct sync_job *job = &syncer->jobs[syncer->reaped++ % SYNC_JOBS];
+	struct sync_job *job = &syncer->jobs[syncer->reaped++ % SYNC_JOBS];
 
 	job->mr->syncs--;
+	if (job->error)
+		job->mr->sync_error = job->error;
+	job->error = job->mr->sync_error;
 	return job;
 }

@@ -18,6 +18,11 @@ check_attr(const struct addresses *ours, const struct uroce_ah_attr *attr)
 	if (attr->sgid_index >= ours->count)
 		return error_set(EINVAL, "sgid_index is %u, but the device's last GID is %u",
 				 attr->sgid_index, ours->count - 1);
+	if (memcmp(attr->reserved, (uint8_t[sizeof(attr->reserved)]){ 0 },
+		   sizeof(attr->reserved)) != 0)
+		return error_set(
+			EINVAL,
+			"the reserved bytes of the uroce_ah_attr are not 0; clear it first");
 	if (attr->sl > MAX_SERVICE_LEVEL)
 		return error_set(EINVAL, "sl is %u; the most is %d", attr->sl, MAX_SERVICE_LEVEL);
 	if (attr->flow_label > RTE_IPV6_HDR_FL_MASK)
@@ -37,19 +42,40 @@ check_attr(const struct addresses *ours, const struct uroce_ah_attr *attr)
 	return 0;
 }
 
-/* Returns NULL if there is no way. */
+/* Our address on the subnet of a host: `preferred` if that is one. NULL if there is none. */
 static const struct uroce_gid *
-route(const struct addresses *ours, const struct uroce_gid *to)
+address_beside(const struct addresses *ours, const struct address *preferred,
+	       const struct uroce_gid *host)
 {
-	const struct uroce_gid *gateway =
-		gid_is_ipv4(to) ? &ours->gateway_ipv4 : &ours->gateway_ipv6;
-
-	if (gid_is_multicast(to) || gid_is_link_local(to))
-		return to;
+	if (gid_is_multicast(host) || gid_is_link_local(host) || address_covers(preferred, host))
+		return &preferred->gid;
 	for (const struct address *own = ours->list; own < ours->list + ours->count; own++)
-		if (gid_is_ipv4(&own->gid) == gid_is_ipv4(to) && address_covers(own, to))
-			return to;
-	return gid_is_unset(gateway) ? NULL : gateway;
+		if (gid_is_ipv4(&own->gid) == gid_is_ipv4(host) && address_covers(own, host))
+			return &own->gid;
+	return NULL;
+}
+
+static int
+find_next_hop(struct path *path, struct net *net, const struct address *source)
+{
+	const struct addresses *ours = &net->link->addresses;
+	const struct uroce_gid *hop = &path->destination;
+	const struct rte_ether_addr local_mac = path->is_remote ? group_mac(hop) : net->link->mac;
+
+	if (!address_beside(ours, source, hop))
+		hop = path->is_ipv6 ? &ours->gateway_ipv6 : &ours->gateway_ipv4;
+	if (gid_is_unset(hop))
+		return error_set(
+			ENETUNREACH, "%s is off the subnet of %s; add gateway= to the SPEC",
+			gid_format(&path->destination).text, gid_format(&source->gid).text);
+
+	/* Routers ignore a request from outside their subnet. The kernel's may be on none of ours.
+	 */
+	const struct uroce_gid *asker = address_beside(ours, source, hop);
+
+	path->next_hop = neighbour_get(&net->neighbours, hop, asker ? asker : &source->gid,
+				       path->is_local ? &local_mac : NULL);
+	return path->next_hop ? 0 : error_set(ENOMEM, "no memory for a neighbour");
 }
 
 /* A packet that is never fragmented needs no ID. */
@@ -119,32 +145,21 @@ int
 path_open(struct path *path, struct net *net, const struct uroce_ah_attr *attr, uint32_t flow)
 {
 	const struct addresses *ours = &net->link->addresses;
-	const int error = check_attr(ours, attr);
-
-	if (error)
-		return error;
-
-	const struct uroce_gid *source = &ours->list[attr->sgid_index].gid;
-	const struct uroce_gid *next_hop = route(ours, &attr->dgid);
 	const bool is_own = addresses_find(ours, &attr->dgid) >= 0;
-	const bool is_local = is_own || gid_is_multicast(&attr->dgid);
-	const struct rte_ether_addr local_mac = is_own ? net->link->mac : group_mac(&attr->dgid);
-
-	if (!next_hop)
-		return error_set(ENETUNREACH,
-				 "%s is off the subnet of %s; add gateway= to the SPEC",
-				 gid_format(&attr->dgid).text, gid_format(source).text);
-	*path = (struct path){
-		.next_hop = neighbour_get(&net->neighbours, next_hop, source,
-					  is_local ? &local_mac : NULL),
+	struct path opened = {
 		.destination = attr->dgid,
 		.is_ipv6 = !gid_is_ipv4(&attr->dgid),
-		.is_local = is_local,
+		.is_local = is_own || gid_is_multicast(&attr->dgid),
 		.is_remote = !is_own,
 	};
-	if (!path->next_hop)
-		return error_set(ENOMEM, "no memory for a neighbour");
-	write_template(path, net, attr, attr->flow_label ? attr->flow_label : flow);
+	int error = check_attr(ours, attr);
+
+	if (!error)
+		error = find_next_hop(&opened, net, &ours->list[attr->sgid_index]);
+	if (error)
+		return error;
+	write_template(&opened, net, attr, attr->flow_label ? attr->flow_label : flow);
+	*path = opened;
 	return 0;
 }
 

@@ -49,8 +49,8 @@ pipeline_serve_call(struct pipeline *pipeline)
 	call->is_done = true;
 }
 
-int
-pipeline_try_run(struct pipeline *pipeline)
+static inline int
+run_rounds(struct pipeline *pipeline)
 {
 	int moved = 0;
 
@@ -60,6 +60,23 @@ pipeline_try_run(struct pipeline *pipeline)
 		if (!release_token(pipeline))
 			break;
 	}
+	return moved;
+}
+
+/* Verbs programs cancel their CQ threads, and a round has system calls at which that could strike.
+ */
+int
+pipeline_try_run(struct pipeline *pipeline)
+{
+	int state;
+
+	if (pipeline->mode != UROCE_MODE_ASSISTED)
+		return run_rounds(pipeline);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+
+	const int moved = run_rounds(pipeline);
+
+	pthread_setcancelstate(state, NULL);
 	return moved;
 }
 
@@ -94,11 +111,15 @@ int
 pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *argument)
 {
 	struct pipeline_call call = { .function = function, .argument = argument };
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 
 	while (!atomic_compare_exchange_strong(&pipeline->call, &(struct pipeline_call *){ NULL },
 					       &call))
 		help_or_yield(pipeline);
 	while (!call.is_done)
 		help_or_yield(pipeline);
+	pthread_setcancelstate(state, NULL);
 	return call.result < 0 ? error_set(-call.result, "%s", call.reason) : call.result;
 }

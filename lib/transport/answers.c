@@ -63,6 +63,19 @@ answers_add(struct uroce_qp *qp, enum answer_kind kind, uint32_t psn, uint32_t p
 	return answer;
 }
 
+/* An XRC request has its rights from an SRQ, which may have gone. */
+static bool
+is_still_in_domain(const struct uroce_qp *qp, const struct answer *answer,
+		   const struct packet *duplicate)
+{
+	if (!qp->xrcd)
+		return true;
+
+	const struct uroce_srq *srq = id_table_find(&qp->xrcd->srqs, packet_srq_number(duplicate));
+
+	return srq && srq->pd == answer->pd;
+}
+
 /* A repeated READ may ask for any part of the first one's PSNs, and is read anew. */
 static bool
 repeat(struct uroce_qp *qp, struct answer *answer, const struct packet *duplicate, uint32_t skipped)
@@ -77,9 +90,12 @@ repeat(struct uroce_qp *qp, struct answer *answer, const struct packet *duplicat
 		const struct uroce_sge range = reth_range(PACKET_HEADER(duplicate, reth));
 
 		if (qp_packets_for(qp, range.length) > answer->packets - skipped ||
+		    (range.length && range.lkey != answer->rest.lkey) ||
+		    !is_still_in_domain(qp, answer, duplicate) ||
 		    !(qp->attr.qp_access_flags & UROCE_ACCESS_REMOTE_READ))
 			return false;
-		answer->rest = range;
+		answer->rest.addr = range.addr;
+		answer->rest.length = range.length;
 	}
 	answer->next_psn = duplicate->psn;
 	answer->is_begun = false;
@@ -293,6 +309,13 @@ qp_synced(struct uroce_qp *qp, const struct sync_job *job)
 		refuse_late(qp, answer_at(qp, age), FAULT_SYNC);
 	else
 		finish_deferred(&qp->resp, answer_at(qp, age));
+}
+
+bool
+qp_send_last_reply(struct uroce_qp *qp)
+{
+	return qp->resp.reply && !qp->resp.owed && qp->path.next_hop->is_resolved &&
+	       !answers_send(qp);
 }
 
 bool

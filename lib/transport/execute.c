@@ -269,6 +269,8 @@ begin_sync(struct uroce_qp *qp, const struct key_scope *scope, const struct uroc
 
 	struct uroce_mr *mr = grant_region(grant);
 
+	if (mr->is_draining)
+		return FAULT_NONE; /* as if the ring were full */
 	qp->resp.sync = syncer_add(
 		&qp->transport->syncer,
 		(struct sync_job){

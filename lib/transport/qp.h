@@ -212,6 +212,8 @@ qp_state(const struct uroce_qp *qp)
 void qp_enter(struct uroce_qp *qp, enum uroce_qp_state state);
 /* Enters ERR, or SQE for a request of an unreliable QP, and flushes. Does nothing in ERR. */
 void qp_fail(struct uroce_qp *qp, enum fault fault);
+/* Puts an ACK or NAK that is due into the outbox, out of turn. Returns true if one was. */
+bool qp_send_last_reply(struct uroce_qp *qp);
 /* Enters ERR without completing anything, then or later: the application is discarding the QP. */
 void qp_abandon(struct uroce_qp *qp);
 /* Gives the responder a ring of another size, with the newest records that fit. None is owed. */

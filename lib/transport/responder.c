@@ -23,6 +23,8 @@ receive_out_of_order(struct uroce_qp *qp, const struct packet *packet)
 
 	if (psn_diff(packet->psn, resp->expected_psn) < 0) {
 		qp_count(qp, COUNTER_duplicate_requests);
+		/* Our answer may have gone to a MAC that the peer no longer has. */
+		neighbour_doubt(&qp->transport->net->neighbours, qp->path.next_hop, qp_now_ns(qp));
 		if (packet->op->flags & OP_ANSWERED)
 			answers_repeat(qp, packet);
 		else
@@ -67,7 +69,7 @@ check_request(const struct uroce_qp *qp, const struct packet *packet)
 static enum fault
 select_srq(struct uroce_qp *qp, const struct packet *packet)
 {
-	const uint32_t number = rte_be_to_cpu_32(PACKET_HEADER(packet, xrceth)->srq_num) & QPN_MASK;
+	const uint32_t number = packet_srq_number(packet);
 
 	if (qp->resp.message && number != qp->resp.srq_number)
 		return FAULT_OPCODE_SEQUENCE;

@@ -178,6 +178,7 @@ swap_region(void *argument)
 	if (result)
 		return result;
 	*mr = *call->other;
+	mr->sync_error = mr->base == old.base ? old.sync_error : 0;
 	*call->other = old;
 	return 0;
 }

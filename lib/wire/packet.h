@@ -25,6 +25,12 @@ struct packet {
 #define PACKET_HEADER(packet, name) \
 	((const struct name *)((const uint8_t *)(packet)->bth + (packet)->op->name))
 
+static inline uint32_t
+packet_srq_number(const struct packet *packet)
+{
+	return rte_be_to_cpu_32(PACKET_HEADER(packet, xrceth)->srq_num) & QPN_MASK;
+}
+
 /* `length` runs from the BTH, which the caller has seen to be whole, up to the ICRC. */
 static inline enum counter
 packet_parse(const uint8_t *data, uint32_t length, struct packet *packet)

@@ -41,6 +41,9 @@ int uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only);
  * Takes the oldest event. A CQ has at most one waiting, which its destruction withdraws. Events
  * need no acknowledgement.
  *
+ * If another thread may destroy the CQ, wait on the descriptor, and take and handle the event with
+ * a timeout of 0 under a lock that the destruction takes too.
+ *
  * @param timeout_ms How long to wait: 0 not at all, -1 without limit.
  * @return 0; -EAGAIN if none came in time; -EINTR.
  */
@@ -84,7 +87,8 @@ int uroce_async_fd(const struct uroce_device *device);
 
 /**
  * Takes an event. An object has at most one of each type waiting, and its destruction withdraws
- * them. The port's state is looked at 20 times a second.
+ * them. The advice at uroce_get_cq_event() holds here too. The port's state is looked at 20 times a
+ * second.
  *
  * @return As uroce_get_cq_event().
  */
