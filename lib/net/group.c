@@ -89,6 +89,23 @@ group_join(struct net *net, const struct uroce_gid *gid, void *member)
 	return 0;
 }
 
+/* If the announcement is lost or given up, the router's timer does the same, minutes later. */
+static void
+retire(struct net *net, struct group *group)
+{
+	struct group_table *table = &net->groups;
+
+	LIST_REMOVE(group, in_groups);
+	table->count--;
+	if (announce(net, &group->gid, false) || table->left_count == MAX_GROUPS) {
+		free(group);
+		return;
+	}
+	LIST_INSERT_HEAD(&table->left, group, in_groups);
+	table->left_count++;
+	table->due_ns = 0;
+}
+
 bool
 group_leave(struct net *net, struct group *group, void *member)
 {
@@ -99,10 +116,7 @@ group_leave(struct net *net, struct group *group, void *member)
 	group->members[index] = group->members[--group->member_count];
 	if (group->member_count || group->is_kept)
 		return true;
-	announce(net, &group->gid, false); /* if it is lost, the router's timer does the same */
-	LIST_REMOVE(group, in_groups);
-	net->groups.count--;
-	free(group);
+	retire(net, group);
 	return true;
 }
 
@@ -115,13 +129,20 @@ group_leave_all(struct net *net, void *member)
 	}
 }
 
-void
-group_free_all(struct group_table *table)
+static void
+free_groups(struct group_list *list)
 {
-	for (struct group *next, *group = LIST_FIRST(&table->groups); group; group = next) {
+	for (struct group *next, *group = LIST_FIRST(list); group; group = next) {
 		next = LIST_NEXT(group, in_groups);
 		free(group);
 	}
+}
+
+void
+group_free_all(struct group_table *table)
+{
+	free_groups(&table->groups);
+	free_groups(&table->left);
 }
 
 void
@@ -142,13 +163,29 @@ group_query(struct net *net, const struct uroce_gid *gid, uint64_t within_ns)
 	}
 }
 
+/* Returns false if some still wait for room. */
+static bool
+announce_left(struct net *net)
+{
+	for (struct group *next, *group = LIST_FIRST(&net->groups.left); group; group = next) {
+		next = LIST_NEXT(group, in_groups);
+		if (!announce(net, &group->gid, false))
+			return false;
+		LIST_REMOVE(group, in_groups);
+		net->groups.left_count--;
+		free(group);
+	}
+	return true;
+}
+
+/* Leaving comes first, as a group may have been joined again since. */
 void
 group_report_due(struct net *net)
 {
 	struct group_table *table = &net->groups;
 	struct group *group;
 
-	table->due_ns = NEVER;
+	table->due_ns = announce_left(net) ? NEVER : net->now_ns + NO_ROOM_RETRY_NS;
 	LIST_FOREACH(group, &table->groups, in_groups) {
 		if (group->report_at_ns <= net->now_ns) {
 			if (!announce(net, &group->gid, true))

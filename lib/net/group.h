@@ -25,9 +25,12 @@ struct group {
 	LIST_ENTRY(group) in_groups;
 };
 
+LIST_HEAD(group_list, group);
+
 struct group_table {
-	LIST_HEAD(, group) groups;
-	uint32_t count;
+	struct group_list groups;
+	struct group_list left; /* whose leaving there has been no room to announce */
+	uint32_t count, left_count;
 	uint64_t due_ns; /* no report is due before this */
 };
 

@@ -101,20 +101,34 @@ advertise(struct net *net, const struct frame *frame, const struct uroce_gid *ta
 				  .target = *target });
 }
 
-enum counter
-nd_receive(struct net *net, const struct frame *frame)
+static bool
+is_well_formed(const struct frame *frame, const struct nd_body *body, bool asks,
+	       const struct rte_ether_addr **mac)
 {
-	const size_t fixed = CONTROL_HEADER_SIZE + sizeof(struct nd_body);
-	const struct nd_body *body = (const struct nd_body *)(frame->body + CONTROL_HEADER_SIZE);
-	const bool asks = frame->body[0] == ND_NEIGHBOR_SOLICIT;
-	const struct rte_ether_addr *mac = NULL;
+	const size_t fixed = CONTROL_HEADER_SIZE + sizeof(*body);
 
 	if (frame->body_length < fixed || frame->body[1] ||
 	    ((const struct rte_ipv6_hdr *)frame->ip)->hop_limits != ND_HOP_LIMIT ||
 	    !gid_is_unicast(&body->target) || gid_is_ipv4(&body->target) ||
 	    gid_is_multicast(&frame->source) ||
+	    !rte_is_unicast_ether_addr(&frame->ethernet->src_addr) ||
 	    !find_mac(frame->body + fixed, frame->body_length - fixed,
-		      asks ? ND_OPT_SOURCE_LINKADDR : ND_OPT_TARGET_LINKADDR, &mac))
+		      asks ? ND_OPT_SOURCE_LINKADDR : ND_OPT_TARGET_LINKADDR, mac))
+		return false;
+	/* A MAC needs an address to belong to, and a solicited answer goes to the asker alone. */
+	if (asks)
+		return !*mac || !gid_is_unset(&frame->source);
+	return !(body->flags & FLAG_SOLICITED) || !gid_is_multicast(&frame->destination);
+}
+
+enum counter
+nd_receive(struct net *net, const struct frame *frame)
+{
+	const struct nd_body *body = (const struct nd_body *)(frame->body + CONTROL_HEADER_SIZE);
+	const bool asks = frame->body[0] == ND_NEIGHBOR_SOLICIT;
+	const struct rte_ether_addr *mac = NULL;
+
+	if (!is_well_formed(frame, body, asks, &mac))
 		return COUNTER_drop_bad_nd;
 	if (!asks) {
 		neighbour_learn(&net->neighbours, &body->target, mac, net->now_ns);

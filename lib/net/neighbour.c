@@ -6,6 +6,7 @@
 
 /* An RDMA timeout is far shorter than ARP's usual second, so the first requests come quickly. */
 #define FIRST_PATIENCE_NS UINT64_C(2000000)
+#define HURRY_NS UINT64_C(100000000)
 #define LAST_PATIENCE_NS UINT64_C(1000000000)
 
 /* A known MAC stays in use while it is asked for again, for about three seconds. */
@@ -88,16 +89,25 @@ neighbour_put(struct neighbour *neighbour)
 	free(neighbour);
 }
 
+/* One that stays away is left to the slowing requests, however many packets want it. */
+static bool
+is_worth_asking(const struct neighbour *neighbour, uint64_t now_ns)
+{
+	const uint64_t quiet_ns = now_ns - neighbour->asked_at_ns;
+
+	if (!neighbour->is_resolved)
+		return quiet_ns >= FIRST_PATIENCE_NS &&
+		       now_ns - neighbour->awaited_at_ns < HURRY_NS;
+	return quiet_ns >= RECHECK_PATIENCE_NS && !neighbour->is_asking &&
+	       neighbour->stale_at_ns != NEVER;
+}
+
 void
 neighbour_doubt(struct neighbour_table *table, struct neighbour *neighbour, uint64_t now_ns)
 {
-	const bool is_early = now_ns - neighbour->asked_at_ns <
-			      (neighbour->is_resolved ? RECHECK_PATIENCE_NS : FIRST_PATIENCE_NS);
-
 	if (!neighbour->is_resolved && neighbour->awaited_at_ns == NEVER)
 		neighbour->awaited_at_ns = now_ns;
-	if (!is_early && neighbour->stale_at_ns != NEVER &&
-	    !(neighbour->is_resolved && neighbour->is_asking))
+	if (is_worth_asking(neighbour, now_ns))
 		start_asking(table, neighbour);
 }
 
