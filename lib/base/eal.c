@@ -13,6 +13,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Nothing reserves the pages between our look at them and the EAL's claim. */
+#define HUGEPAGE_CURE \
+	"if other processes have taken the hugepages, start again with UROCE_EAL=--no-huge; else "
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Under the lock. rte_eal_init() cannot run twice, so its failure is for good. */
 static struct eal_args args;
@@ -61,9 +65,9 @@ initialise(void *unused __rte_unused)
 	if (used < 0) {
 		failure = rte_errno > 0 && rte_errno < RTE_MIN_ERRNO ? rte_errno : EIO;
 		snprintf(failure_reason, sizeof(failure_reason),
-			 "DPDK did not start (%s); check UROCE_EAL if it is set, or set it to "
+			 "DPDK did not start (%s); %scheck UROCE_EAL if it is set, or set it to "
 			 "'--log-level=*:debug' to see more",
-			 eal_complaint(failure));
+			 eal_complaint(failure), args.uses_hugepages ? HUGEPAGE_CURE : "");
 	} else if (used + 1 < args.count) {
 		failure = EINVAL;
 		snprintf(failure_reason, sizeof(failure_reason),

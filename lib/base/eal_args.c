@@ -98,6 +98,7 @@ add_memory(struct eal_args *args, const struct user_words *user)
 	const bool huge = !USER_HAS(user, "--no-huge") &&
 			  (wants_huge || hugepages_are_free(21) || hugepages_are_free(30));
 
+	args->uses_hugepages = huge;
 	if (!huge)
 		add(args, "--no-huge");
 	if (!wants_files)

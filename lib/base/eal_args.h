@@ -14,6 +14,7 @@ enum {
 struct eal_args {
 	int count;
 	char *words[EAL_OWN_WORDS + EAL_USER_WORDS + 1];
+	bool uses_hugepages;
 	bool user_wants_log;
 	/* What the words point into. */
 	char user_text[4096];

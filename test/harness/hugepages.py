@@ -3,6 +3,7 @@
 
 import fcntl
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,10 @@ class Hugepages:
         self._lock = SETTING.open()
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self._before = persistent()
+        # It restores the number when its input ends: even if we are killed, and under the lock.
+        self._restorer = subprocess.Popen(
+            ["sh", "-c", 'cat; echo "$1" >"$2"', "sh", str(self._before), SETTING],
+            stdin=subprocess.PIPE, pass_fds=[self._lock.fileno()], start_new_session=True)
 
     def add(self, count: int) -> None:
         SETTING.write_text(str(self._before + count))
@@ -39,5 +44,6 @@ class Hugepages:
             pytest.skip("needs a machine without hugepages of its own")
 
     def close(self) -> None:
-        SETTING.write_text(str(self._before))
+        self._restorer.communicate()
         self._lock.close()
+        assert self._restorer.returncode == 0, f"could not restore {SETTING}"

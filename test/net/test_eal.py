@@ -73,6 +73,11 @@ def test_heap_that_is_too_small_names_the_cure(host, endpoint):
     assert "UROCE_EAL='-m MIB'" in ours.refusal(NULL_PORT)
 
 
+def test_hugepages_that_are_not_there_name_the_cure(host, endpoint):
+    ours = endpoint(host, env={"UROCE_EAL": "--in-memory -m 100000000"})
+    assert "start again with UROCE_EAL=--no-huge" in ours.refusal(NULL_PORT)
+
+
 def test_eal_of_the_application_is_used_with_a_port_that_it_probed(host, endpoint, socket_path):
     ours, peer = endpoint(host, env={"UROCE_EAL": "ignored"}), endpoint(host)
     ours.ask("eal", "--no-huge -m 128 --no-pci --no-shconf --no-telemetry --vdev=net_null0")
