@@ -5,6 +5,7 @@
  */
 #include "unit.h"
 #include "wire/frame.h"
+#include "wire/icrc.h"
 #include "wire/packet.h"
 
 #include <glob.h>
@@ -13,10 +14,8 @@
 
 enum {
 	MAX_FRAMES = 128,
-	/* In an untagged frame. */
-	IP_START = 14,
-	UDP_START = 34,
-	BTH_START = 42,
+	IP_START = 14, /* in an untagged frame */
+	MUTABLE_SPAN = 60,
 };
 
 /* The file last loaded. Each frame has a heap block of its own size, for ASan's sake. */
@@ -103,18 +102,18 @@ packet_of(const char *name, unsigned int number)
 
 static const struct census {
 	const char *name;
-	unsigned int rc, unreliable, arp, ipv6, bad_icrc;
+	unsigned int rc, uc, ud, arp, icmpv6, bad_icrc;
 } censuses[] = {
-	{ "cm-rej", .unreliable = 2 },
-	{ "cm-rping", .rc = 12, .unreliable = 5, .arp = 2 },
-	{ "cm-sidr", .unreliable = 6 },
-	{ "ipv6-cm-rping", .ipv6 = 21 },
-	{ "ipv6-rc", .ipv6 = 22 },
-	{ "ipv6-ud", .ipv6 = 2 },
-	{ "nvme-1-connect", .rc = 81, .unreliable = 6 },
+	{ "cm-rej", .ud = 2 },
+	{ "cm-rping", .rc = 12, .ud = 5, .arp = 2 },
+	{ "cm-sidr", .ud = 6 },
+	{ "ipv6-cm-rping", .rc = 12, .ud = 5, .icmpv6 = 4 },
+	{ "ipv6-rc", .rc = 18, .icmpv6 = 4 },
+	{ "ipv6-ud", .ud = 2 },
+	{ "nvme-1-connect", .rc = 81, .ud = 6 },
 	{ "nvme-2-scan", .rc = 88 },
 	{ "nvme-3-write-read", .rc = 30 },
-	{ "nvme-4-disconnect", .rc = 30, .unreliable = 4 },
+	{ "nvme-4-disconnect", .rc = 30, .ud = 4 },
 	{ "rc-atomic", .rc = 4 },
 	{ "rc-atomic-write", .rc = 4 },
 	{ "rc-flush", .rc = 4, .bad_icrc = 2 },
@@ -128,9 +127,9 @@ static const struct census {
 	{ "rc-send-mtu4096", .rc = 8, .arp = 2 },
 	{ "rc-write", .rc = 6 },
 	{ "rc-write-imm", .rc = 6 },
-	{ "uc", .unreliable = 16 },
-	{ "ud", .unreliable = 2 },
-	{ "vlan-cm-rping", .rc = 12, .unreliable = 5, .arp = 2 },
+	{ "uc", .uc = 16 },
+	{ "ud", .ud = 2 },
+	{ "vlan-cm-rping", .rc = 12, .ud = 5, .arp = 2 },
 };
 
 static void
@@ -140,41 +139,57 @@ count_frame(const struct captured *captured, struct census *census)
 	struct packet packet;
 	const enum counter drop = judge(captured->bytes, captured->length, &frame, &packet);
 
-	if (drop == COUNTER_drop_other_protocol)
-		census->ipv6++;
-	else if (drop == COUNTER_drop_bad_icrc)
+	if (drop == COUNTER_drop_bad_icrc) {
 		census->bad_icrc++;
-	else if (drop != NO_DROP)
+	} else if (drop != NO_DROP) {
 		fail_msg("%s: a frame is dropped as counter %d", census->name, drop);
-	else if (frame.kind != FRAME_ROCE)
+	} else if (frame.kind != FRAME_ROCE) {
 		census->arp += frame.kind == FRAME_ARP;
-	else if ((packet.bth->opcode & TRANSPORT_MASK) == TRANSPORT_RC)
-		census->rc++;
-	else
-		census->unreliable++;
+		census->icmpv6 += frame.kind == FRAME_ICMPV6;
+	} else {
+		const unsigned int transport = packet.bth->opcode & TRANSPORT_MASK;
+
+		census->rc += transport == TRANSPORT_RC;
+		census->uc += transport == TRANSPORT_UC;
+		census->ud += transport == TRANSPORT_UD;
+	}
 }
 
 static void
-every_ipv4_packet_parses_with_a_good_icrc(UNUSED void **state)
+check_census(const struct census *want)
 {
+	struct census got = { .name = want->name };
+
+	load(want->name);
+	for (unsigned int i = 0; i < capture.count; i++)
+		count_frame(&capture.frames[i], &got);
+	if (got.rc != want->rc || got.uc != want->uc || got.ud != want->ud ||
+	    got.arp != want->arp || got.icmpv6 != want->icmpv6 || got.bad_icrc != want->bad_icrc)
+		fail_msg("%s with %s: %u RC, %u UC, %u UD, %u ARP, %u ICMPv6, %u bad ICRCs",
+			 got.name, icrc_kernel->name, got.rc, got.uc, got.ud, got.arp, got.icmpv6,
+			 got.bad_icrc);
+}
+
+static void
+every_packet_parses_with_a_good_icrc_by_every_kernel(UNUSED void **state)
+{
+	const struct icrc_kernel *const chosen = icrc_kernel;
 	glob_t files;
 
 	assert_int_equal(glob(CAPTURES "/*.pcap", 0, NULL, &files), 0);
 	assert_int_equal(files.gl_pathc, RTE_DIM(censuses));
 	globfree(&files);
 
-	for (const struct census *want = censuses; want < censuses + RTE_DIM(censuses); want++) {
-		struct census got = { .name = want->name };
-
-		load(want->name);
-		for (unsigned int i = 0; i < capture.count; i++)
-			count_frame(&capture.frames[i], &got);
-		if (got.rc != want->rc || got.unreliable != want->unreliable ||
-		    got.arp != want->arp || got.ipv6 != want->ipv6 ||
-		    got.bad_icrc != want->bad_icrc)
-			fail_msg("%s: %u RC, %u unreliable, %u ARP, %u IPv6, %u bad ICRCs",
-				 got.name, got.rc, got.unreliable, got.arp, got.ipv6, got.bad_icrc);
+	for (const struct icrc_kernel *const *kernel = icrc_kernels; *kernel; kernel++) {
+		if (!(*kernel)->is_supported()) {
+			print_message("this CPU cannot run the %s kernel\n", (*kernel)->name);
+			continue;
+		}
+		icrc_kernel = *kernel;
+		for (size_t i = 0; i < RTE_DIM(censuses); i++)
+			check_census(&censuses[i]);
 	}
+	icrc_kernel = chosen;
 }
 
 static void
@@ -212,6 +227,9 @@ base_headers_read_as_in_tshark(UNUSED void **state)
 		{ "nvme-3-write-read", 16, "RC_SEND_ONLY_INV", 0x24, 6166936, true, 16 },
 		{ "vlan-cm-rping", 14, "RC_WRITE_ONLY", 0x27, 7674333, true, 64 },
 		{ "ud", 2, "UD_SEND_ONLY_IMM", 0x1d, 257, false, 1024 },
+		{ "ipv6-rc", 9, "RC_SEND_LAST", 0x1e, 259, true, 453 },
+		{ "ipv6-ud", 2, "UD_SEND_ONLY_IMM", 0x1f, 257, false, 1024 },
+		{ "uc", 4, "UC_SEND_LAST", 0x1c, 259, false, 453 },
 	};
 
 	for (size_t i = 0; i < RTE_DIM(rows); i++) {
@@ -293,6 +311,15 @@ addresses_are_found_behind_a_vlan_tag(UNUSED void **state)
 }
 
 static void
+ipv6_addresses_read_as_in_tshark(UNUSED void **state)
+{
+	const struct frame frame = frame_of("ipv6-rc", 5);
+
+	assert_string_equal(gid_format(&frame.source).text, "2001:db8::2");
+	assert_string_equal(gid_format(&frame.destination).text, "2001:db8::1");
+}
+
+static void
 three_payloads_join_into_the_written_message(UNUSED void **state)
 {
 	uint32_t offset = 0;
@@ -307,13 +334,13 @@ three_payloads_join_into_the_written_message(UNUSED void **state)
 }
 
 static void
-frame_cut_short_anywhere_counts_as_truncated(UNUSED void **state)
+cut_every_frame(const char *name, unsigned int count)
 {
 	struct frame frame;
 	struct packet packet;
 
-	load("vlan-cm-rping");
-	assert_int_equal(capture.count, 19);
+	load(name);
+	assert_int_equal(capture.count, count);
 	for (unsigned int i = 0; i < capture.count; i++)
 		for (uint32_t length = 1; length < capture.frames[i].length; length++) {
 			uint8_t *bytes = copy_of(capture.frames[i].bytes, length);
@@ -325,36 +352,59 @@ frame_cut_short_anywhere_counts_as_truncated(UNUSED void **state)
 }
 
 static void
-icrc_notices_every_bit_but_those_that_routers_change(UNUSED void **state)
+frame_cut_short_anywhere_counts_as_truncated(UNUSED void **state)
 {
-	const struct frame frame = frame_of("rc-write-imm", 1);
-	const struct captured *captured = &capture.frames[0];
+	cut_every_frame("vlan-cm-rping", 19);
+	cut_every_frame("ipv6-cm-rping", 21);
+}
+
+/* `mutable` has the bits that may change, from the IP header on. */
+static void
+flip_every_bit(const char *name, unsigned int number, const uint8_t mutable[MUTABLE_SPAN])
+{
+	const struct frame frame = frame_of(name, number);
+	const struct captured *captured = &capture.frames[number - 1];
 
 	for (uint32_t at = 0; at < captured->length; at++) {
-		const bool may_change = at < IP_START || at == IP_START + 1 || at == IP_START + 8 ||
-					at == IP_START + 10 || at == IP_START + 11 ||
-					at == UDP_START + 6 || at == UDP_START + 7 ||
-					at == BTH_START + 4;
+		const uint8_t bits = at < IP_START		    ? 0xff
+				     : at < IP_START + MUTABLE_SPAN ? mutable[at - IP_START]
+								    : 0;
 
 		for (int bit = 0; bit < 8; bit++) {
 			captured->bytes[at] ^= 1 << bit;
-			if (frame_icrc_is_good(&frame) != may_change)
-				fail_msg("bit %d of byte %u", bit, at);
+			if (frame_icrc_is_good(&frame) != (bits >> bit & 1))
+				fail_msg("%s: bit %d of byte %u", name, bit, at);
 			captured->bytes[at] ^= 1 << bit;
 		}
 	}
+}
+
+/* The traffic class, flow label, hop limit, checksums and congestion bits. */
+static void
+icrc_notices_every_bit_but_those_that_routers_change(UNUSED void **state)
+{
+	static const uint8_t ipv4[MUTABLE_SPAN] = { [1] = 0xff,	    [8] = 0xff,	     [10] = 0xff,
+						    0xff,	    [20 + 6] = 0xff, 0xff,
+						    [28 + 4] = 0xff };
+	static const uint8_t ipv6[MUTABLE_SPAN] = { 0x0f, 0xff,		  0xff,
+						    0xff, [7] = 0xff,	  [40 + 6] = 0xff,
+						    0xff, [48 + 4] = 0xff };
+
+	flip_every_bit("rc-write-imm", 1, ipv4);
+	flip_every_bit("ipv6-rc", 6, ipv6);
 }
 
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_ipv4_packet_parses_with_a_good_icrc),
+		cmocka_unit_test(every_packet_parses_with_a_good_icrc_by_every_kernel),
 		cmocka_unit_test(the_two_bad_icrcs_are_the_flush_requests),
 		cmocka_unit_test(base_headers_read_as_in_tshark),
 		cmocka_unit_test(request_headers_read_as_in_tshark),
 		cmocka_unit_test(acknowledgements_read_as_in_tshark),
 		cmocka_unit_test(addresses_are_found_behind_a_vlan_tag),
+		cmocka_unit_test(ipv6_addresses_read_as_in_tshark),
 		cmocka_unit_test(three_payloads_join_into_the_written_message),
 		cmocka_unit_test(frame_cut_short_anywhere_counts_as_truncated),
 		cmocka_unit_test(icrc_notices_every_bit_but_those_that_routers_change),
