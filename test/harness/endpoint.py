@@ -10,6 +10,7 @@ from harness.process import Process, wait_until
 
 MESSAGE_SIZE = 65536
 SUCCESS, RETRY_EXCEEDED = 0, 12
+PORT_ACTIVE, PORT_ERROR = 9, 10
 
 
 class Endpoint:
@@ -56,8 +57,8 @@ class Endpoint:
     def wait_for_link(self, up: bool) -> None:
         wait_until(lambda: self.query("up") == up, f"a link with up={up}", limit_s=10)
 
-    def connect(self, peer: "Endpoint") -> None:
-        ours, theirs = self.ask("offer")["offer"], peer.ask("offer")["offer"]
+    def connect(self, peer: "Endpoint", gid_index: int = 0) -> None:
+        ours, theirs = (end.ask("offer", str(gid_index))["offer"] for end in (self, peer))
         self.ask("connect", theirs)
         peer.ask("connect", ours)
 
@@ -65,9 +66,9 @@ class Endpoint:
         self.ask("post", letter)
         return self.ask("reap")
 
-    def check_writes_to(self, peer: "Endpoint") -> None:
+    def check_writes_to(self, peer: "Endpoint", gid_index: int = 0) -> None:
         """Connects new QPs, and sees a whole message arrive."""
-        self.connect(peer)
+        self.connect(peer, gid_index)
         completion = self.write("a")
         assert completion["status"] == SUCCESS, completion["failure"]
         assert peer.ask("count", "a")["count"] == MESSAGE_SIZE

@@ -28,6 +28,10 @@ def need_module(name: str, package: str) -> None:
         missing_package(package)
 
 
+def need_ipv6() -> None:
+    need_kernel(os.path.exists("/proc/sys/net/ipv6"), "IPv6")
+
+
 def need_root() -> None:
     if os.geteuid():
         pytest.skip("needs root")

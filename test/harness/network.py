@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from harness.needs import need_kernel, need_program, need_root
+from harness.needs import need_ipv6, need_kernel, need_program, need_root
 from harness.process import Host, Process, Word, wait_until
 
 
@@ -41,6 +41,15 @@ class Namespace(Host):
 
     def add_address(self, name: str, address: str) -> None:
         self.ip("address", "add", address, "dev", name)
+
+    def enable_ipv6(self, name: str, *addresses: str) -> None:
+        """The interface has these addresses alone, and can use them at once."""
+        need_ipv6()
+        self.ip("link", "set", name, "addrgenmode", "none")
+        self.sysctl(f"net/ipv6/conf/{name}/accept_dad", 0)
+        self.sysctl(f"net/ipv6/conf/{name}/disable_ipv6", 0)
+        for address in addresses:
+            self.ip("address", "add", address, "dev", name, "nodad")
 
     def add_tap(self, name: str, mtu: int = 1500) -> None:
         need_kernel(Path("/dev/net/tun").exists(), "tap interfaces")

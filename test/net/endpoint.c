@@ -4,6 +4,7 @@
  * answer. Commands act on the device last opened, or chosen with `use`. test/harness/endpoint.py is
  * its other half.
  */
+#include <arpa/inet.h>
 #include <errno.h>
 #include <poll.h>
 #include <rte_common.h>
@@ -112,6 +113,18 @@ do_close(char *unused __rte_unused)
 	return error ? error : uroce_close_device(side->device);
 }
 
+static void
+print_gids(void)
+{
+	char text[INET6_ADDRSTRLEN];
+	struct uroce_gid gid;
+
+	printf(", \"gids\": [");
+	for (uint32_t i = 0; !uroce_query_gid(side->device, i, &gid); i++)
+		printf("%s\"%s\"", i ? ", " : "", inet_ntop(AF_INET6, &gid, text, sizeof(text)));
+	putchar(']');
+}
+
 static int
 do_query(char *unused __rte_unused)
 {
@@ -127,6 +140,7 @@ do_query(char *unused __rte_unused)
 	       device.hugepages);
 	printf(", \"mac\": \"%02x:%02x:%02x:%02x:%02x:%02x\"", port.mac[0], port.mac[1],
 	       port.mac[2], port.mac[3], port.mac[4], port.mac[5]);
+	print_gids();
 	for (uint32_t i = 0; (name = uroce_counter_name(i)); i++)
 		if (!uroce_read_counter(side->device, name, &value))
 			printf(", \"%s\": %lu", name, value);
@@ -134,13 +148,14 @@ do_query(char *unused __rte_unused)
 }
 
 static int
-create_qp(void)
+create_qp(enum uroce_qp_type type, uint32_t gid_index)
 {
 	struct uroce_qp_init_attr attr = {
 		.size = sizeof(attr),
-		.qp_type = UROCE_QPT_RC,
+		.qp_type = type,
 		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
 		.flags = UROCE_QP_SIGNAL_ALL,
+		.gid_index = gid_index,
 	};
 
 	side->pd = uroce_alloc_pd(side->device);
@@ -158,15 +173,15 @@ create_qp(void)
 	return side->mr && side->qp ? 0 : -errno;
 }
 
-/* Replaces the QP, and describes the new one in hexadecimal. */
+/* Replaces the QP with one on this GID, and describes that in hexadecimal. */
 static int
-do_offer(char *unused __rte_unused)
+do_offer(char *gid_index)
 {
 	struct offer offer;
 	int error = drop_qp();
 
 	if (!error)
-		error = create_qp();
+		error = create_qp(UROCE_QPT_RC, gid_index ? strtoul(gid_index, NULL, 10) : 0);
 	if (error)
 		return error;
 	offer.addr = (uintptr_t)side->buffer + MESSAGE_SIZE;
@@ -238,6 +253,38 @@ do_count(char *letter)
 	return 0;
 }
 
+/* Attaches a UD QP, which the first call makes, to a group that is written as a GID. */
+static int
+do_join(char *group)
+{
+	const int error = side->qp ? 0 : create_qp(UROCE_QPT_UD, 0);
+	struct uroce_gid gid = { 0 };
+
+	inet_pton(AF_INET6, group, &gid);
+	return error ? error : uroce_attach_mcast(side->qp, &gid);
+}
+
+static int
+do_leave(char *group)
+{
+	struct uroce_gid gid = { 0 };
+
+	inet_pton(AF_INET6, group, &gid);
+	return uroce_detach_mcast(side->qp, &gid);
+}
+
+/* Sleeps until the next asynchronous event. */
+static int
+do_event(char *unused __rte_unused)
+{
+	struct uroce_async_event event;
+	const int error = uroce_get_async_event(side->device, -1, &event);
+
+	if (!error)
+		printf(", \"event\": %d", event.event_type);
+	return error;
+}
+
 /* Leaves a child that holds a copy of every descriptor. */
 static int
 do_fork(char *unused __rte_unused)
@@ -293,7 +340,8 @@ static const struct {
 	{ "close", do_close },	   { "query", do_query }, { "offer", do_offer },
 	{ "connect", do_connect }, { "post", do_post },	  { "reap", do_reap },
 	{ "count", do_count },	   { "spin", do_spin },	  { "flood", do_flood },
-	{ "fork", do_fork },
+	{ "fork", do_fork },	   { "join", do_join },	  { "leave", do_leave },
+	{ "event", do_event },
 };
 
 static int
