@@ -1,1 +1,3 @@
 executable('every_opcode', 'every_opcode.c', dependencies: uroce_dep)
+
+subdir('puppet')

@@ -4,6 +4,7 @@
 import platform
 import shlex
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import IPv6Address
 from pathlib import Path
@@ -84,15 +85,26 @@ class Job:
         return (f"guest$ {self._command}\n{self.stdout[-4000:]}{self.stderr[-4000:]}"
                 f"[status {self.status}]")
 
-    def wait(self) -> int:
-        """Returns its status. Fails the test past the time limit."""
-        while (status := self.status) is None:
+    def write(self, line: str) -> None:
+        """Only once the job has shown that it runs."""
+        self._qemu.write(f"tell {self._stem.name} {line}")
+
+    def wait_for(self, condition: Callable[[], object], what: str) -> None:
+        """Fails if the job ends, or its time does, before the condition holds."""
+        while True:
+            over = self.status is not None or time.monotonic() > self._deadline
+            if condition():
+                return
             if self._qemu.status is not None:
                 pytest.fail(f"the guest has stopped\n{self}\n{self._qemu}")
-            if time.monotonic() > self._deadline:
-                pytest.fail(f"still running at its time limit\n{self}")
-            time.sleep(0.01)
-        return status
+            if over:
+                pytest.fail(f"waited in vain for {what}\n{self}")
+            time.sleep(0.002)
+
+    def wait(self) -> int:
+        """Returns its status. Fails the test past the time limit."""
+        self.wait_for(lambda: self.status is not None, "its end")
+        return int(self._read(".status"))
 
     def finish(self) -> str:
         """Waits for success, and returns the standard output."""
@@ -167,6 +179,7 @@ class Guest:
             echo 1 >/proc/sys/net/ipv6/conf/vlan0/addr_gen_mode
             ip link set vlan0 up
             {additions}
+            ip address add fe80::1/64 dev vlan0 # late, for its GID; neighbour probes need one
             cd /sys/class/infiniband/{DEVICE}/ports/1/gids
             until grep -q {last} ?; do sleep 0.05; done
             cat ?""").split()]
