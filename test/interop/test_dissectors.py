@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What two uroce processes send each other on a veth pair, as tshark and scapy read it."""
+"""RC over IPv4 between two uroce processes on a veth pair, as tshark and scapy read it."""
 
 import json
-import signal
 import sys
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
-from harness.needs import need_module, need_program
+from dissection import (ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD, READ, READ_RESPONSE, SEND,
+                        SEND_IMM, WRITE, WRITE_IMM, assert_scapy_agrees, assert_sent, dissect,
+                        recording, segments)
 from harness.network import Network
 
 RESPONDER, REQUESTER = "192.0.2.1", "192.0.2.2"
@@ -17,45 +18,6 @@ LENGTHS = [0, 1, 2, 3, 13, 1024, 2501, 4096, 9001]
 # As in every_opcode.c.
 DATA = bytes(255 - i % 251 for i in range(max(LENGTHS)))
 IMMEDIATE, COMPARE_ADD, SWAP = 0x01020304, 0x1111222233334444, 0x5555666677778888
-
-# First, middle, last and only.
-WRITE, WRITE_IMM = (6, 7, 8, 10), (6, 7, 9, 11)
-SEND, SEND_IMM = (0, 1, 2, 4), (0, 1, 3, 5)
-READ_RESPONSE = (13, 14, 15, 16)
-READ, ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD = 12, 17, 18, 19, 20
-
-TEXT_FIELDS = ["eth.src", "eth.dst", "ip.src", "ip.dst", "arp.src.hw_mac", "arp.src.proto_ipv4",
-               "infiniband.immdt", "udp.payload", "_ws.expert.message",
-               "_ws.malformed"]
-NUMBER_FIELDS = ["vlan.id", "arp.opcode", "ip.flags.df", "ip.checksum.status",
-                 "udp.srcport", "udp.dstport", "data.len"] + ["infiniband." + name for name in (
-                     "bth.opcode bth.se bth.padcnt bth.tver bth.p_key bth.destqp bth.a bth.psn "
-                     "reth.va reth.r_key reth.dmalen atomiceth.swapdt atomiceth.cmpdt "
-                     "aeth.syndrome aeth.syndrome.opcode aeth.msn atomicacketh.origremdt").split()]
-
-
-def record(namespace, command, path):
-    """Captures all that a command sends. A frame shows once, at the end where it arrives."""
-    dumpcap = namespace.start(need_program("dumpcap", "tshark"), "-i", "v0", "-i", "v1", "-w", path)
-    dumpcap.wait_for_output("File: ")
-    output = namespace.run(*command)
-    count = sum(namespace.link(name)["stats64"]["rx"]["packets"] for name in ("v0", "v1"))
-    dumpcap.wait_for_output(f"Packets: {count} ")
-    dumpcap.send_signal(signal.SIGINT)
-    dumpcap.finish()
-    return output
-
-
-def dissect(namespace, path):
-    """A dictionary for each frame, of the fields that it has."""
-    names = TEXT_FIELDS + NUMBER_FIELDS
-    # tshark takes any very short SEND for a broken RPC over RDMA message, Linux's too.
-    lines = namespace.run(need_program("tshark", "tshark"), "-n", "-r", path,
-                          "--disable-protocol", "rpcordma",
-                          "-o", "ip.check_checksum:TRUE", "-T", "fields", "-E", "occurrence=f",
-                          *(f"-e{name}" for name in names)).splitlines()
-    return [{name.removeprefix("infiniband."): int(text, 0) if name in NUMBER_FIELDS else text
-             for name, text in zip(names, line.split("\t"), strict=True) if text} for line in lines]
 
 
 @pytest.fixture(scope="module", params=[(1500, 1024, None), (9000, 4096, 5)],
@@ -69,7 +31,8 @@ def traffic(request, build, tmp_path_factory):
     with closing(Network(folder / "logs")) as network:
         namespace = network.namespace()
         network.veth(namespace, "v0", namespace, "v1", ip_mtu)
-        output = record(namespace, [build / "test/interop/every_opcode", *specs, *LENGTHS], path)
+        with recording(namespace, path):
+            output = namespace.run(build / "test/interop/every_opcode", *specs, *LENGTHS)
         frames = dissect(namespace, path)
     qps = [SimpleNamespace(**json.loads(line)) for line in output.splitlines()]
     return SimpleNamespace(path=path, mtu=mtu, vlan=vlan, frames=frames,
@@ -82,27 +45,18 @@ def packets_to(traffic, address, qpn):
             if packet["ip.dst"] == address and packet["bth.destqp"] == qpn]
 
 
-def segments(opcodes, length, mtu):
-    """The fields that follow from how a message is cut into packets."""
-    first, middle, last, only = opcodes
-    pieces = [DATA[at:min(at + mtu, length)] for at in range(0, length or 1, mtu)]
-    series = [only] if len(pieces) == 1 else [first, *[middle] * (len(pieces) - 2), last]
-    return [{"bth.opcode": opcode, "bth.padcnt": -len(piece) % 4, "payload": piece}
-            for opcode, piece in zip(series, pieces)]
-
-
 def expected_messages(qp, mtu):
     """The request packets and the response packets of each message that should succeed."""
     target = {"reth.va": qp.addr, "reth.r_key": qp.rkey}
     for length in LENGTHS:
-        reth = target | {"reth.dmalen": length}
+        data, reth = DATA[:length], target | {"reth.dmalen": length}
         for opcodes in WRITE, WRITE_IMM, SEND, SEND_IMM:
-            packets = [{"bth.se": 0} | packet for packet in segments(opcodes, length, mtu)]
+            packets = [{"bth.se": 0} | packet for packet in segments(opcodes, data, mtu)]
             packets[0] |= reth if opcodes in (WRITE, WRITE_IMM) else {}
             packets[-1] |= {"bth.a": 1, "bth.se": int(opcodes == SEND_IMM)}
             packets[-1] |= {"immdt": f"{IMMEDIATE:08x}"} if opcodes in (WRITE_IMM, SEND_IMM) else {}
             yield packets, [{"bth.opcode": ACK}]
-        yield [reth | {"bth.opcode": READ}], segments(READ_RESPONSE, length, mtu)
+        yield [reth | {"bth.opcode": READ}], segments(READ_RESPONSE, data, mtu)
 
     # tshark files an atomic's address and key under the RETH's names.
     target["reth.va"] += 8
@@ -111,17 +65,6 @@ def expected_messages(qp, mtu):
     yield [target | {"bth.opcode": COMPARE_SWAP, "atomiceth.swapdt": SWAP,
                      "atomiceth.cmpdt": COMPARE_ADD}], [answer]
     yield [target | {"bth.opcode": FETCH_ADD, "atomiceth.swapdt": COMPARE_ADD}], [answer]
-
-
-def assert_sent(packets, psn, expected):
-    """A busy machine may cause a resend, so the first packet with that PSN and opcode counts."""
-    packet = next((packet for packet in packets if packet["bth.psn"] == psn % 2**24
-                   and packet["bth.opcode"] == expected["bth.opcode"]), None)
-    assert packet, f"no packet has PSN {psn} and {expected}"
-    padded = bytes.fromhex(packet["udp.payload"])[:-4]
-    payload = padded[len(padded) - packet.get("data.len", 0):len(padded) - packet["bth.padcnt"]]
-    seen = packet | {"payload": payload}
-    assert {name: seen.get(name) for name in expected} == expected
 
 
 def test_tshark_finds_no_fault(traffic):
@@ -182,14 +125,4 @@ def test_packets_go_to_the_mac_that_arp_gave(traffic):
 
 
 def test_scapy_computes_the_same_icrcs_and_ip_checksums(traffic):
-    need_module("scapy", "python3-scapy")
-    from scapy.contrib.roce import BTH
-    from scapy.layers.inet import IP
-    from scapy.utils import rdpcap
-
-    packets = [frame[IP] for frame in rdpcap(str(traffic.path)) if BTH in frame]
-    assert len(packets) == len(traffic.packets)
-    for packet in packets:
-        sent = bytes(packet)
-        packet.chksum = packet[BTH].icrc = None
-        assert bytes(packet) == sent
+    assert_scapy_agrees(traffic.path, len(traffic.packets))
