@@ -18,7 +18,7 @@ thread_start(pthread_t *thread, const char *name, const cpu_set_t *cores,
 
 	int error = pthread_attr_setsigmask_np(&attr, &signals);
 
-	if (!error && cores && CPU_COUNT(cores))
+	if (!error && CPU_COUNT(cores))
 		error = pthread_attr_setaffinity_np(&attr, sizeof(*cores), cores);
 	if (!error)
 		error = pthread_create(thread, &attr, run, argument);

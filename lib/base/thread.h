@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 /*
- * Starts a thread that takes no signals, on `cores` unless that is NULL or empty. Returns 0, or a
+ * Starts a thread that takes no signals, on `cores` unless that is empty. Returns 0, or a
  * negative errno with the reason recorded.
  */
 int thread_start(pthread_t *thread, const char *name, const cpu_set_t *cores,

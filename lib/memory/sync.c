@@ -4,6 +4,8 @@
 #include "base/thread.h"
 #include "memory/mapping.h"
 
+#include <unistd.h>
+
 static void *
 work(void *argument)
 {
@@ -29,7 +31,11 @@ syncer_start(struct syncer *syncer)
 		return 0;
 	sem_init(&syncer->jobs_waiting, 0, 0);
 
-	const int error = thread_start(&syncer->worker, "uroce-sync", NULL, work, syncer);
+	cpu_set_t cores = { 0 }; /* the process's, as this may be a pipeline's pinned thread */
+
+	sched_getaffinity(getpid(), sizeof(cores), &cores);
+
+	const int error = thread_start(&syncer->worker, "uroce-sync", &cores, work, syncer);
 
 	syncer->is_running = !error;
 	return error;

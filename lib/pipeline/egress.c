@@ -2,6 +2,13 @@
 /* From the outbox to the link, and the application's memory back from it. */
 #include "pipeline/schedule.h"
 
+#include <unistd.h>
+
+enum {
+	DRAIN_STEPS = 20,
+	DRAIN_STEP_US = 1000
+};
+
 void
 egress_reclaim(struct pipeline *pipeline)
 {
@@ -75,6 +82,16 @@ egress_burst(struct pipeline *pipeline)
 		drop_held(pipeline);
 	}
 	return looped + sent;
+}
+
+void
+egress_drain(struct pipeline *pipeline)
+{
+	for (int i = 0; i < DRAIN_STEPS && pipeline->net.outbox.count &&
+			pipeline->link->ops->is_up(pipeline->link);
+	     i++)
+		if (!egress_burst(pipeline))
+			usleep(DRAIN_STEP_US);
 }
 
 void

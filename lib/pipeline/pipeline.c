@@ -50,6 +50,7 @@ void
 pipeline_free(struct pipeline *pipeline)
 {
 	syncer_stop(&pipeline->transport.syncer);
+	egress_drain(pipeline);
 	net_free(&pipeline->net);
 	event_queue_free(&pipeline->events);
 	id_table_free(&pipeline->transport.handles);
@@ -183,14 +184,14 @@ pipeline_signal(struct pipeline *pipeline)
 	struct transport *transport = &pipeline->transport;
 	struct event_source *source;
 
+	if (!transport->notices && !transport->events)
+		return;
 	/* Completions first: an event may say that the last of them has come. */
-	while ((source = transport->notices)) {
-		transport->notices = source->next_noted;
+	for (source = event_take_noted(&transport->notices); source; source = source->next_noted) {
 		cq_notify(source->object, source->noted);
 		source->noted = 0;
 	}
-	while ((source = transport->events)) {
-		transport->events = source->next_noted;
+	for (source = event_take_noted(&transport->events); source; source = source->next_noted) {
 		event_post(source, source->noted);
 		source->noted = 0;
 	}

@@ -9,6 +9,12 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
+#include <uroce/event.h>
+
+/* In all else, the order of the numbers is one in which an object's events can happen. */
+enum {
+	BEFORE_ERRORS = 1 << UROCE_EVENT_COMM_EST | 1 << UROCE_EVENT_SQ_DRAINED
+};
 
 int
 event_queue_init(struct event_queue *queue)
@@ -25,6 +31,18 @@ event_queue_free(struct event_queue *queue)
 {
 	if (queue->fd >= 0)
 		close(queue->fd);
+}
+
+struct event_source *
+event_take_noted(struct event_source **noted)
+{
+	struct event_source *oldest = NULL;
+
+	for (struct event_source *source; (source = *noted); oldest = source) {
+		*noted = source->next_noted;
+		source->next_noted = oldest;
+	}
+	return oldest;
 }
 
 void
@@ -79,7 +97,9 @@ take_oldest(struct event_queue *queue, void **object)
 	struct event_source *source = TAILQ_FIRST(&queue->waiting);
 
 	if (source) {
-		type = __builtin_ctz(source->pending);
+		const uint32_t pending = source->pending;
+
+		type = __builtin_ctz(pending & BEFORE_ERRORS ? pending & BEFORE_ERRORS : pending);
 		*object = source->object;
 		if (atomic_fetch_and(&source->pending, ~(1U << type)) == 1U << type)
 			TAILQ_REMOVE(&queue->waiting, source, in_waiting);

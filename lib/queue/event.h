@@ -44,9 +44,11 @@ event_note(struct event_source **noted, struct event_source *source, unsigned in
 	source->noted |= 1U << type;
 }
 
+/* Empties the list, and returns its sources oldest first, linked by next_noted. */
+struct event_source *event_take_noted(struct event_source **noted);
 void event_post(struct event_source *source, uint32_t types);
 
-/* For the application. Returns the type, lowest first; or -EAGAIN or -EINTR, with the reason. */
+/* For the application. Returns the type; or -EAGAIN or -EINTR, with the reason. */
 int event_take(struct event_queue *queue, int timeout_ms, void **object);
 /* Withdraws the events of a source that the pipeline has done with. */
 void event_forget(struct event_source *source);

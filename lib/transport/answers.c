@@ -192,7 +192,7 @@ refuse_late(struct uroce_qp *qp, const struct answer *answer, enum fault fault)
 	qp->resp.expected_psn = answer->next_psn;
 	answers_cancel(qp, age);
 	if (qp->resp.reply == REPLY_FATAL_NAK)
-		qp->fault = fault; /* it comes before the request that the QP failed on */
+		qp_set_fault(qp, fault); /* it comes before the request that the QP failed on */
 	responder_refuse(qp, fault);
 }
 

@@ -42,6 +42,8 @@ note_progress(struct uroce_qp *qp)
 	req->is_recovering = false;
 	req->is_probing = false;
 	req->is_rnr_waiting = false;
+	if (unlikely(req->is_unheard))
+		requester_set_unheard(qp, false);
 	requester_recharge(qp);
 	retry_restart_timer(qp);
 	qp_retire(qp);

@@ -108,8 +108,8 @@ qp_now_ns(const struct uroce_qp *qp)
 static inline enum fault
 qp_blame(struct uroce_qp *qp, struct refusal refusal, enum fault fault)
 {
-	if (!qp->fault)
-		qp->refusal = refusal;
+	qp->blamed = refusal;
+	qp->blamed_fault = fault;
 	return fault;
 }
 
@@ -169,8 +169,24 @@ requester_recharge(struct uroce_qp *qp)
 {
 	const uint32_t in_flight = qp->req.next_psn - qp->req.unacked_psn;
 
-	qp->transport->in_flight += in_flight - qp->req.charged;
+	qp->transport->in_flight[qp->req.is_unheard] += in_flight - qp->req.charged;
 	qp->req.charged = in_flight;
+}
+
+static inline void
+requester_set_unheard(struct uroce_qp *qp, bool is_unheard)
+{
+	qp->transport->in_flight[qp->req.is_unheard] -= qp->req.charged;
+	qp->transport->in_flight[is_unheard] += qp->req.charged;
+	qp->req.is_unheard = is_unheard;
+}
+
+/* Makes it the reason that uroce_qp_failure() gives. */
+static inline void
+qp_set_fault(struct uroce_qp *qp, enum fault fault)
+{
+	qp->fault = fault;
+	qp->refusal = qp->blamed_fault == fault ? qp->blamed : (struct refusal){ 0 };
 }
 
 #endif

@@ -19,7 +19,6 @@ static void
 clear_fault(struct uroce_qp *qp)
 {
 	qp->fault = FAULT_NONE;
-	qp->refusal = (struct refusal){ 0 };
 	qp->is_abandoned = false;
 	qp->send_fault_reported = false;
 	qp->recv_fault_reported = false;
@@ -90,7 +89,7 @@ qp_fail(struct uroce_qp *qp, enum fault fault)
 		return;
 	/* From SQE, the request's fault stays the reason unless there is a new one to report. */
 	if (!qp->fault || fault != FAULT_ASKED)
-		qp->fault = fault;
+		qp_set_fault(qp, fault);
 	if (fault != FAULT_ASKED)
 		qp_count(qp, COUNTER_qp_failures);
 	/* A NAK needs the answers before it to arrive, or the peer would retry instead. */

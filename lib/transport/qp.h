@@ -25,7 +25,9 @@ struct transport {
 
 	uint32_t window; /* packets that one QP may have in flight */
 	uint32_t budget; /* and all together; a QP with none in flight may always send */
-	uint32_t in_flight;
+	/* By requester.is_unheard: those that have timed out share a budget apart from the others.
+	 */
+	uint32_t in_flight[2];
 	struct id_table keys;
 	struct id_table handles; /* struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
@@ -56,6 +58,7 @@ struct requester {
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
+	bool is_unheard;   /* has timed out, and had no progress since */
 	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
 };
 
@@ -172,6 +175,9 @@ struct uroce_qp {
 	bool send_fault_reported;
 	bool recv_fault_reported;
 	struct refusal refusal; /* behind the fault, if a key is */
+	/* The last key to be refused, which need not have failed the QP. */
+	enum fault blamed_fault;
+	struct refusal blamed;
 
 	enum qp_queue queue;
 	bool is_timed;

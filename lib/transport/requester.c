@@ -337,7 +337,8 @@ allowance(const struct uroce_qp *qp)
 {
 	const struct transport *transport = qp->transport;
 	const int32_t own = (int32_t)(transport->window - qp->req.charged);
-	const int32_t shared = (int32_t)(transport->budget - transport->in_flight);
+	const int32_t shared =
+		(int32_t)(transport->budget - transport->in_flight[qp->req.is_unheard]);
 	const int32_t room = RTE_MIN(own, shared);
 
 	return qp->is_reliable ? RTE_MAX(room, qp->req.charged ? 0 : 1) : LINK_BURST;

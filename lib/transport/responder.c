@@ -138,8 +138,7 @@ refuse_packet(struct uroce_qp *qp, const struct packet *packet, enum fault fault
 	qp_count(qp, fault_table[fault].drop);
 	if (!qp->is_reliable && fault != FAULT_RECEIVE_KEY) {
 		end_message(&qp->resp);
-		if (!qp->fault)
-			qp->refusal = (struct refusal){ 0 };
+
 		return;
 	}
 	if (packet->op->flags & OP_SEND && fault_table[fault].recv_status)

@@ -104,6 +104,7 @@ qp_expire(struct uroce_qp *qp)
 		return;
 	}
 	qp_count(qp, COUNTER_timeouts);
+	requester_set_unheard(qp, true);
 	neighbour_insist(&transport->net->neighbours, qp->path.next_hop, qp_now_ns(qp));
 	retry_or_fail(qp, cause);
 }

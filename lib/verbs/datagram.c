@@ -53,6 +53,7 @@ remove_handle(void *argument)
 
 	id_table_remove(&ah->pd->device->pipeline.transport.handles, ah->id);
 	path_close(&ah->path);
+	ah->pd->device->pipeline.net.neighbours.has_news = true; /* a QP may be waiting for it */
 	return 0;
 }
 
@@ -96,6 +97,12 @@ uroce_init_ah_from_wc(struct uroce_device *device, const struct uroce_wc *wc, co
 
 	if (!(wc->wc_flags & UROCE_WC_GRH))
 		return error_set(EINVAL, "the completion has no GRH; only a UD receive does");
+
+	const uint8_t *bytes = grh;
+
+	if (bytes[0] >> 4 != 6 &&
+	    bytes[UROCE_GRH_SIZE - sizeof(struct rte_ipv4_hdr)] != RTE_IPV4_VHL_DEF)
+		return error_set(EINVAL, "that is no GRH; pass the start of the receive's buffer");
 
 	const struct uroce_gid to = read_grh(grh, &back);
 	const int index =

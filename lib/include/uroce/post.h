@@ -126,7 +126,7 @@ struct uroce_send_wr {
 			uint32_t rkey;
 		} atomic;
 		/** Stores 8 aligned bytes at once, as they lie here, when earlier FLUSHes have
-		 * finished. */
+		 * finished. Later requests wait for that only with UROCE_SEND_FENCE. */
 		struct {
 			uint64_t remote_addr;
 			uint32_t rkey;
