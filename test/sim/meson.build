@@ -23,6 +23,7 @@ sim_tests = [
 	'object',
 	'opcode',
 	'pair',
+	'parting',
 	'protection',
 	'qp_state',
 	'qp_type',
