@@ -86,12 +86,6 @@ inode_of(int fd)
 	return fstat(fd, &file) ? 0 : file.st_ino;
 }
 
-static void
-af_xdp_tx_reclaim(struct link *link)
-{
-	port_tx_burst(link, NULL, 0);
-}
-
 /* The driver's own count leaves out a full ring. */
 static uint64_t
 af_xdp_rx_missed(struct link *link)
@@ -124,7 +118,7 @@ af_xdp_close(struct link *link)
 static const struct link_ops af_xdp_ops = {
 	.rx_burst = port_rx_burst,
 	.tx_burst = port_tx_burst,
-	.tx_reclaim = af_xdp_tx_reclaim,
+
 	.now_ns = port_now_ns,
 	.is_up = iface_is_up,
 	.rx_missed = af_xdp_rx_missed,

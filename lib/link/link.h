@@ -30,7 +30,7 @@ struct link_ops {
 	uint16_t (*rx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t max);
 	/* Takes the first frames, as many as there is room for, and never waits. */
 	uint16_t (*tx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t count);
-	/* Frees the mbufs that have been sent. NULL if tx_burst has always done so already. */
+	/* Frees the mbufs that have been sent. NULL if tx_burst does so, or takes no chains. */
 	void (*tx_reclaim)(struct link *link);
 
 	/* The rest run on any thread. Time is monotonic, and never 0. */
@@ -54,8 +54,8 @@ struct link {
 	struct rte_mempool *pool; /* from link_pool_create() */
 	struct rte_ether_addr mac;
 	struct addresses addresses; /* at least one */
-	bool kernel_answers;	  /* they are the kernel's too, and it answers ARP, ND and ping */
-	uint16_t vlan_id;	  /* 0: untagged */
+	bool kernel_answers;	    /* they are the kernel's too, and it answers ARP, ND and ping */
+	uint16_t vlan_id;	    /* 0: untagged */
 	uint32_t ip_mtu;
 	uint32_t rx_slots; /* frames that can wait unpolled; a peer is taken to have as many */
 	uint16_t max_tx_segments; /* of one frame; under 3, every payload is copied */
