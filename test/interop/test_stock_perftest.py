@@ -122,7 +122,8 @@ def test_flags_mean_the_same_at_both_ends(run, role, test, flags, size, iteratio
     ("write_lat", "-c UC -s 5000", "vlan6", 5000, 20),
     ("send_bw", "-c UD -m 2048 -b", "ipv6", 2048, 20),
     ("send_lat", "-c UD -e", "vlan", 2, 20),
-    ("send_bw", "--use-srq -q 2 -Q 1 -e -s 5000", "vlan", 5000, 40),
+    # A stock sender takes at most 16 completions per event, and would sleep on the rest for ever.
+    ("send_bw", "--use-srq -q 2 -Q 10 -e -s 5000", "vlan", 5000, 40),
     ("read_bw", "--ipv6 -s 9000", "ipv6", 9000, 20),
 ])
 def test_other_transports_and_networks_deliver_every_message(run, role, test, flags, subnet, size,
