@@ -1,1 +1,3 @@
-executable('rdma_write', 'rdma_write.c', dependencies: uroce_dep)
+foreach name : ['event_server', 'memory_window', 'rdma_write', 'ud_multicast']
+	executable(name, name + '.c', dependencies: [uroce_dep, dependency('threads')])
+endforeach

@@ -6,16 +6,28 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 
-def test_rdma_write_needs_no_argument_or_privilege_and_leaves_no_socket(host, build):
+EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.c"))
+OUTPUTS = {
+    "event_server": "wake up: WAKE UP\nand again: AND AGAIN\n",
+    "memory_window":
+        "The second WRITE was refused, and the owner holds: private borrowed private\n",
+    "rdma_write": "The target now holds: Hello over RDMA\n",
+    "ud_multicast": "".join(f"Member {i} got: Hello, group\n" for i in range(3)),
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example_needs_no_argument_or_privilege_and_leaves_no_socket(host, build, name):
     become_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     # The build folder may be closed to other users.
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         shutil.copy(build / "lib/liburoce.so.0", folder)
-        program = shutil.copy(build / "examples/rdma_write", folder)
+        program = shutil.copy(build / "examples" / name, folder)
         process = host.start(*([] if os.geteuid() else become_nobody), program,
                              env={"LD_LIBRARY_PATH": folder})
-        assert process.finish() == "The target now holds: Hello over RDMA\n"
+        assert process.finish() == OUTPUTS[name]
     assert process.stderr == ""
     assert not Path(f"/tmp/uroce-example-{process.pid}").exists()

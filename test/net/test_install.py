@@ -23,12 +23,21 @@ SHARED_FIELDS = {
     "recv_wr": "wr_id next sg_list num_sge",
     "send_wr": "wr_id next sg_list num_sge opcode send_flags imm_data wr.rdma.remote_addr "
                "wr.rdma.rkey wr.atomic.remote_addr wr.atomic.compare_add wr.atomic.swap "
-               "wr.atomic.rkey",
-    "wc": "wr_id status opcode byte_len imm_data qp_num src_qp wc_flags",
+               "wr.atomic.rkey invalidate_rkey wr.ud.ah wr.ud.remote_qpn wr.ud.remote_qkey "
+               "qp_type.xrc.remote_srqn bind_mw.mw bind_mw.rkey bind_mw.bind_info",
+    "mw_bind_info": "mr addr length mw_access_flags",
+    "mw_bind": "wr_id send_flags bind_info",
+    "wc": "wr_id status opcode byte_len imm_data invalidated_rkey qp_num src_qp wc_flags sl",
+    "async_event": "element.cq element.qp element.srq event_type",
 }
 # The constants that libibverbs has no twin for.
 OURS_ALONE = {"ACCESS_STABLE", "CQ_SINGLE_THREAD", "MODE_ASSISTED", "MODE_DEDICATED",
-              "MODE_EMBEDDED", "QP_SIGNAL_ALL", "QP_SINGLE_THREAD"}
+              "MODE_EMBEDDED", "QP_SIGNAL_ALL", "QP_SINGLE_THREAD", "SRQ_SINGLE_THREAD",
+              "GRH_SIZE", "MULTICAST_QPN", "WC_FAST_REG", "WR_FAST_REG", "WR_RDMA_READ_WITH_INV"}
+# What libibverbs gained with FLUSH, after the release that Debian 12 has.
+LATER_CONSTANTS = {"ACCESS_FLUSH_GLOBAL": 1 << 8, "ACCESS_FLUSH_PERSISTENT": 1 << 9,
+                   "FLUSH_GLOBAL": 1, "FLUSH_PERSISTENT": 2, "FLUSH_RANGE": 0, "FLUSH_MR": 1,
+                   "WR_FLUSH": 14, "WC_FLUSH": 8}
 
 
 @pytest.fixture(scope="module")
@@ -141,10 +150,11 @@ def test_installed_perftest_moves_data(host, installed):
 def test_constants_equal_those_of_libibverbs(compile_text, verbs_h):
     expanded = compile_text("#include <uroce/uroce.h>\n", "gcc", "-E", "-P")
     names = set(re.findall(r"\bUROCE_(\w+)", expanded))
-    assert names > OURS_ALONE
+    assert names > OURS_ALONE | LATER_CONSTANTS.keys()
+    twins = {name: f"IBV_{name}" for name in names - OURS_ALONE} | LATER_CONSTANTS
     compile_text(verbs_h + "#include <uroce/uroce.h>\n" + "".join(
-        f'_Static_assert((long)UROCE_{name} == (long)IBV_{name}, "{name}");\n'
-        for name in names - OURS_ALONE), "gcc", "-fsyntax-only")
+        f'_Static_assert((long)UROCE_{name} == (long){twin}, "{name}");\n'
+        for name, twin in twins.items()), "gcc", "-fsyntax-only")
 
 
 def test_requests_and_completions_are_laid_out_as_in_libibverbs(compile_text, verbs_h):
@@ -152,8 +162,10 @@ def test_requests_and_completions_are_laid_out_as_in_libibverbs(compile_text, ve
               for name, fields in SHARED_FIELDS.items() for field in fields.split()
               for measure in ("offsetof", "WIDTH")]
     checks += [f"sizeof(struct uroce_{name}) == sizeof(struct ibv_{name})"
-               for name in ("sge", "recv_wr", "send_wr")]
+               for name in ("sge", "recv_wr", "send_wr", "mw_bind_info", "mw_bind")]
     checks.append("sizeof(struct uroce_wc) == 64 && sizeof(struct uroce_endpoint) == 64")
+    checks.append("sizeof(struct uroce_async_event) == 32")
+    checks.append("UROCE_GRH_SIZE == sizeof(struct ibv_grh)")
     compile_text(verbs_h + "#include <uroce/uroce.h>\n"
                  "#define WIDTH(type, field) sizeof(((type *)0)->field)\n"
                  + "".join(f'_Static_assert({check}, "{check}");\n' for check in checks),
