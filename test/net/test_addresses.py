@@ -137,7 +137,8 @@ class SnoopingBridge:
         self._switch.ip("link", "set", "bridge0", "type", "bridge", *words)
 
     def forget(self, group):
-        self._switch.run(self._bridge, "mdb", "del", "dev", "bridge0", "port", "port0", "grp", group)
+        self._switch.run(self._bridge, "mdb", "del", "dev", "bridge0", "port", "port0",
+                         "grp", group)
 
     def groups(self):
         entries = json.loads(self._switch.run(self._bridge, "-json", "mdb", "show"))[0]["mdb"]
