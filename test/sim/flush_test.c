@@ -16,7 +16,8 @@
 #define WORD UINT64_C(0x0123456789abcdef)
 #define FLUSH_TEST(name) cmocka_unit_test_teardown(name, open_gate_and_close)
 #define AWAIT(condition) \
-	for (const time_t start = time(NULL); !(condition); STEP(wait_a_little(start)))
+	for (const time_t start = time(NULL); !(condition);) \
+	STEP(wait_a_little(start))
 
 enum {
 	FILE_SIZE = 1 << 18,
@@ -348,6 +349,26 @@ failed_sync_is_an_error_and_commits_nothing(void **state)
 	assert_int_equal(load64(file), 0);
 }
 
+/* Linux reports a failed write-back once, so a later sync would succeed with the data lost. */
+static void
+region_that_failed_to_sync_never_claims_to_be_safe(void **state)
+{
+	struct uroce_qp_attr attr = default_setup.qp;
+
+	open_with_sync_begun(state);
+	disk.error = EIO;
+	disk.allowed = OPEN_GATE;
+	AWAIT(peer_backlog(peer));
+	EXPECT_NAK(peer, 500, NAK_OPERATION);
+	disk.error = 0;
+	EXPECT_OK(qp_move(node->qp, UROCE_QPS_RESET));
+	attr.qp_access_flags = ACCESS_FLUSH;
+	peer_join(peer, node->qp, &attr);
+	send_flush(500, UROCE_FLUSH_PERSISTENT, 0, 64);
+	AWAIT(peer_backlog(peer));
+	EXPECT_NAK(peer, 500, NAK_OPERATION);
+}
+
 static void
 bad_request_behind_a_flush_is_refused_in_its_turn(void **state)
 {
@@ -522,6 +543,7 @@ main(void)
 		FLUSH_TEST(atomic_write_waits_between_two_flushes),
 		FLUSH_TEST(duplicates_are_answered_but_not_carried_out),
 		FLUSH_TEST(failed_sync_is_an_error_and_commits_nothing),
+		FLUSH_TEST(region_that_failed_to_sync_never_claims_to_be_safe),
 		FLUSH_TEST(bad_request_behind_a_flush_is_refused_in_its_turn),
 		FLUSH_TEST(waiting_atomic_write_finds_its_key_revoked),
 		FLUSH_TEST(old_sync_does_not_answer_for_a_new_connection),

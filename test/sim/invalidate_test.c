@@ -252,6 +252,22 @@ send_that_is_not_taken_invalidates_nothing(void **state)
 }
 
 static void
+duplicate_send_spares_a_key_that_is_in_use_again(void **state)
+{
+	const uint32_t key = open_with_key(state);
+
+	POST_RECV(node, .id = 1);
+	POST_RECV(node, .id = 2);
+	PEER_SEND(peer, OP_SEND_ONLY_INV, 500, .invalidate = key);
+	EXPECT_DONE(node, 1, RECV, .wc_flags = UROCE_WC_WITH_INV);
+	EXPECT_OK(post_fast_reg(node->qp, 3, fast, &attr));
+	EXPECT_DONE(node, 3, FAST_REG);
+	PEER_SEND(peer, OP_SEND_ONLY_INV, 500, .invalidate = key);
+	EXPECT_NO_COMPLETION(node);
+	assert_true(is_valid(key));
+}
+
+static void
 invalidation_stops_a_write_halfway(void **state)
 {
 	const uint32_t key = open_with_key(state);
@@ -382,6 +398,7 @@ main(void)
 		OWNING_TEST(send_with_invalidate_names_the_key_in_its_last_packet),
 		OWNING_TEST(key_dies_with_the_last_packet_even_if_it_covers_the_receive),
 		OWNING_TEST(send_that_is_not_taken_invalidates_nothing),
+		OWNING_TEST(duplicate_send_spares_a_key_that_is_in_use_again),
 		OWNING_TEST(invalidation_stops_a_write_halfway),
 		OWNING_TEST(duplicate_read_gets_nothing_through_a_dead_key),
 		OWNING_TEST(read_invalidates_its_buffer_after_the_last_response),

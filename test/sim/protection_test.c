@@ -362,6 +362,7 @@ post_request(const struct trial *trial)
 		wr.wr.atomic_write.value = WORD;
 	} else if (opcode == UROCE_WR_FLUSH) {
 		wr.wr.flush.length = remote.length;
+		wr.wr.flush.level = UROCE_FLUSH_RANGE;
 		wr.wr.flush.type = trial->access->right == UROCE_ACCESS_FLUSH_GLOBAL
 					   ? UROCE_FLUSH_GLOBAL
 					   : UROCE_FLUSH_PERSISTENT;

@@ -253,7 +253,10 @@ bad_bind_fails_the_qp_and_opens_nothing(void **state)
 		const enum bad_bind bad = i / 2;
 
 		open_window(state, UROCE_MW_TYPE_1 + i % 2);
-		EXPECT_OK(post_bind(far->qp, bad, window, type, spoil(bad)));
+
+		const struct uroce_mw_bind_info info = spoil(bad);
+
+		EXPECT_OK(post_bind(far->qp, bad, window, type, info));
 		POST(far, RDMA_WRITE, .id = 99, .length = 8);
 
 		const uint32_t key = uroce_mw_rkey(window);
