@@ -244,6 +244,7 @@ try_flush(struct trial *trial)
 {
 	trial->wr.wr.flush.length = trial->length;
 	trial->wr.wr.flush.type = UROCE_FLUSH_GLOBAL;
+	trial->wr.wr.flush.level = trial->cut ? UROCE_FLUSH_RANGE : UROCE_FLUSH_MR;
 	post(trial, 0);
 	expect_wire(trial, 1);
 }

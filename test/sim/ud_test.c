@@ -168,7 +168,7 @@ only_whole_sends_within_the_mtu_are_datagrams(void **state)
 	struct peer *peer = open_ud(state, 0);
 
 	POST_RECV(peer->node, .id = 1, .length = 2 * ROOM);
-	for (uint8_t opcode = VIA_UD; opcode < VIA_UD + 32; opcode++)
+	for (int opcode = VIA_UD; opcode < VIA_UD + 32; opcode++)
 		if (opcode != UD_SEND && opcode != UD_SEND_IMM)
 			PEER_SEND(peer, opcode, 0, .qkey = QKEY, .va = va_of(peer->node->in));
 	EXPECT_COUNTER(peer->node, "drop_unknown_opcode", 30);
