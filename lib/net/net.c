@@ -2,7 +2,7 @@
 #include "net/control.h"
 
 int
-net_init(struct net *net, struct link *link, struct counters *counters)
+net_init(struct net *net, const struct link *link, struct counters *counters)
 {
 	*net = (struct net){
 		.link = link,
@@ -23,16 +23,10 @@ net_init(struct net *net, struct link *link, struct counters *counters)
 	return 0;
 }
 
-/* The link gets one chance at what is left, which may say that we have left our groups. */
 void
 net_free(struct net *net)
 {
-	struct outbox *outbox = &net->outbox;
-	const uint16_t sent =
-		outbox->count ? net->link->ops->tx_burst(net->link, outbox->mbufs, outbox->count)
-			      : 0;
-
-	rte_pktmbuf_free_bulk(outbox->mbufs + sent, outbox->count - sent);
+	rte_pktmbuf_free_bulk(net->outbox.mbufs, net->outbox.count);
 	group_free_all(&net->groups);
 }
 

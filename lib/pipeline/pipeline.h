@@ -69,7 +69,7 @@ uint64_t pipeline_deadline_ns(const struct pipeline *pipeline);
 uint16_t ingress_burst(struct pipeline *pipeline);
 void ingress_deliver(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count);
 uint16_t egress_burst(struct pipeline *pipeline);
-/* At the end: gives the link a moment to take the last frames, which may be ACKs. */
+/* At the end: gives the link a moment to take the last frames, such as ACKs and leaves. */
 void egress_drain(struct pipeline *pipeline);
 /* Has the link free the mbufs that it has sent. */
 void egress_reclaim(struct pipeline *pipeline);
