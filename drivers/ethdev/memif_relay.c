@@ -2,13 +2,13 @@
 #include "ethdev/memif_relay.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "ethdev/memif_socket.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <rte_alarm.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -318,21 +318,13 @@ dial_first(struct relay *relay)
 int
 relay_start(struct relay *relay)
 {
-	sigset_t all, before;
 	int error = relay->is_server ? port_start(relay->port) : dial_first(relay);
 
 	if (error)
 		return error;
-	sigfillset(&all); /* they are the application's */
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&relay->thread, NULL, run, relay);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (error)
-		return error_set(error, "no thread for memif (%s); raise `ulimit -u`",
-				 strerror(error));
-	relay->has_thread = true;
-	pthread_setname_np(relay->thread, "uroce-memif");
-	return 0;
+	error = thread_start(&relay->thread, "uroce-memif", &(cpu_set_t){ 0 }, run, relay);
+	relay->has_thread = !error;
+	return error;
 }
 
 void

@@ -26,7 +26,8 @@ thread_start(pthread_t *thread, const char *name, const cpu_set_t *cores,
 	if (error == EINVAL)
 		return error_set(error, "cores= names no CPU that this process may use");
 	if (error)
-		return error_set(error, "cannot start the thread %s: %s", name, strerror(error));
+		return error_set(error, "cannot start the thread %s (%s); raise `ulimit -u`", name,
+				 strerror(error));
 	pthread_setname_np(*thread, name);
 	return 0;
 }
