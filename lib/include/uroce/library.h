@@ -15,7 +15,7 @@ extern "C" {
  */
 const char *uroce_last_error(void);
 
-/** The library's release, such as "0.1.0". */
+/** The library's release, such as "0.2.0". */
 const char *uroce_version(void);
 
 /**

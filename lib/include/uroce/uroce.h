@@ -14,9 +14,11 @@
 #ifndef UROCE_UROCE_H
 #define UROCE_UROCE_H
 
+#include <uroce/cm.h>
 #include <uroce/cq.h>
 #include <uroce/datagram.h>
 #include <uroce/device.h>
+#include <uroce/embed.h>
 #include <uroce/event.h>
 #include <uroce/library.h>
 #include <uroce/memory.h>
