@@ -17,7 +17,8 @@ from harness.needs import missing_package, need_program
 KERNEL_PACKAGE = "linux-image-6.12-amd64"
 # The guest loads these and what they depend on as it boots, and has no others.
 MODULES = ["virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p", "overlay",
-           "8021q", "crc32_generic", "ib_uverbs", "rdma_rxe"]
+           "8021q", "crc32_generic", "ib_uverbs", "rdma_rxe", "rdma_ucm", "nvme_rdma",
+           "crc32c_generic", "ext4"]
 
 
 def output_of(*command: str | Path, cwd: Path | None = None, feed: bytes = b"") -> bytes:
