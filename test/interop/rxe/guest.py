@@ -197,16 +197,23 @@ class Guest:
         """Runs a command that must succeed, and returns its standard output."""
         return self.start(*command, limit_s=limit_s).finish()
 
-    def wait_for_listener(self, server: Job, port: int) -> None:
-        """Waits for a TCP listener without connecting to it. Fails if the server ends first."""
-        probe = self.start("/run/busybox", "sh", "-c",
-                           f"until grep -q ':{port:04X} 0*:0000 0A' /proc/net/tcp*; "
-                           "do sleep 0.05; done")
+    def _wait_until(self, command: str, server: Job, what: str) -> None:
+        probe = self.start("/run/busybox", "sh", "-c", f"until {command}; do sleep 0.05; done")
         deadline = time.monotonic() + DEFAULT_LIMIT_S
         while probe.status is None:
             if server.status is not None or time.monotonic() > deadline:
-                pytest.fail(f"waited in vain for a listener on TCP port {port}\n{server}")
+                pytest.fail(f"waited in vain for {what}\n{server}")
             time.sleep(0.01)
+
+    def wait_for_listener(self, server: Job, port: int) -> None:
+        """Waits for a TCP listener without connecting to it. Fails if the server ends first."""
+        self._wait_until(f"grep -q ':{port:04X} 0*:0000 0A' /proc/net/tcp*", server,
+                         f"a listener on TCP port {port}")
+
+    def wait_for_cm_listener(self, server: Job, port: int) -> None:
+        """The same for a listener of rdma_cm."""
+        self._wait_until(f"rdma resource show cm_id | grep -q 'LISTEN.*:{port} '", server,
+                         f"a listener on rdma_cm's port {port}")
 
     def kill_jobs(self) -> None:
         for job in self._jobs:
