@@ -34,6 +34,12 @@
 	X(group_reports) \
 	X(ping_replies) \
 	X(syncs) \
+	X(dif_failures) \
+	X(cm_sent) \
+	X(cm_received) \
+	X(cm_resends) \
+	X(keepalive_probes) \
+	X(dead_peers) \
 	X(drop_link_missed) \
 	X(drop_link_down) \
 	X(drop_oversize) \
@@ -66,6 +72,9 @@
 	X(drop_stale_response) \
 	X(drop_early_response) \
 	X(drop_bad_response) \
+	X(drop_bad_mad) \
+	X(drop_cm_stray) \
+	X(drop_cm_backlog) \
 	X(drop_reply_no_room) \
 	X(drop_unreachable)
 

@@ -4,6 +4,25 @@
 
 #include <uroce/datagram.h>
 
+static inline void
+deliver_to_qp(struct pipeline *pipeline, struct uroce_qp *qp, const struct packet *packet,
+	      const struct frame *frame)
+{
+	qp_receive(qp, packet, frame);
+	schedule(pipeline, qp);
+}
+
+static enum counter
+deliver_to_group(struct pipeline *pipeline, const struct group *group, const struct packet *packet,
+		 const struct frame *frame)
+{
+	if (packet->qpn != UROCE_MULTICAST_QPN)
+		return COUNTER_drop_unknown_qp;
+	for (uint32_t i = 0; i < group->member_count; i++)
+		deliver_to_qp(pipeline, group->members[i], packet, frame);
+	return NO_DROP;
+}
+
 static inline enum counter
 deliver(struct pipeline *pipeline, const struct frame *frame, const struct group *group)
 {
@@ -14,17 +33,18 @@ deliver(struct pipeline *pipeline, const struct frame *frame, const struct group
 		return drop;
 	if (unlikely(packet.op->flags & OP_RDETH))
 		return COUNTER_drop_reliable_datagram;
+	if (unlikely(group))
+		return deliver_to_group(pipeline, group, &packet, frame);
 
-	void *one = likely(!group) ? id_table_find(&pipeline->qps, packet.qpn) : NULL;
-	void *const *qps = likely(!group) ? &one : group->members;
+	struct uroce_qp *qp = id_table_find(&pipeline->qps, packet.qpn);
 
-	if (unlikely(group ? packet.qpn != UROCE_MULTICAST_QPN : !one))
-		return COUNTER_drop_unknown_qp;
-	for (uint32_t i = 0; i < (likely(!group) ? 1 : group->member_count); i++) {
-		qp_receive(qps[i], &packet, frame);
-		schedule(pipeline, qps[i]);
+	if (likely(qp)) {
+		deliver_to_qp(pipeline, qp, &packet, frame);
+		return NO_DROP;
 	}
-	return NO_DROP;
+	if (packet.qpn == MANAGEMENT_QPN && pipeline->management)
+		return pipeline->management->receive(pipeline->management, &packet, frame);
+	return COUNTER_drop_unknown_qp;
 }
 
 void

@@ -40,6 +40,7 @@ pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode
 
 	if (error)
 		return error;
+	pipeline->events.early_types = 1 << UROCE_EVENT_COMM_EST | 1 << UROCE_EVENT_SQ_DRAINED;
 	if (net_init(&pipeline->net, link, &pipeline->counters) || id_table_init(&pipeline->qps) ||
 	    id_table_init(&pipeline->transport.keys) || id_table_init(&pipeline->transport.handles))
 		return error_set(ENOMEM, "no memory for a pipeline");
@@ -51,6 +52,8 @@ pipeline_free(struct pipeline *pipeline)
 {
 	syncer_stop(&pipeline->transport.syncer);
 	egress_drain(pipeline);
+	if (pipeline->management)
+		pipeline->management->free(pipeline->management);
 	net_free(&pipeline->net);
 	event_queue_free(&pipeline->events);
 	id_table_free(&pipeline->transport.handles);
@@ -144,6 +147,10 @@ tend_neighbours(struct pipeline *pipeline)
 		neighbours->has_news = false;
 		while (!TAILQ_EMPTY(&pipeline->parked))
 			requeue(pipeline, TAILQ_FIRST(&pipeline->parked), QP_RUNNABLE);
+		if (pipeline->management) {
+			pipeline->management->has_new_neighbour = true;
+			pipeline->management->due_ns = 0;
+		}
 	}
 	if (unlikely(net_due_ns(&pipeline->net) <= pipeline->net.now_ns))
 		net_send_due(&pipeline->net);
@@ -213,6 +220,8 @@ pipeline_round(struct pipeline *pipeline)
 	if (unlikely(syncer_is_busy(&pipeline->transport.syncer)))
 		reap_syncs(pipeline);
 	tend_neighbours(pipeline);
+	if (pipeline->management && unlikely(pipeline->management->due_ns <= now_ns))
+		pipeline->management->poll(pipeline->management);
 	give_turns(pipeline);
 	moved += egress_burst(pipeline);
 	if (!LIST_EMPTY(&pipeline->retiring))
@@ -232,6 +241,8 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 	const struct uroce_qp *qp;
 
 	deadline_ns = RTE_MIN(deadline_ns, pipeline->net.groups.due_ns);
+	if (pipeline->management)
+		deadline_ns = RTE_MIN(deadline_ns, pipeline->management->due_ns);
 	if (!LIST_EMPTY(&pipeline->retiring))
 		deadline_ns = RTE_MIN(deadline_ns, pipeline->net.now_ns + STALL_NS);
 	LIST_FOREACH(qp, &pipeline->timers, in_timers)

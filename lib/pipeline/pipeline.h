@@ -13,7 +13,23 @@ enum {
 	STALL_NS = 20000
 };
 
+enum {
+	MANAGEMENT_QPN = 1
+};
+
 struct pipeline_call;
+
+/* Whoever serves QP1. The holder of the pipeline makes its calls, and owns its fields. */
+struct management {
+	/* Sends nothing and frees no path, as it may run while the outbox is being looped back. */
+	enum counter (*receive)(struct management *management, const struct packet *packet,
+				const struct frame *frame);
+	/* Runs in the first round at or after `due_ns`, before the QPs' turns. */
+	void (*poll)(struct management *management);
+	void (*free)(struct management *management);
+	uint64_t due_ns;
+	bool has_new_neighbour;
+};
 
 struct pipeline {
 	/* Constant. */
@@ -40,6 +56,7 @@ struct pipeline {
 	LIST_HEAD(, uroce_qp) timers;
 	uint64_t next_timer_ns;		/* no QP's deadline is sooner */
 	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
+	struct management *management;	/* NULL until somebody needs it */
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;

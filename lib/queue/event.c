@@ -9,12 +9,6 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-#include <uroce/event.h>
-
-/* In all else, the order of the numbers is one in which an object's events can happen. */
-enum {
-	BEFORE_ERRORS = 1 << UROCE_EVENT_COMM_EST | 1 << UROCE_EVENT_SQ_DRAINED
-};
 
 int
 event_queue_init(struct event_queue *queue)
@@ -56,8 +50,10 @@ event_post(struct event_source *source, uint32_t types)
 		while (!atomic_compare_exchange_weak(&queue->posted, &source->next_posted, source))
 			;
 	}
-	if (types & ~before)
+	if (types & ~before) {
+		queue->count += __builtin_popcount(types & ~before);
 		eventfd_write(queue->fd, __builtin_popcount(types & ~before));
+	}
 }
 
 /* O_NONBLOCK is the application's to set, so it is not relied on. */
@@ -66,7 +62,11 @@ take_count(struct event_queue *queue)
 {
 	eventfd_t one;
 
-	return preadv2(queue->fd, &(struct iovec){ &one, sizeof(one) }, 1, -1, RWF_NOWAIT) > 0;
+	if (!queue->count ||
+	    preadv2(queue->fd, &(struct iovec){ &one, sizeof(one) }, 1, -1, RWF_NOWAIT) <= 0)
+		return false;
+	queue->count--;
+	return true;
 }
 
 /* Under the lock. The stack has the newest on top. */
@@ -99,7 +99,8 @@ take_oldest(struct event_queue *queue, void **object)
 	if (source) {
 		const uint32_t pending = source->pending;
 
-		type = __builtin_ctz(pending & BEFORE_ERRORS ? pending & BEFORE_ERRORS : pending);
+		type = __builtin_ctz(pending & queue->early_types ? pending & queue->early_types
+								  : pending);
 		*object = source->object;
 		if (atomic_fetch_and(&source->pending, ~(1U << type)) == 1U << type)
 			TAILQ_REMOVE(&queue->waiting, source, in_waiting);
@@ -120,7 +121,7 @@ now_ms(void)
 int
 event_take(struct event_queue *queue, int timeout_ms, void **object)
 {
-	const int64_t end_ms = now_ms() + timeout_ms;
+	const int64_t end_ms = timeout_ms > 0 ? now_ms() + timeout_ms : 0;
 
 	for (;;) {
 		while (take_count(queue)) {
@@ -130,7 +131,7 @@ event_take(struct event_queue *queue, int timeout_ms, void **object)
 				return type;
 		}
 
-		const int64_t left_ms = timeout_ms < 0 ? -1 : end_ms - now_ms();
+		const int64_t left_ms = timeout_ms > 0 ? end_ms - now_ms() : timeout_ms;
 
 		if (timeout_ms >= 0 && left_ms <= 0)
 			return error_set(EAGAIN, "no event came in time");
@@ -140,19 +141,22 @@ event_take(struct event_queue *queue, int timeout_ms, void **object)
 	}
 }
 
-void
-event_forget(struct event_source *source)
+uint32_t
+event_withdraw(struct event_source *source, uint32_t if_any_of)
 {
 	struct event_queue *queue = source->queue;
+	uint32_t types = 0;
 
 	if (!queue)
-		return;
+		return 0;
 	pthread_mutex_lock(&queue->lock);
-	if (source->pending) {
+	if (source->pending & if_any_of) {
 		collect(queue);
 		TAILQ_REMOVE(&queue->waiting, source, in_waiting);
-		for (int i = __builtin_popcount(atomic_exchange(&source->pending, 0)); i; i--)
+		types = atomic_exchange(&source->pending, 0);
+		for (int i = __builtin_popcount(types); i; i--)
 			take_count(queue);
 	}
 	pthread_mutex_unlock(&queue->lock);
+	return types;
 }

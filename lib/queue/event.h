@@ -23,7 +23,10 @@ struct event_source {
 };
 
 struct event_queue {
-	int fd;				     /* a semaphore that counts the events */
+	int fd;		   /* a semaphore that counts the events */
+	atomic_uint count; /* no less than `fd` has, so that an empty queue costs no system call */
+	/* An object's events are taken in the order of their numbers, but these first. */
+	uint32_t early_types;
 	struct event_source *_Atomic posted; /* a stack, so that the pipeline takes no lock */
 	pthread_mutex_t lock;		     /* among takers */
 	TAILQ_HEAD(, event_source) waiting;
@@ -50,7 +53,15 @@ void event_post(struct event_source *source, uint32_t types);
 
 /* For the application. Returns the type; or -EAGAIN or -EINTR, with the reason. */
 int event_take(struct event_queue *queue, int timeout_ms, void **object);
-/* Withdraws the events of a source that the pipeline has done with. */
-void event_forget(struct event_source *source);
+/* Withdraws and returns all of a source's events, if one of these waits. None may be raised
+ * meanwhile. */
+uint32_t event_withdraw(struct event_source *source, uint32_t if_any_of);
+
+/* For a source that the pipeline has done with. */
+static inline void
+event_forget(struct event_source *source)
+{
+	event_withdraw(source, UINT32_MAX);
+}
 
 #endif

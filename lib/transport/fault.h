@@ -5,11 +5,16 @@
 
 #include "base/counters.h"
 
+#include <stdbool.h>
 #include <uroce/cq.h>
 
 enum fault {
 	FAULT_NONE,
+	/* Orderly: somebody has moved it to ERR. */
 	FAULT_ASKED,
+	FAULT_DISCONNECTED,
+	FAULT_PEER_DEAD,
+	/* Of either queue. */
 	FAULT_CQ_OVERRUN,
 	/* Of our own requests. */
 	FAULT_LOCAL_KEY,
@@ -49,5 +54,11 @@ struct fault_info {
 };
 
 extern const struct fault_info fault_table[];
+
+static inline bool
+fault_is_orderly(enum fault fault)
+{
+	return fault < FAULT_CQ_OVERRUN;
+}
 
 #endif

@@ -25,8 +25,17 @@ clear_fault(struct uroce_qp *qp)
 }
 
 static void
+tell_watcher(const struct uroce_qp *qp, enum qp_news news)
+{
+	if (qp->watcher)
+		qp->watcher->hear(qp->watcher, news);
+}
+
+static void
 reset(struct uroce_qp *qp)
 {
+	tell_watcher(qp, QP_NEWS_RESET);
+	qp->watcher = NULL;
 	retire_taken(qp);
 	stop_requester(qp);
 	path_close(&qp->path);
@@ -73,7 +82,7 @@ raise_fault(struct uroce_qp *qp, enum fault fault)
 {
 	const struct fault_info *info = &fault_table[fault];
 
-	if (fault == FAULT_ASKED || info->send_status || info->recv_status)
+	if (fault_is_orderly(fault) || info->send_status || info->recv_status)
 		return;
 	qp_raise(qp, info->nak == AETH_NAK_ACCESS	     ? UROCE_EVENT_QP_ACCESS_ERR
 		     : info->nak == AETH_NAK_INVALID_REQUEST ? UROCE_EVENT_QP_REQ_ERR
@@ -88,9 +97,9 @@ qp_fail(struct uroce_qp *qp, enum fault fault)
 	if (qp_state(qp) == UROCE_QPS_ERR)
 		return;
 	/* From SQE, the request's fault stays the reason unless there is a new one to report. */
-	if (!qp->fault || fault != FAULT_ASKED)
+	if (!qp->fault || !fault_is_orderly(fault))
 		qp_set_fault(qp, fault);
-	if (fault != FAULT_ASKED)
+	if (!fault_is_orderly(fault))
 		qp_count(qp, COUNTER_qp_failures);
 	/* A NAK needs the answers before it to arrive, or the peer would retry instead. */
 	if (qp->resp.reply != REPLY_FATAL_NAK) {
@@ -101,6 +110,7 @@ qp_fail(struct uroce_qp *qp, enum fault fault)
 	qp_enter(qp, stops_sending_only ? UROCE_QPS_SQE : UROCE_QPS_ERR);
 	retire_flush(qp);
 	raise_fault(qp, fault);
+	tell_watcher(qp, QP_NEWS_FAULT);
 	if (qp->resp.taken && !stops_sending_only && !qp->is_abandoned)
 		qp_raise(qp, UROCE_EVENT_QP_LAST_WQE_REACHED);
 }
@@ -156,6 +166,7 @@ qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame 
 		qp_count(qp, drop);
 		return;
 	}
+	qp->is_peer_alive = true;
 	if (packet->op->flags & OP_RESPONSE) {
 		completer_receive(qp, packet);
 		return;
@@ -164,6 +175,7 @@ qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame 
 		qp->resp.has_heard = true;
 		if (qp_state(qp) == UROCE_QPS_RTR && qp->type != UROCE_QPT_UD)
 			qp_raise(qp, UROCE_EVENT_COMM_EST);
+		tell_watcher(qp, QP_NEWS_FIRST_REQUEST);
 	}
 	responder_receive(qp, packet, frame);
 }

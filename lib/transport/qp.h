@@ -129,6 +129,17 @@ enum qp_queue {
 	QP_PARKED, /* until a neighbour is resolved */
 };
 
+enum qp_news {
+	QP_NEWS_FIRST_REQUEST,
+	QP_NEWS_FAULT,
+	QP_NEWS_RESET, /* or destroyed; the watcher is forgotten */
+};
+
+/* Hears of a QP in the middle of its work, and so must leave it alone until later. */
+struct qp_watcher {
+	void (*hear)(struct qp_watcher *watcher, enum qp_news news);
+};
+
 struct uroce_qp {
 	/* Constant. */
 	struct uroce_device *device;
@@ -165,10 +176,12 @@ struct uroce_qp {
 	struct key_scope scope;	  /* an XRC target's has the domain of the SRQ at hand */
 	struct uroce_srq *source; /* `srq`; for XRC the last one named, which may be gone since */
 	uint8_t mtu_shift;
-	bool awaits_mbufs; /* a completion does */
-	bool awaits_drain; /* the application does */
+	bool is_peer_alive; /* set by each packet, and cleared by whoever wants to know */
+	bool awaits_mbufs;  /* a completion does */
+	bool awaits_drain;  /* the application does */
 	struct event_source events;
 	struct uroce_qp_attr attr;
+	struct qp_watcher *watcher;
 
 	enum fault fault;
 	bool is_abandoned;
@@ -220,6 +233,8 @@ void qp_enter(struct uroce_qp *qp, enum uroce_qp_state state);
 void qp_fail(struct uroce_qp *qp, enum fault fault);
 /* Puts an ACK or NAK that is due into the outbox, out of turn. Returns true if one was. */
 bool qp_send_last_reply(struct uroce_qp *qp);
+/* Asks a reliable peer for an ACK, without its application seeing anything. */
+void qp_probe(struct uroce_qp *qp);
 /* Enters ERR without completing anything, then or later: the application is discarding the QP. */
 void qp_abandon(struct uroce_qp *qp);
 /* Gives the responder a ring of another size, with the newest records that fit. None is owed. */

@@ -369,3 +369,18 @@ requester_send(struct uroce_qp *qp)
 		return QP_PARKED;
 	return step != STEP_WAITS && req->sending != limit ? QP_RUNNABLE : QP_IDLE;
 }
+
+/* An empty WRITE with a PSN that the peer has passed is a duplicate, which it just acknowledges. */
+void
+qp_probe(struct uroce_qp *qp)
+{
+	struct emit emit;
+
+	if (!path_use(&qp->path, qp->transport->net) ||
+	    !emit_begin(&emit, qp, &qp->path, OPERATION_WRITE_ONLY, qp->req.unacked_psn - 1, 0))
+		return;
+	*EMIT_HEADER(&emit, reth) = (struct reth){ 0 };
+	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
+	emit_finish(&emit, qp);
+	qp_count(qp, COUNTER_keepalive_probes);
+}
