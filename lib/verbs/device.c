@@ -152,6 +152,17 @@ device_call_patiently(struct uroce_device *device, int (*function)(void *argumen
 	return error_set(EBUSY, "the link has not let go of the memory; try again");
 }
 
+int
+device_call_once(struct uroce_device *device, int (*function)(void *argument), void *argument)
+{
+	const int result = pipeline_call(&device->pipeline, function, argument);
+
+	if (result <= 0)
+		return result;
+	return error_set(EAGAIN, "%s still has the memory; poll, and try again",
+			 result == WAITS_FOR_LINK ? "the link" : "a sync");
+}
+
 struct deadline_call {
 	struct pipeline *pipeline;
 	uint64_t deadline_ns;

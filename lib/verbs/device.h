@@ -46,6 +46,9 @@ enum {
 int device_call_patiently(struct uroce_device *device, int (*function)(void *argument),
 			  void *argument);
 
+/* Makes that call once, and gives -EAGAIN instead of waiting. */
+int device_call_once(struct uroce_device *device, int (*function)(void *argument), void *argument);
+
 /* The size of a struct up to and including a field. */
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))
 

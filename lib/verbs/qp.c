@@ -4,6 +4,8 @@
 
 #include "queue/alloc.h"
 
+#include <uroce/embed.h>
+
 static int
 check_cap(const struct uroce_qp_cap *cap)
 {
@@ -224,17 +226,29 @@ remove_qp(void *argument)
 	return error;
 }
 
+static int
+free_removed_qp(struct uroce_qp *qp)
+{
+	event_forget(&qp->events);
+	count_user(qp, -1);
+	free_qp(qp);
+	return 0;
+}
+
 int
 uroce_destroy_qp(struct uroce_qp *qp)
 {
 	const int error = device_call_patiently(qp->device, remove_qp, qp);
 
-	if (error)
-		return error;
-	event_forget(&qp->events);
-	count_user(qp, -1);
-	free_qp(qp);
-	return 0;
+	return error ? error : free_removed_qp(qp);
+}
+
+int
+uroce_try_destroy_qp(struct uroce_qp *qp)
+{
+	const int error = device_call_once(qp->device, remove_qp, qp);
+
+	return error ? error : free_removed_qp(qp);
 }
 
 uint32_t

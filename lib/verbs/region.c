@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <uroce/embed.h>
 
 enum {
 	REGION_ACCESS = REMOTE_RIGHTS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND |
@@ -147,17 +148,29 @@ revoke_region(void *argument)
 	return check_let_go(mr);
 }
 
+static int
+free_revoked_region(struct uroce_mr *mr)
+{
+	unmap_region(mr);
+	mr->grant.pd->users--;
+	free(mr);
+	return 0;
+}
+
 int
 uroce_dereg_mr(struct uroce_mr *mr)
 {
 	const int error = device_call_patiently(mr->grant.pd->device, revoke_region, mr);
 
-	if (error)
-		return error;
-	unmap_region(mr);
-	mr->grant.pd->users--;
-	free(mr);
-	return 0;
+	return error ? error : free_revoked_region(mr);
+}
+
+int
+uroce_try_dereg_mr(struct uroce_mr *mr)
+{
+	const int error = device_call_once(mr->grant.pd->device, revoke_region, mr);
+
+	return error ? error : free_revoked_region(mr);
 }
 
 struct swap_call {
