@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* IP addresses as text. */
+#ifndef NVMF_ADDRESS_H
+#define NVMF_ADDRESS_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <uroce/device.h>
+
+struct address {
+	bool is_ipv6;
+	char text[INET6_ADDRSTRLEN];
+};
+
+struct address address_of_gid(const struct uroce_gid *gid);
+struct address address_of_socket(const struct sockaddr_storage *socket);
+
+#endif

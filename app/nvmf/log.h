@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Lines on stderr. */
+#ifndef NVMF_LOG_H
+#define NVMF_LOG_H
+
+#include <stdint.h>
+
+/* Escapes all but printable ASCII, so arguments may come from anybody. Returns -1. */
+int log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For what a host can cause at will: at most ten lines a second, and the rest are dropped. */
+void log_refusal(uint64_t now_ms, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* uroce-nvmf: an NVMe over Fabrics target. */
+#include "address.h"
+#include "reactor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static volatile sig_atomic_t stop;
+
+static void
+ask_to_stop(int number)
+{
+	stop = number;
+}
+
+static void
+catch_signals(void)
+{
+	const struct sigaction action = { .sa_handler = ask_to_stop, .sa_flags = SA_RESTART };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* Neither a lost log reader nor a file size limit is a reason to drop every host. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static void
+announce(const struct target *target, const struct options *options)
+{
+	struct uroce_port_attr port = { .size = sizeof(port) };
+	struct uroce_gid gid;
+
+	uroce_query_port(target->device, &port);
+	printf("listening on");
+	for (uint32_t i = 0; i < port.gid_tbl_len && !uroce_query_gid(target->device, i, &gid);
+	     i++) {
+		const struct address address = address_of_gid(&gid);
+
+		printf(address.is_ipv6 ? " [%s]:%u" : " %s:%u", address.text, options->port);
+	}
+	printf(" as %s with %u namespace%s\n", options->nqn, options->namespace_count,
+	       options->namespace_count == 1 ? "" : "s");
+	fflush(stdout);
+}
+
+int
+main(int argc, char **argv)
+{
+	static struct options options;
+	static struct target target;
+	const enum options_verdict verdict = options_parse(&options, argc, argv);
+
+	if (verdict != OPTIONS_RUN)
+		return verdict == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_USAGE;
+	catch_signals();
+
+	const int error = target_open(&target, &options);
+
+	if (!error) {
+		announce(&target, &options);
+		reactor_run(&target, &stop);
+	}
+	return target_close(&target) || error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
