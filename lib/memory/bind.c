@@ -50,20 +50,13 @@ bind_window(const struct key_scope *scope, uint32_t key, const struct window_bin
 	return (struct refusal){ KEY_GRANTED, key };
 }
 
-struct refusal
-bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr)
+static struct refusal
+fill_pieces(const struct key_scope *scope, struct grant *grant, const struct uroce_fast_reg *attr,
+	    uint64_t *length)
 {
-	struct grant *grant = key_owner(scope->keys, attr->key);
-	enum key_verdict verdict = check_unbound(scope, grant, false);
-	const uint64_t iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
-	uint64_t length = 0;
-
-	if (verdict == KEY_GRANTED && attr->page_count > grant->max_pieces)
-		verdict = KEY_OUT_OF_RANGE;
-	if (verdict != KEY_GRANTED)
-		return (struct refusal){ verdict, attr->key };
 	for (uint32_t i = 0; i < attr->page_count; i++) {
 		const struct uroce_sge *page = &attr->pages[i];
+		enum key_verdict verdict = KEY_GRANTED;
 		struct uroce_mr *mr;
 
 		if (page->length)
@@ -71,11 +64,44 @@ bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *att
 						    attr->access, &mr);
 		if (verdict != KEY_GRANTED)
 			return (struct refusal){ verdict, page->lkey };
-		length += page->length;
-		grant->pieces[i] = (struct piece){ length, page->addr, page->lkey };
+		*length += page->length;
+		grant->pieces[i] = (struct piece){ *length, page->addr, page->lkey };
 	}
+	return (struct refusal){ KEY_GRANTED, attr->key };
+}
+
+/* The attributes are still the caller's, so what memory safety rests on is checked again. */
+struct refusal
+bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
+		 struct counters *counters)
+{
+	struct grant *grant = key_owner(scope->keys, attr->key);
+	enum key_verdict verdict = check_unbound(scope, grant, false);
+	const uint64_t iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
+	const struct uroce_dif *dif = dif_settings_of(attr);
+	uint64_t memory_length = 0;
+
+	if (verdict == KEY_GRANTED && attr->page_count > grant->max_pieces)
+		verdict = KEY_OUT_OF_RANGE;
+	if (verdict != KEY_GRANTED)
+		return (struct refusal){ verdict, attr->key };
+
+	const struct refusal refusal = fill_pieces(scope, grant, attr, &memory_length);
+
+	if (refusal.verdict)
+		return refusal;
+	if (dif && dif_check_settings(dif, memory_length, attr->access))
+		return (struct refusal){ KEY_BAD_DIF, attr->key };
+
+	const uint64_t length = dif ? dif_wire_length(dif, memory_length) : memory_length;
+
 	if (length && length - 1 > UINT64_MAX - iova)
 		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
+	if (grant->has_dif)
+		dif_end(&grant_region(grant)->dif);
+	if (dif)
+		dif_begin(&grant_region(grant)->dif, dif, memory_length, attr->key, counters);
+	grant->has_dif = dif;
 	grant->key = attr->key;
 	grant->iova = iova;
 	grant->length = length;

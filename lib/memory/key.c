@@ -14,6 +14,8 @@ key_verdict_text(enum key_verdict verdict)
 		[KEY_OUT_OF_RANGE] = "does not cover the range",
 		[KEY_WRONG_KIND] = "is of the wrong kind of region or window",
 		[KEY_STILL_VALID] = "has to be invalidated first",
+		[KEY_BAD_DIF] = "has T10-DIF settings that were changed after the post",
+		[KEY_HAS_DIF] = "has T10-DIF, which allows no atomics",
 	};
 
 	return texts[verdict];
@@ -54,8 +56,8 @@ piece_at(const struct grant *grant, uint64_t offset)
 }
 
 enum key_verdict
-key_follow(const struct key_scope *scope, const struct grant *grant, uint64_t offset,
-	   uint32_t length, uint32_t access, struct span *span)
+key_follow_pieces(const struct key_scope *scope, const struct grant *grant, uint64_t offset,
+		  uint32_t length, uint32_t access, struct span *span)
 {
 	const struct piece *piece = piece_at(grant, offset);
 	const uint64_t addr = piece->addr + offset - (piece == grant->pieces ? 0 : piece[-1].end);
@@ -67,4 +69,12 @@ key_follow(const struct key_scope *scope, const struct grant *grant, uint64_t of
 	if (verdict == KEY_GRANTED)
 		*span = (struct span){ mr->base + (addr - mr->grant.iova), part, NULL };
 	return verdict;
+}
+
+enum key_verdict
+key_follow(const struct key_scope *scope, const struct grant *grant, uint64_t offset,
+	   uint32_t length, uint32_t access, struct span *span)
+{
+	return grant->has_dif ? KEY_HAS_DIF
+			      : key_follow_pieces(scope, grant, offset, length, access, span);
 }

@@ -5,6 +5,7 @@
 
 #include "base/id_table.h"
 #include "link/link.h"
+#include "memory/dif.h"
 
 #include <stdatomic.h>
 #include <uroce/memory.h>
@@ -47,6 +48,7 @@ struct grant {
 	uint32_t access;
 	enum grant_kind kind;
 	bool is_valid;
+	bool has_dif; /* then `iova` and `length` are of the wire layout, and `pieces` of memory */
 	uint32_t qpn; /* that a type 2 window is bound to */
 	uint32_t piece_count;
 	uint32_t max_pieces;
@@ -66,6 +68,8 @@ struct uroce_mr {
 	uint32_t windows;
 	/* The application's. */
 	uint32_t posted_key;
+	/* Of a fast region; the pipeline's. */
+	struct dif dif;
 	struct piece pieces[];
 };
 
@@ -92,6 +96,9 @@ enum key_verdict {
 	KEY_OUT_OF_RANGE,
 	KEY_WRONG_KIND,
 	KEY_STILL_VALID,
+	KEY_BAD_DIF,
+	/* The key is good, but its bytes are not in memory as they are on the wire. */
+	KEY_HAS_DIF,
 };
 
 /* Contiguous bytes that a key has been seen to cover. */
@@ -148,6 +155,10 @@ key_admit(const struct key_scope *scope, uint32_t key, uint64_t addr, uint64_t l
 
 enum key_verdict key_follow(const struct key_scope *scope, const struct grant *grant,
 			    uint64_t offset, uint32_t length, uint32_t access, struct span *span);
+/* The same by an offset in memory, so T10-DIF makes no difference. */
+enum key_verdict key_follow_pieces(const struct key_scope *scope, const struct grant *grant,
+				   uint64_t offset, uint32_t length, uint32_t access,
+				   struct span *span);
 
 /* Finds the start of a range that is not empty: all of it, or as far as its first piece goes. */
 static inline enum key_verdict

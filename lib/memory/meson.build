@@ -1,1 +1,1 @@
-lib_sources += files('bind.c', 'key.c', 'mapping.c', 'sync.c')
+lib_sources += files('bind.c', 'dif.c', 'key.c', 'mapping.c', 'sg_dif.c', 'sync.c')

@@ -23,6 +23,22 @@ sg_start(const struct key_scope *scope, const struct uroce_sge *list, uint32_t o
 	return (struct sg_cursor){ scope, list, offset, access, KEY_GRANTED };
 }
 
+/*
+ * sg_next() refuses a region with T10-DIF, so that plain ones pay nothing for it. These take over
+ * from a refusal, for the rest of the bytes, and leave their verdict in the cursor. It goes by
+ * value so that the callers' can stay in registers.
+ */
+struct sg_cursor sg_dif_check(struct sg_cursor cursor, uint32_t length);
+struct sg_cursor sg_dif_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length);
+struct sg_cursor sg_dif_scatter(struct sg_cursor cursor, const uint8_t *from, uint32_t length);
+
+static inline bool
+sg_adopt(struct sg_cursor *cursor, struct sg_cursor moved)
+{
+	*cursor = moved;
+	return moved.verdict == KEY_GRANTED;
+}
+
 /* Steps over the next 1 to `max` bytes. */
 static inline bool
 sg_next(struct sg_cursor *cursor, uint32_t max, struct span *span)
@@ -47,7 +63,7 @@ sg_check(struct sg_cursor *cursor, uint32_t length)
 {
 	for (struct span span; length; length -= span.length)
 		if (!sg_next(cursor, length, &span))
-			return false;
+			return sg_adopt(cursor, sg_dif_check(*cursor, length));
 	return true;
 }
 
@@ -68,13 +84,23 @@ sg_gather(struct sg_cursor *cursor, uint8_t *to, uint32_t length)
 {
 	for (struct span span; length; to += span.length, length -= span.length) {
 		if (!sg_next(cursor, length, &span))
-			return false;
+			return sg_adopt(cursor, sg_dif_gather(*cursor, to, length));
 		memcpy(to, span.data, span.length);
 	}
 	return true;
 }
 
-/* Programs spin on a message's last byte, so it is stored last. A refusal stores nothing. */
+/* Programs spin on a message's last byte, so it is stored last. */
+static inline void
+span_store_ending(const struct span *span, const uint8_t *from, uint32_t length)
+{
+	uint8_t *to = span->data;
+
+	memcpy(to, from, length - 1);
+	__atomic_store_n(to + length - 1, from[length - 1], __ATOMIC_RELEASE);
+}
+
+/* A refusal stores nothing. */
 static inline bool
 sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
 {
@@ -83,7 +109,7 @@ sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
 	if (!length)
 		return true;
 	if (!sg_next(cursor, length, &span))
-		return false;
+		return sg_adopt(cursor, sg_dif_scatter(*cursor, from, length));
 	if (span.length < length) {
 		if (!sg_peek(cursor, length - span.length))
 			return false;
@@ -91,10 +117,11 @@ sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
 			memcpy(span.data, from, span.length);
 			from += span.length;
 			length -= span.length;
-		} while (sg_next(cursor, length, &span) && span.length < length);
+			if (!sg_next(cursor, length, &span))
+				return sg_adopt(cursor, sg_dif_scatter(*cursor, from, length));
+		} while (span.length < length);
 	}
-	memcpy(span.data, from, length - 1);
-	__atomic_store_n(span.data + length - 1, from[length - 1], __ATOMIC_RELEASE);
+	span_store_ending(&span, from, length);
 	return true;
 }
 

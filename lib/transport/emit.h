@@ -73,8 +73,12 @@ emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, u
 
 	if (!length)
 		return true;
-	if (unlikely(!sg_next(cursor, length, &span)))
-		goto refused;
+	if (unlikely(!sg_next(cursor, length, &span))) {
+		if (!sg_adopt(cursor, sg_dif_gather(*cursor, emit_append(emit, length), length)))
+			goto refused;
+		qp_count(qp, COUNTER_tx_copied);
+		return true;
+	}
 	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
 	if (span.length == length && length >= MIN_ZERO_COPY_BYTES && span.mr &&
 	    !emit->path->is_local && (pins || span.mr->grant.access & UROCE_ACCESS_STABLE)) {

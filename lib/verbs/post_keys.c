@@ -54,11 +54,25 @@ post_bind(const struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_
 }
 
 static int
+check_dif(const struct uroce_fast_reg *attr)
+{
+	struct uroce_dif dif;
+	uint64_t length = 0;
+	const int error = SIZED_READ(&dif, attr->dif, struct uroce_dif, app_tag_mask);
+
+	if (error)
+		return error;
+	for (uint32_t i = 0; i < attr->page_count; i++)
+		length += attr->pages[i].length;
+	return dif_check_settings(&dif, length, attr->access);
+}
+
+static int
 post_fast_reg(const struct uroce_qp *qp, const struct uroce_send_wr *wr, struct send_wqe *wqe)
 {
 	struct uroce_mr *mr = wr->fast_reg.mr;
 	struct uroce_fast_reg attr;
-	const int error = SIZED_READ(&attr, wr->fast_reg.attr, struct uroce_fast_reg, key);
+	int error = SIZED_READ(&attr, wr->fast_reg.attr, struct uroce_fast_reg, key);
 
 	if (error)
 		return error;
@@ -70,6 +84,9 @@ post_fast_reg(const struct uroce_qp *qp, const struct uroce_send_wr *wr, struct 
 	if (access_check(attr.access, FAST_ACCESS) ||
 	    check_new_key(qp, &mr->grant, mr->posted_key, attr.key))
 		return -EINVAL;
+	error = dif_settings_of(&attr) ? check_dif(&attr) : 0;
+	if (error)
+		return error;
 	mr->posted_key = attr.key;
 	wqe->fast_reg = wr->fast_reg.attr;
 	return 0;

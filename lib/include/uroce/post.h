@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 struct uroce_ah;
+struct uroce_dif;
 struct uroce_mr;
 struct uroce_mw;
 struct uroce_qp;
@@ -79,7 +80,10 @@ struct uroce_mw_bind_info {
 	unsigned int mw_access_flags;
 };
 
-/** What a fast region becomes. Like a buffer, this and its pages must stay until the completion. */
+/**
+ * What a fast region becomes. Like a buffer, this and what it points to must stay until the
+ * completion.
+ */
 struct uroce_fast_reg {
 	uint32_t size;
 	uint32_t page_count;
@@ -94,6 +98,8 @@ struct uroce_fast_reg {
 	unsigned int access;
 	/** The region's key with a low byte of the caller's choice; see uroce_inc_rkey(). */
 	uint32_t key;
+	/** If not NULL, the region's blocks are protected by T10-DIF; see dif.h. */
+	const struct uroce_dif *dif;
 };
 
 /** 128 bytes, for good. Only a SEND, WRITE, READ, compare-and-swap or fetch-and-add has a list. */

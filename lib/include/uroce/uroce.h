@@ -18,6 +18,7 @@
 #include <uroce/cq.h>
 #include <uroce/datagram.h>
 #include <uroce/device.h>
+#include <uroce/dif.h>
 #include <uroce/embed.h>
 #include <uroce/event.h>
 #include <uroce/library.h>

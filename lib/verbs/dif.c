@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Asking a region what T10-DIF has found. */
+#include "verbs/device.h"
+
+struct status_call {
+	struct uroce_mr *mr;
+	struct uroce_mr_status status;
+};
+
+static int
+take_status(void *argument)
+{
+	struct status_call *call = argument;
+
+	if (!call->mr->grant.has_dif && !call->mr->dif.status.failure)
+		return error_set(EINVAL, "the region has no T10-DIF, so nothing has been verified; "
+					 "set `dif` in its UROCE_WR_FAST_REG");
+	call->status = dif_take_status(&call->mr->dif);
+	return 0;
+}
+
+int
+uroce_check_mr(struct uroce_mr *mr, struct uroce_mr_status *status)
+{
+	struct status_call call = { .mr = mr };
+	/* A struct that cannot take the failure is refused before the failure is forgotten. */
+	int error = SIZED_WRITE(status, &call.status, struct uroce_mr_status, has_escaped);
+
+	if (!error)
+		error = pipeline_call(&mr->grant.pd->device->pipeline, take_status, &call);
+	return error ? error
+		     : SIZED_WRITE(status, &call.status, struct uroce_mr_status, has_escaped);
+}
