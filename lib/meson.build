@@ -3,7 +3,8 @@ private_includes = include_directories('.', '../drivers')
 lib_dependencies = [dpdk, isal, numa, threads]
 
 lib_sources = ethdev_sources
-foreach room : ['base', 'wire', 'link', 'memory', 'queue', 'net', 'transport', 'pipeline', 'verbs']
+foreach room : ['base', 'wire', 'link', 'memory', 'queue', 'net', 'transport', 'pipeline', 'verbs',
+		'cm']
 	subdir(room)
 endforeach
 

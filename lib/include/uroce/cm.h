@@ -82,7 +82,8 @@ struct uroce_cm_id *uroce_create_cm_id(struct uroce_device *device,
 				       const struct uroce_cm_id_attr *attr);
 
 /**
- * Replaces an id's attributes, of which `qp_type` has to stay. Waiting events move to the new
+ * Replaces an id's attributes, of which `qp_type` has to stay, and so has UROCE_CM_IPV6_ONLY
+ * once it is bound. Waiting events move to the new
  * channel, with the requests that a listener has not handed out. A connection that has been asked
  * for or accepted keeps its `traffic_class` and `ack_timeout`.
  *
@@ -149,7 +150,7 @@ int uroce_cm_resolve(struct uroce_cm_id *id, const struct sockaddr *peer, uint32
  * can be posted, or a UD QP to RTS with UROCE_CM_QKEY. Call it before connecting or accepting. The
  * tie ends when either is destroyed, or the QP is reset.
  *
- * @return 0; -EINVAL.
+ * @return 0; -ECONNRESET if the peer has withdrawn its request; -EINVAL.
  */
 int uroce_cm_attach_qp(struct uroce_cm_id *id, struct uroce_qp *qp);
 
@@ -181,7 +182,8 @@ struct uroce_conn_param {
 };
 
 /**
- * Asks the peer of uroce_cm_resolve() for a connection, and need not wait for that call's event.
+ * Asks the peer of uroce_cm_resolve() for a connection. It need not wait for that call's event,
+ * and a next hop that stays silent then gives UROCE_CM_EVENT_UNREACHABLE alone.
  * Ends in UROCE_CM_EVENT_ESTABLISHED with the QP in RTS; or with the QP in ERR, in
  * UROCE_CM_EVENT_REJECTED, UROCE_CM_EVENT_CONNECT_ERROR or, after 15 silent seconds,
  * UROCE_CM_EVENT_UNREACHABLE. A peer that is slow to decide gets more time if it asks.

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The ids of one device: their lifetimes, and their turns on the pipeline. */
+#include "cm/cm.h"
+
+#include <stdlib.h>
+
+static void
+requeue(struct uroce_cm_id *id, struct cm_queue *queue)
+{
+	if (id->queue)
+		TAILQ_REMOVE(id->queue, id, in_queue);
+	if (queue)
+		TAILQ_INSERT_TAIL(queue, id, in_queue);
+	id->queue = queue;
+}
+
+void
+cm_wake(struct uroce_cm_id *id)
+{
+	if (id->queue != &id->manager->ready)
+		requeue(id, &id->manager->ready);
+	id->manager->hooks.due_ns = 0;
+}
+
+struct uroce_cm_id *
+cm_new_id(struct manager *manager)
+{
+	struct uroce_cm_id *id = calloc(1, sizeof(*id));
+	const int comm_id = id ? id_table_add(&manager->ids, id) : -ENOMEM;
+
+	if (comm_id < 0) {
+		free(id);
+		return error_null(ENOMEM, "no room for another id; a device has at most %d",
+				  ID_TABLE_MAX);
+	}
+	id->manager = manager;
+	id->ours.comm_id = comm_id;
+	id->events.object = id;
+	id->linger_ns = CM_TIMEWAIT_NS;
+	TAILQ_INIT(&id->requests);
+	return id;
+}
+
+/* Without room for a second number it keeps the first. */
+void
+cm_renumber(struct uroce_cm_id *id)
+{
+	const int comm_id = id_table_add(&id->manager->ids, id);
+
+	if (comm_id < 0)
+		return;
+	id_table_remove(&id->manager->ids, id->ours.comm_id);
+	id->ours.comm_id = comm_id;
+}
+
+void
+cm_orphan(struct uroce_cm_id *id)
+{
+	id->attr.channel = NULL;
+	TAILQ_INSERT_TAIL(&id->manager->orphans, id, in_orphans);
+	id->manager->orphan_count++;
+}
+
+void
+cm_free_id(struct uroce_cm_id *id)
+{
+	struct manager *manager = id->manager;
+
+	TAILQ_REMOVE(&manager->orphans, id, in_orphans);
+	manager->orphan_count--;
+	manager->reply_count -= id->state == CM_REPLYING;
+	requeue(id, NULL);
+	wheel_cancel(&manager->wheel, &id->timer);
+	for (enum cm_index index = 0; index < CM_INDICES; index++)
+		cm_unindex(id, index);
+	id_table_remove(&manager->ids, id->ours.comm_id);
+	path_close(&id->path);
+	free(id);
+}
+
+/* Returns false if the outbox is full. */
+static bool
+give_turn(struct uroce_cm_id *id)
+{
+	struct manager *manager = id->manager;
+
+	cm_check_qp(id);
+	if ((id->unsent || id->awaits_next_hop) && !path_use(&id->path, manager->net)) {
+		requeue(id, &manager->parked);
+		return true;
+	}
+	if (id->awaits_next_hop)
+		cm_raise(id, UROCE_CM_EVENT_ADDR_RESOLVED);
+	id->awaits_next_hop = false;
+	if (id->state == CM_RESOLVING) {
+		id->state = CM_RESOLVED;
+		wheel_cancel(&manager->wheel, &id->timer);
+	}
+	if (id->unsent && !cm_transmit(id))
+		return false;
+	if (id->state == CM_REPLYING)
+		cm_set_timer(id, 0);
+	id->unsent = MAD_NONE;
+	requeue(id, NULL);
+	return true;
+}
+
+static void
+give_turns(struct manager *manager)
+{
+	while (!TAILQ_EMPTY(&manager->ready) && give_turn(TAILQ_FIRST(&manager->ready)))
+		;
+	manager->hooks.due_ns = TAILQ_EMPTY(&manager->ready) && !manager->hooks.has_new_neighbour
+					? wheel_due_ns(&manager->wheel)
+					: 0;
+}
+
+/* Frees before it sends, as a packet needs its path until the round ends. */
+static void
+poll_manager(struct management *hooks)
+{
+	struct manager *manager = container_of(hooks, struct manager, hooks);
+
+	wheel_expire(&manager->wheel, manager->net->now_ns, cm_expire);
+	while (manager->orphan_count > CM_MAX_ORPHANS)
+		cm_free_id(TAILQ_FIRST(&manager->orphans));
+	while (hooks->has_new_neighbour && !TAILQ_EMPTY(&manager->parked))
+		requeue(TAILQ_FIRST(&manager->parked), &manager->ready);
+	hooks->has_new_neighbour = false;
+	give_turns(manager);
+}
+
+/* A device closes only when the application has let go of every id. */
+static void
+free_manager(struct management *hooks)
+{
+	struct manager *manager = container_of(hooks, struct manager, hooks);
+
+	for (struct uroce_cm_id *next, *id = TAILQ_FIRST(&manager->orphans); id; id = next) {
+		next = TAILQ_NEXT(id, in_orphans);
+		cm_free_id(id);
+	}
+	id_table_free(&manager->ids);
+	free(manager);
+}
+
+struct manager *
+cm_manager_of(struct uroce_device *device)
+{
+	struct pipeline *pipeline = &device->pipeline;
+
+	if (pipeline->management)
+		return container_of(pipeline->management, struct manager, hooks);
+
+	struct manager *manager = calloc(1, sizeof(*manager));
+
+	if (!manager || id_table_init(&manager->ids)) {
+		free(manager);
+		return error_null(ENOMEM, "no memory for a connection manager");
+	}
+	manager->hooks = (struct management){
+		.receive = cm_receive, .poll = poll_manager, .free = free_manager, .due_ns = NEVER
+	};
+	manager->device = device;
+	manager->pipeline = pipeline;
+	manager->net = &pipeline->net;
+	manager->seed = arc4random();
+	TAILQ_INIT(&manager->ready);
+	TAILQ_INIT(&manager->parked);
+	TAILQ_INIT(&manager->orphans);
+	pipeline->management = &manager->hooks;
+	return manager;
+}
+
+struct id_call {
+	struct uroce_cm_id *id;
+	int (*function)(struct uroce_cm_id *id, void *argument);
+	void *argument;
+};
+
+/* It sends at once, since the application may close the device next. */
+static int
+run_call(void *argument)
+{
+	const struct id_call *call = argument;
+	struct manager *manager = call->id->manager;
+	const int result = call->function(call->id, call->argument);
+
+	give_turns(manager);
+	egress_burst(manager->pipeline);
+	return result;
+}
+
+int
+cm_call(struct uroce_cm_id *id, int (*function)(struct uroce_cm_id *id, void *argument),
+	void *argument)
+{
+	return pipeline_call(id->manager->pipeline, run_call,
+			     &(struct id_call){ id, function, argument });
+}

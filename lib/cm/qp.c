@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The QP of a connection: taking it up and down, and noticing that its peer has died. */
+#include "cm/cm.h"
+
+enum {
+	RNR_TIMER_640_US = 12,
+	DEFAULT_KEEPALIVE_MS = 10000,
+	/* Counted, not timed, so a pause of our own is not held against the peer. */
+	SILENT_TICKS = 8,
+	NS_PER_MS = 1000000,
+	STEP_TO_INIT = UROCE_QP_STATE | UROCE_QP_PKEY_INDEX | UROCE_QP_PORT | UROCE_QP_QKEY |
+		       UROCE_QP_ACCESS_FLAGS,
+	STEP_TO_RTR = UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN |
+		      UROCE_QP_RQ_PSN | UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER,
+	STEP_TO_RTS = UROCE_QP_STATE | UROCE_QP_SQ_PSN | UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT |
+		      UROCE_QP_RNR_RETRY | UROCE_QP_MAX_QP_RD_ATOMIC,
+};
+
+/* Fills all of `attr`, and returns the mask for the step. */
+static unsigned int
+describe_step(const struct uroce_cm_id *id, enum uroce_qp_state state, struct uroce_qp_attr *attr)
+{
+	const bool overrides = id->state == CM_REQ_RECEIVED;
+
+	*attr = (struct uroce_qp_attr){
+		.qp_state = state,
+		.port_num = 1,
+		.qkey = UROCE_CM_QKEY,
+		.qp_access_flags = REMOTE_RIGHTS,
+		.ah_attr = id->route,
+		.path_mtu = id->mtu,
+		.dest_qp_num = id->theirs.qpn,
+		.rq_psn = id->ours.psn,
+		.sq_psn = id->theirs.psn,
+		.max_dest_rd_atomic = id->ours.responder_resources,
+		.max_rd_atomic = id->ours.initiator_depth,
+		.min_rnr_timer = RNR_TIMER_640_US,
+		.timeout =
+			overrides && id->attr.ack_timeout ? id->attr.ack_timeout : id->ack_timeout,
+		.retry_cnt = id->retry_count,
+		.rnr_retry = id->theirs.rnr_retry_count,
+	};
+	if (overrides && id->attr.traffic_class)
+		attr->ah_attr.traffic_class = id->attr.traffic_class;
+	return qp_attr_of_type(id->attr.qp_type) & (state == UROCE_QPS_INIT  ? STEP_TO_INIT
+						    : state == UROCE_QPS_RTR ? STEP_TO_RTR
+									     : STEP_TO_RTS);
+}
+
+static int
+take_step(const struct uroce_cm_id *id, enum uroce_qp_state state)
+{
+	struct uroce_qp_attr attr;
+	const unsigned int mask = describe_step(id, state, &attr);
+
+	return qp_modify(id->qp, &attr, mask);
+}
+
+int
+cm_start_qp(struct uroce_cm_id *id)
+{
+	if (!id->qp)
+		return error_set(EINVAL, "the id's QP has been destroyed or reset");
+
+	const int error = take_step(id, UROCE_QPS_RTR);
+
+	return error ? error : take_step(id, UROCE_QPS_RTS);
+}
+
+void
+cm_stop_qp(struct uroce_cm_id *id, enum fault fault)
+{
+	if (!id->qp || cm_is_datagram(id))
+		return;
+	qp_fail(id->qp, fault);
+	pipeline_wake(id->qp->pipeline, id->qp);
+}
+
+void
+cm_detach_qp(struct uroce_cm_id *id)
+{
+	if (id->qp)
+		id->qp->watcher = NULL;
+	id->qp = NULL;
+}
+
+static void
+hear_of_qp(struct qp_watcher *watcher, enum qp_news news)
+{
+	struct uroce_cm_id *id = container_of(watcher, struct uroce_cm_id, watcher);
+
+	if (news == QP_NEWS_RESET)
+		id->qp = NULL;
+	else
+		cm_wake(id);
+}
+
+static void
+lose_peer(struct uroce_cm_id *id)
+{
+	cm_count(id->manager, COUNTER_dead_peers);
+	cm_disconnected(id, -ETIMEDOUT, MAD_DREQ);
+}
+
+void
+cm_check_qp(struct uroce_cm_id *id)
+{
+	if (!id->qp)
+		return;
+	if (id->state == CM_REP_SENT && id->qp->resp.has_heard) {
+		cm_established(id);
+		cm_raise(id, UROCE_CM_EVENT_ESTABLISHED);
+	}
+
+	const enum fault fault = id->qp->fault;
+
+	if (id->state == CM_ESTABLISHED && fault_table[fault].send_status == UROCE_WC_RETRY_EXC_ERR)
+		lose_peer(id);
+	/* The peer's last message may have been delivered, so its ACK goes ahead of our farewell.
+	 */
+	if (fault && id->unsent)
+		qp_send_last_reply(id->qp);
+}
+
+static void
+await_tick(struct uroce_cm_id *id)
+{
+	const uint32_t period_ms =
+		id->attr.keepalive_ms ? id->attr.keepalive_ms : DEFAULT_KEEPALIVE_MS;
+
+	cm_set_timer(id, (uint64_t)period_ms * NS_PER_MS / SILENT_TICKS);
+}
+
+void
+cm_start_keepalive(struct uroce_cm_id *id)
+{
+	id->silent_ticks = 0;
+	if (id->qp && id->qp->is_reliable && id->attr.keepalive_ms != UROCE_CM_NO_KEEPALIVE)
+		await_tick(id);
+	else
+		wheel_cancel(&id->manager->wheel, &id->timer);
+}
+
+/* A QP that has failed for another reason has told its application already. */
+void
+cm_keepalive_tick(struct uroce_cm_id *id)
+{
+	struct uroce_qp *qp = id->qp;
+
+	if (!qp || qp->fault)
+		return;
+	id->silent_ticks = qp->is_peer_alive ? 0 : id->silent_ticks + 1;
+	qp->is_peer_alive = false;
+	if (id->silent_ticks == SILENT_TICKS) {
+		lose_peer(id);
+		return;
+	}
+	if (id->silent_ticks)
+		qp_probe(qp);
+	await_tick(id);
+}
+
+static int
+attach(struct uroce_cm_id *id, void *argument)
+{
+	struct uroce_qp *qp = argument;
+
+	if (qp->device != id->manager->device || qp->type != id->attr.qp_type)
+		return error_set(EINVAL, "the QP is of another device or qp_type than the id");
+	if (id->qp || qp->watcher || qp_state(qp) != UROCE_QPS_RESET)
+		return error_set(EINVAL, "the id has a QP already, or the QP is not in RESET");
+	if (!cm_is_datagram(id) && id->state > CM_RESOLVED && id->state != CM_REQ_RECEIVED)
+		return error_set(id->was_accepted || !id->is_passive ? EINVAL : ECONNRESET,
+				 "it is too late for a QP: the request has been made or has ended");
+	id->qp = qp;
+	id->drives_qp = true;
+	id->watcher.hear = hear_of_qp;
+	qp->watcher = &id->watcher;
+	take_step(id, UROCE_QPS_INIT);
+	return cm_is_datagram(id) ? cm_start_qp(id) : 0;
+}
+
+int
+uroce_cm_attach_qp(struct uroce_cm_id *id, struct uroce_qp *qp)
+{
+	return cm_call(id, attach, qp);
+}
+
+struct step_call {
+	struct uroce_qp_attr *attr;
+	unsigned int *mask;
+};
+
+static int
+tell_step(struct uroce_cm_id *id, void *argument)
+{
+	const struct step_call *call = argument;
+	const enum uroce_qp_state state = call->attr->qp_state;
+	struct uroce_qp_attr attr;
+
+	if (state < UROCE_QPS_INIT || state > UROCE_QPS_RTS)
+		return error_set(EINVAL, "qp_state is %d; it must be INIT, RTR or RTS", state);
+	if (state != UROCE_QPS_INIT && !cm_is_datagram(id) && !id->is_passive && !id->was_accepted)
+		return error_set(EINVAL, "the peer has not said yet what its QP is");
+	*call->mask = describe_step(id, state, &attr);
+	qp_attr_copy(call->attr, &attr, *call->mask);
+	return 0;
+}
+
+int
+uroce_cm_qp_attr(struct uroce_cm_id *id, struct uroce_qp_attr *attr, unsigned int *mask)
+{
+	return cm_call(id, tell_step, &(struct step_call){ attr, mask });
+}

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Datagrams from peers that have no id here yet: requests, and strays that are owed an answer. */
+#include "cm/cm.h"
+
+#include <stdlib.h>
+
+#define REPLY_PATIENCE_NS UINT64_C(1000000000)
+#define MAX_LINGER_NS UINT64_C(20000000000)
+
+static bool
+is_sidr(const struct mad *mad)
+{
+	return mad->kind == RTE_BE16(MAD_SIDR_REQ);
+}
+
+static uint64_t
+service_of(const struct mad *mad)
+{
+	return rte_be_to_cpu_64(is_sidr(mad) ? mad->sidr_req.service_id : mad->req.service_id);
+}
+
+static const struct ip_preamble *
+preamble_of(const struct mad *mad)
+{
+	return is_sidr(mad) ? &mad->sidr_req.ip : &mad->req.ip;
+}
+
+/* Makes an id that leads back to the sender. NULL if there is no memory or no route. */
+static struct uroce_cm_id *
+id_for_sender(struct manager *manager, const struct mad *mad, const struct frame *frame)
+{
+	struct net *net = manager->net;
+	const struct uroce_ah_attr route = {
+		.dgid = frame->source,
+		.sgid_index = addresses_find(&net->link->addresses, &frame->destination),
+	};
+	struct path path;
+
+	if (path_open(&path, net, &route, mad->sender_id))
+		return NULL;
+
+	struct uroce_cm_id *id = cm_new_id(manager);
+
+	if (!id) {
+		path_close(&path);
+		return NULL;
+	}
+	/* The frame has a neighbour's MAC, which saves asking for it. */
+	if (!path.next_hop->is_resolved && gid_equal(&path.next_hop->gid, &frame->source) &&
+	    rte_is_valid_assigned_ether_addr(&frame->ethernet->src_addr))
+		neighbour_learn(&net->neighbours, &frame->source, &frame->ethernet->src_addr,
+				net->now_ns);
+	id->path = path;
+	id->route = route;
+	id->is_passive = id->is_bound = true;
+	id->space = is_sidr(mad) ? SPACE_DATAGRAM : SPACE_CONNECTED;
+	id->local = (struct cm_address){ frame->destination, (uint16_t)service_of(mad) };
+	id->peer.gid = frame->source;
+	id->theirs.comm_id = rte_be_to_cpu_32(mad->sender_id);
+	id->transaction = mad->transaction;
+	return id;
+}
+
+enum counter
+cm_reply(struct manager *manager, const struct mad *mad, const struct frame *frame,
+	 enum mad_kind kind, uint16_t reason)
+{
+	struct uroce_cm_id *id =
+		manager->reply_count < CM_MAX_REPLIES ? id_for_sender(manager, mad, frame) : NULL;
+
+	if (!id)
+		return COUNTER_drop_reply_no_room;
+	id->state = CM_REPLYING;
+	manager->reply_count++;
+	id->reason = reason;
+	id->subject = mad->kind == RTE_BE16(MAD_REP) ? SUBJECT_REP : SUBJECT_REQ;
+	if (mad->kind != RTE_BE16(MAD_REQ))
+		id->named_id = rte_be_to_cpu_32(mad->receiver_id);
+	cm_orphan(id);
+	cm_set_timer(id, REPLY_PATIENCE_NS);
+	cm_send(id, kind);
+	return NO_DROP;
+}
+
+static bool
+preamble_fits(const struct ip_preamble *ip, const struct frame *frame)
+{
+	const size_t skip = frame->is_ipv6 ? 0 : GID_IPV4_OFFSET;
+
+	return !ip->version && ip->ip_version >> 4 == (frame->is_ipv6 ? 6 : 4) &&
+	       !memcmp(ip->destination.raw + skip, frame->destination.raw + skip,
+		       sizeof(ip->destination) - skip);
+}
+
+/* These two return the reason to refuse, or 0. */
+static uint16_t
+check_req(const struct manager *manager, const struct mad *mad, const struct frame *frame,
+	  const struct uroce_cm_id *listener)
+{
+	const struct mad_req *req = &mad->req;
+	const uint32_t service = rte_be_to_cpu_32(req->patience_and_service) >> 1 & 3;
+	const enum uroce_mtu mtu = req->mtu_and_rnr_retries >> 4;
+
+	if (mad->class_version != MAD_CLASS_VERSION)
+		return UROCE_CM_REJ_INVALID_CLASS_VERSION;
+	if (!listener)
+		return UROCE_CM_REJ_INVALID_SERVICE_ID;
+	if (service != (listener->attr.qp_type == UROCE_QPT_UC ? SERVICE_UC : SERVICE_RC))
+		return UROCE_CM_REJ_INVALID_TRANSPORT_TYPE;
+	if (!gid_equal(&req->primary.sender_gid, &frame->source) ||
+	    !gid_equal(&req->primary.receiver_gid, &frame->destination))
+		return UROCE_CM_REJ_INVALID_GID;
+	if (mtu < UROCE_MTU_256 || mtu > device_active_mtu(manager->device))
+		return UROCE_CM_REJ_INVALID_MTU;
+	return preamble_fits(&req->ip, frame) ? 0 : UROCE_CM_REJ_CONSUMER;
+}
+
+static uint16_t
+check_sidr_req(const struct mad *mad, const struct frame *frame, const struct uroce_cm_id *listener)
+{
+	if (mad->class_version != MAD_CLASS_VERSION)
+		return SIDR_BAD_VERSION;
+	if (!listener)
+		return UROCE_CM_REJ_UD_NO_LISTENER;
+	return preamble_fits(&mad->sidr_req.ip, frame) ? 0 : UROCE_CM_REJ_UD_CONSUMER;
+}
+
+static void
+read_req(struct uroce_cm_id *id, const struct mad_req *req)
+{
+	const uint32_t qp = rte_be_to_cpu_32(req->qpn_and_resources);
+	const uint32_t start = rte_be_to_cpu_32(req->psn_promptness_retries);
+	const uint64_t resend_ns =
+		mad_time_ns(rte_be_to_cpu_32(req->patience_and_service) >> 3 & 31);
+
+	id->theirs.qpn = qp >> 8;
+	id->theirs.psn = start >> 8;
+	id->theirs.responder_resources = qp & 0xff;
+	id->theirs.initiator_depth = rte_be_to_cpu_32(req->initiator_depth) & 0xff;
+	id->theirs.rnr_retry_count = req->mtu_and_rnr_retries & 7;
+	id->theirs.has_srq = req->resends_srq_extended >> 3 & 1;
+	cm_keep_data(&id->theirs, req->data, sizeof(req->data));
+	id->ours.psn = arc4random() & PSN_MASK;
+	id->ours.responder_resources = RTE_MIN(id->theirs.initiator_depth, (uint8_t)MAX_RD_ATOMIC);
+	id->ours.initiator_depth = RTE_MIN(id->theirs.responder_resources, (uint8_t)MAX_RD_ATOMIC);
+	id->mtu = req->mtu_and_rnr_retries >> 4;
+	id->retry_count = start & 7;
+	id->ack_timeout = req->primary.ack_timeout >> 3;
+	id->route.flow_label = rte_be_to_cpu_32(req->primary.flow_and_rate) >> 12;
+	id->route.traffic_class = req->primary.traffic_class;
+	id->route.sl = req->primary.sl >> 4;
+	/* Long enough to know three more copies of it for what they are. */
+	id->linger_ns += RTE_MIN(3 * resend_ns, MAX_LINGER_NS);
+}
+
+/* The peer has not had our answer, or the network has made a copy. */
+static enum counter
+answer_again(struct uroce_cm_id *id)
+{
+	if (id->state == CM_REQ_RECEIVED && !cm_is_datagram(id))
+		cm_send(id, MAD_MRA);
+	else if (id->state == CM_REP_SENT)
+		cm_send(id, MAD_REP);
+	else if (id->state == CM_TIMEWAIT && id->last_word)
+		cm_send(id, id->last_word);
+	else
+		return COUNTER_drop_cm_stray;
+	return NO_DROP;
+}
+
+static struct uroce_cm_id *
+find_listener(struct manager *manager, uint16_t space, const struct mad *mad,
+	      const struct frame *frame)
+{
+	const struct cm_address address = { frame->destination, (uint16_t)service_of(mad) };
+	struct uroce_cm_id *id = cm_find_port(manager, space, &address, false);
+
+	return id && id->state == CM_LISTENING && service_of(mad) >> SPACE_SHIFT == space ? id
+											  : NULL;
+}
+
+static void
+offer_request(struct uroce_cm_id *id, struct uroce_cm_id *listener)
+{
+	id->attr = listener->attr;
+	id->attr.channel->users++;
+	id->events.queue = listener->events.queue;
+	id->manager->device->users++;
+	id->listener = id->origin = listener;
+	TAILQ_INSERT_TAIL(&listener->requests, id, in_requests);
+	listener->request_count++;
+	id->state = CM_REQ_RECEIVED;
+	cm_index(id, CM_BY_PEER_ID);
+	cm_raise(id, UROCE_CM_EVENT_CONNECT_REQUEST);
+}
+
+enum counter
+cm_receive_request(struct manager *manager, const struct mad *mad, const struct frame *frame)
+{
+	const uint16_t space = is_sidr(mad) ? SPACE_DATAGRAM : SPACE_CONNECTED;
+	struct uroce_cm_id *id = cm_find_peer(manager, CM_BY_PEER_ID, space, &frame->source,
+					      rte_be_to_cpu_32(mad->sender_id));
+
+	if (id)
+		return answer_again(id);
+
+	struct uroce_cm_id *listener = find_listener(manager, space, mad, frame);
+	const uint16_t reason = is_sidr(mad) ? check_sidr_req(mad, frame, listener)
+					     : check_req(manager, mad, frame, listener);
+
+	if (reason)
+		return cm_reply(manager, mad, frame, is_sidr(mad) ? MAD_SIDR_REP : MAD_REJ, reason);
+	if (listener->request_count >= listener->backlog)
+		return COUNTER_drop_cm_backlog;
+	id = id_for_sender(manager, mad, frame);
+	if (!id)
+		return COUNTER_drop_reply_no_room;
+	id->peer.port = rte_be_to_cpu_16(preamble_of(mad)->source_port);
+	if (is_sidr(mad)) {
+		cm_keep_data(&id->theirs, mad->sidr_req.data, sizeof(mad->sidr_req.data));
+		id->linger_ns = MAX_LINGER_NS; /* it does not say how soon it repeats itself */
+	} else {
+		read_req(id, &mad->req);
+		cm_claim_peer_qp(id);
+	}
+	offer_request(id, listener);
+	return NO_DROP;
+}
