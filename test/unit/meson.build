@@ -7,6 +7,7 @@ unit_tests = [
 	'opcode',
 	'psn',
 	'spec',
+	'wheel',
 ]
 
 pcap = dependency('libpcap')
