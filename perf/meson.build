@@ -1,1 +1,6 @@
 executable('uroce-bare-link', 'bare_link.c', dependencies: [dpdk, isal])
+executable('uroce-connect-rate', 'connect_rate.c', 'tool.c', dependencies: uroce_dep)
+executable('uroce-nvmf-load',
+	files('nvmf/controller.c', 'nvmf/load.c', 'nvmf/main.c', 'nvmf/options.c', 'nvmf/pattern.c',
+		'nvmf/queue.c', 'tool.c'),
+	dependencies: uroce_dep)
