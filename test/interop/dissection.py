@@ -23,6 +23,8 @@ TEXT_FIELDS = """
     eth.src eth.dst ip.src ip.dst ipv6.src ipv6.dst arp.src.hw_mac arp.src.proto_ipv4 igmp.maddr
     icmpv6.nd.ns.target_address icmpv6.nd.na.target_address icmpv6.opt.linkaddr
     icmpv6.mld.multicast_address infiniband.immdt infiniband.ieth udp.payload
+    infiniband.cm.req.prim_localgid_ipv4 infiniband.cm.req.prim_remotegid_ipv4
+    infiniband.cm.req.ip_cm.sip4 infiniband.cm.req.ip_cm.dip4
     _ws.expert.message _ws.malformed""".split()
 NUMBER_FIELDS = """
     vlan.id vlan.priority arp.opcode ip.flags.df ip.checksum.status ip.ttl ip.dsfield ip.opt.ra
@@ -31,7 +33,15 @@ NUMBER_FIELDS = """
     data.len""".split() + ["infiniband." + name for name in """
     bth.opcode bth.se bth.padcnt bth.tver bth.p_key bth.destqp bth.a bth.psn deth.q_key deth.srcqp
     reth.va reth.r_key reth.dmalen atomiceth.swapdt atomiceth.cmpdt
-    aeth.syndrome aeth.syndrome.opcode aeth.msn atomicacketh.origremdt""".split()]
+    aeth.syndrome aeth.syndrome.opcode aeth.msn atomicacketh.origremdt
+    mad.baseversion mad.mgmtclass mad.classversion mad.method mad.transactionid mad.attributeid
+    cm.req cm.req.serviceid.protocol cm.req.serviceid.dport cm.req.localqpn cm.req.startpsn
+    cm.req.responderres cm.req.initdepth cm.req.transpsvctype cm.req.retrcount cm.req.pkey
+    cm.req.pppmtu cm.req.prim_localacktout cm.req.ip_cm.ipv cm.req.remoteqpneecn
+    cm.rep cm.rep.remotecommid cm.rep.localqpn cm.rep.startpsn cm.rep.respres cm.rep.initdepth
+    cm.rtu.localcommid cm.rtu.remotecommid cm.rej.remotecommid cm.rej.msgrej cm.rej.reason
+    cm.dreq.localcommid cm.dreq.remotecommid cm.drsp.localcommid cm.drsp.remotecommid
+    """.split()]
 
 # tshark guesses at these in a payload, and then calls a short or random one malformed.
 GUESSES = "fcoib infiniband.eoib infiniband_sdp iser lnet nvme-rdma rpcordma smb_direct smc".split()

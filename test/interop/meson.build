@@ -1,3 +1,4 @@
 executable('every_opcode', 'every_opcode.c', dependencies: uroce_dep)
 
+subdir('cm_peer')
 subdir('puppet')
