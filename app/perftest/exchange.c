@@ -2,6 +2,7 @@
 #include "exchange.h"
 
 #include "channel.h"
+#include "cm_qps.h"
 #include "qps.h"
 #include "verify.h"
 #include "watch.h"
@@ -50,8 +51,9 @@ describe_settings(const struct settings *test, char *text, size_t room)
 		snprintf(transport, sizeof(transport), " -g");
 	else if (test->transport != TRANSPORT_RC)
 		snprintf(transport, sizeof(transport), " -c %s", transport_name(test->transport));
-	snprintf(text, room, "%s %s%s%s%s%s%s", test_name(test), size, length, qps, transport,
-		 test->bidirectional ? " -b" : "", test->verify ? " --verify" : "");
+	snprintf(text, room, "%s %s%s%s%s%s%s%s", test_name(test), size, length, qps, transport,
+		 test->bidirectional ? " -b" : "", test->verify ? " --verify" : "",
+		 test->rdma_cm ? " -R" : "");
 }
 
 static void
@@ -123,6 +125,11 @@ swap_address(struct session *session, const struct qp_address *own_address)
 	uint8_t own[ADDRESS_BYTES], peer[ADDRESS_BYTES];
 	struct qp_address address;
 
+	if (session->options->meets_through_cm) {
+		address_pack(own, own_address);
+		channel_swap(session, own, peer, PACKED_ADDRESS_BYTES);
+		return address_unpack(peer);
+	}
 	address_encode(own, own_address);
 	channel_swap(session, own, peer, sizeof(own));
 	require_valid(session, address_decode(peer, &address), "QP address");
@@ -159,15 +166,29 @@ wait_for_switches(struct session *session)
 		watch_nap(session, -1, 0);
 }
 
+/* A stock client does not survive a refusal, so our server listens before they meet. */
+static void
+connect_through_cm(struct session *session)
+{
+	if (!session->is_client)
+		cm_qps_listen(session);
+	meet(session);
+	cm_qps_connect(session);
+	meet(session);
+	cm_qps_settle(session);
+}
+
 void
 exchange_connect(struct session *session)
 {
 	const struct settings *test = session->test;
 
+	if (test->rdma_cm)
+		connect_through_cm(session);
 	if (test->is_latency && test->verb != VERB_SEND)
 		meet(session);
 	swap_addresses(session);
-	for (uint32_t i = 0; i < session->lane_count; i++)
+	for (uint32_t i = 0; i < session->lane_count && !test->rdma_cm; i++)
 		qps_connect(session, &session->lanes[i]);
 	if (test->multicast)
 		wait_for_switches(session);

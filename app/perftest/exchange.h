@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * What the ends say to each other over TCP, in order. It is perftest's conversation, which has no
- * framing: each end has to know what comes next. Two uroce ends add a few records of their own.
+ * What the ends say to each other, in order. It is perftest's conversation, whose records have no
+ * names: each end has to know what comes next. Two uroce ends add a few records of their own.
  */
 #ifndef PERFTEST_EXCHANGE_H
 #define PERFTEST_EXCHANGE_H

@@ -50,6 +50,10 @@ static const struct flag flags[] = {
 	{ "connection", 'c', FLAG_NAME, NAME(transport), 0, 0 },
 	{ "mcg", 'g', FLAG_SWITCH, FIELD(test.multicast), 0, 0 },
 	{ "verify", 0, FLAG_SWITCH, FIELD(test.verify), 0, 0 },
+	{ "rdma_cm", 'R', FLAG_SWITCH, FIELD(test.rdma_cm), 0, 0 },
+	{ "comm_rdma_cm", 'z', FLAG_SWITCH, FIELD(meets_through_cm), 0, 0 },
+	/* As perftest's --help spells it. */
+	{ "com_rdma_cm", 0, FLAG_SWITCH, FIELD(meets_through_cm), 0, 0 },
 	{ "port", 'p', FLAG_COUNT, FIELD(port), 1, UINT16_MAX },
 	{ "ib-dev", 'd', FLAG_TEXT, FIELD(spec), 0, 0 },
 	{ "gid-index", 'x', FLAG_COUNT, FIELD(gid_index), 0, UINT8_MAX },
@@ -66,6 +70,7 @@ static const struct flag flags[] = {
 	{ "outs", 'o', FLAG_COUNT, FIELD(outstanding_reads), 1, UINT8_MAX },
 	{ "atomic_type", 'A', FLAG_NAME, NAME(atomic_type), 0, 0 },
 	{ "qp-timeout", 'u', FLAG_COUNT, FIELD(qp_timeout), 0, 31 },
+	{ "tos", 'T', FLAG_COUNT, FIELD(tos), 0, UINT8_MAX },
 	{ "patience", 0, FLAG_COUNT, FIELD(patience_s), 1, YEAR_S },
 	{ "CPU-freq", 'F', FLAG_IGNORED, 0, 0, 0 },
 	{ "report_gbits", 0, FLAG_SWITCH, FIELD(report_gbits), 0, 0 },

@@ -34,6 +34,42 @@ gid_family(const struct uroce_gid *gid)
 	return gid_is_ipv4(gid) ? "IPv4" : "IPv6";
 }
 
+union address {
+	struct sockaddr_storage any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+};
+
+struct sockaddr_storage
+gid_to_address(const struct uroce_gid *gid, uint16_t port)
+{
+	union address address = { 0 };
+
+	if (gid_is_ipv4(gid)) {
+		address.ipv4.sin_family = AF_INET;
+		address.ipv4.sin_port = htons(port);
+		memcpy(&address.ipv4.sin_addr, gid->raw + IPV4_OFFSET, sizeof(struct in_addr));
+	} else {
+		address.ipv6.sin6_family = AF_INET6;
+		address.ipv6.sin6_port = htons(port);
+		memcpy(&address.ipv6.sin6_addr, gid->raw, sizeof(gid->raw));
+	}
+	return address.any;
+}
+
+struct uroce_gid
+gid_of_address(const struct sockaddr_storage *address)
+{
+	const union address copy = { .any = *address };
+	struct uroce_gid gid = ipv4_prefix;
+
+	if (address->ss_family == AF_INET)
+		memcpy(gid.raw + IPV4_OFFSET, &copy.ipv4.sin_addr, sizeof(struct in_addr));
+	else
+		memcpy(gid.raw, &copy.ipv6.sin6_addr, sizeof(gid.raw));
+	return gid;
+}
+
 static bool
 parse_bytes(const char *text, struct uroce_gid *gid)
 {

@@ -13,6 +13,10 @@ bool gid_is_multicast(const struct uroce_gid *gid);
 /* "IPv4" or "IPv6". */
 const char *gid_family(const struct uroce_gid *gid);
 
+/* To and from the socket address of either family. */
+struct sockaddr_storage gid_to_address(const struct uroce_gid *gid, uint16_t port);
+struct uroce_gid gid_of_address(const struct sockaddr_storage *address);
+
 /* Takes an IPv4 or IPv6 address, or perftest's 16 numbers with colons between them. */
 bool gid_parse(const char *text, struct uroce_gid *gid);
 

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* uroce-perftest: the course of a test. The loops that make it fast are in round.c. */
-#include "channel.h"
+#include "control.h"
 #include "exchange.h"
 #include "lanes.h"
 #include "pair.h"
 #include "report.h"
 #include "round.h"
+#include "tcp.h"
 #include "terminal.h"
 #include "watch.h"
 
@@ -15,22 +16,6 @@
 #include <stdlib.h>
 
 #define FIRST_OF_ALL_SIZES 2
-
-static void
-open_and_find_peer(struct session *session)
-{
-	bool listens = !session->is_client && !session->options->pair;
-	/* Opening takes a while, and an early client can queue meanwhile. */
-	int listener = listens ? channel_listen(session) : -1;
-
-	session_open(session);
-	if (listens) {
-		report_waiting(session);
-		channel_accept(session, listener);
-	} else if (!session->options->pair) {
-		channel_connect(session);
-	}
-}
 
 /* A memif link comes up a moment after its second end has opened. */
 static void
@@ -52,6 +37,38 @@ wait_for_link(struct session *session)
 		if (watch_nap(session, session->socket, POLLRDHUP))
 			session_fail_deserted(session);
 	}
+}
+
+static void
+open_and_meet_over_tcp(struct session *session)
+{
+	bool listens = !session->is_client && !session->options->pair;
+	/* Opening takes a while, and an early client can queue meanwhile. */
+	int listener = listens ? tcp_listen(session) : -1;
+
+	session_open(session);
+	if (listens) {
+		report_waiting(session);
+		tcp_accept(session, listener);
+	} else if (!session->options->pair) {
+		tcp_connect(session);
+	}
+}
+
+static void
+open_and_meet_through_cm(struct session *session)
+{
+	session_open(session);
+	control_create(session);
+	if (session->is_client) {
+		wait_for_link(session);
+		control_connect(session);
+		return;
+	}
+	control_listen(session);
+	if (!session->options->pair)
+		report_waiting(session);
+	control_accept(session);
 }
 
 static void
@@ -101,7 +118,10 @@ main(int argc, char **argv)
 	if (options.pair)
 		pair_start(&session, &options);
 
-	open_and_find_peer(&session);
+	if (options.meets_through_cm)
+		open_and_meet_through_cm(&session);
+	else
+		open_and_meet_over_tcp(&session);
 	exchange_greetings(&session);
 	session_adapt_to_peer(&session);
 	wait_for_link(&session);

@@ -166,6 +166,18 @@ refuse_clashes(const struct options *options)
 		       options->mtu_bytes);
 }
 
+static void
+refuse_what_cm_cannot_connect(const struct options *options)
+{
+	const struct settings *test = &options->test;
+
+	if (test->transport == TRANSPORT_XRC || test->multicast)
+		refuse("-R does not connect %s; give -z instead, which needs no TCP either",
+		       test->multicast ? "multicast (-g, -M)" : "-c XRC");
+	if (options->qp_timeout == 0)
+		refuse("-R connects QPs that resend; give -u 1 or more, or -z instead of -R");
+}
+
 static bool
 is_compare_and_swap(const char *atomic_type)
 {
@@ -238,6 +250,10 @@ options_parse(int argc, char **argv, struct options *options)
 	choose_transport(options, &names);
 	refuse_flags_of_other_tests(options, names.atomic_type);
 	refuse_clashes(options);
+	if (test->rdma_cm)
+		refuse_what_cm_cannot_connect(options);
+	options->meets_through_cm |= test->rdma_cm;
+	options->has_chosen_gid = given(options->gid_index) || options->ipv6;
 	options->compare_and_swap = is_compare_and_swap(names.atomic_type);
 	options->size_follows_mtu = test->transport == TRANSPORT_UD && !given(test->size);
 	options->use_srq |= test->transport == TRANSPORT_XRC && test->verb == VERB_SEND;
@@ -248,4 +264,5 @@ options_parse(int argc, char **argv, struct options *options)
 	set_default(&options->mtu_bytes, 0);
 	set_default(&options->gid_index, options->ipv6 ? FIRST_IPV6_GID : 0);
 	set_default(&options->qp_timeout, 14);
+	set_default(&options->tos, 0);
 }

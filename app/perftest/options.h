@@ -36,6 +36,7 @@ struct settings {
 	bool all_sizes;
 	bool bidirectional;
 	bool verify;
+	bool rdma_cm;	     /* the connection manager connects the test's QPs */
 	uint64_t size;	     /* with all_sizes, the last */
 	uint64_t qps;	     /* each carries `iterations` messages */
 	uint64_t iterations; /* 0 if timed */
@@ -53,6 +54,7 @@ struct options {
 	const char *group_name; /* NULL: the default for the GID's family */
 	struct uroce_gid group;
 	uint64_t qp_timeout;
+	uint64_t tos;
 	uint64_t tx_depth;
 	uint64_t rx_depth;
 	uint64_t post_list;
@@ -61,6 +63,8 @@ struct options {
 	uint64_t outstanding_reads; /* 0: chosen once the peer is known */
 	bool compare_and_swap;
 	bool size_follows_mtu; /* test.size is only the most that UD may come to */
+	bool has_chosen_gid;   /* with -x or --ipv6 */
+	bool meets_through_cm; /* instead of TCP */
 	bool use_srq;
 	bool events;
 	bool ipv6;

@@ -117,4 +117,6 @@ pair_start(struct session *session, struct options *options)
 		 is_client ? "client" : "server", options->ipv6 ? "2001:db8::" : "192.0.2.",
 		 1 + is_client, options->ipv6 ? 64 : 24);
 	options->spec = spec;
+	if (is_client)
+		options->server = options->ipv6 ? "2001:db8::1" : "192.0.2.1";
 }

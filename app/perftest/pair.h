@@ -6,8 +6,9 @@
 #include "session.h"
 
 /*
- * Forks, and returns in both processes with the session's role and socket and the SPEC filled in.
- * The parent is the client. DPDK does not survive a fork, so no device may be open yet.
+ * Forks, and returns in both processes with the session's role and socket, the SPEC and the
+ * server's address filled in. The parent is the client. DPDK does not survive a fork, so no device
+ * may be open yet.
  */
 void pair_start(struct session *session, struct options *options);
 

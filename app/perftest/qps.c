@@ -15,8 +15,8 @@
 #define DEFAULT_IPV4_GROUP "239.192.0.1"
 #define DEFAULT_IPV6_GROUP "ff15::1"
 
-static enum uroce_qp_type
-type_of_first_qp(const struct session *session)
+enum uroce_qp_type
+qps_type(const struct session *session)
 {
 	switch (session->test->transport) {
 	case TRANSPORT_UC:
@@ -90,7 +90,7 @@ join_group(struct session *session, struct lane *lane)
 void
 qps_create(struct session *session, struct lane *lane, const struct uroce_qp_cap *cap)
 {
-	lane->qp = create_qp(session, lane, type_of_first_qp(session), cap);
+	lane->qp = create_qp(session, lane, qps_type(session), cap);
 	lane->own = address_of(session, lane, lane->qp);
 	if (test_has_twins(session->test)) {
 		lane->twin = create_qp(session, lane, UROCE_QPT_XRC_RECV, cap);
@@ -100,15 +100,19 @@ qps_create(struct session *session, struct lane *lane, const struct uroce_qp_cap
 		join_group(session, lane);
 }
 
-static struct uroce_ah_attr
-path_to(struct session *session, const struct qp_address *peer)
+struct uroce_ah_attr
+qps_path_to(struct session *session, const struct uroce_gid *peer)
 {
-	if (gid_is_ipv4(&peer->gid) != gid_is_ipv4(&session->gid))
+	if (gid_is_ipv4(peer) != gid_is_ipv4(&session->gid))
 		session_fail(session,
 			     "the GID that the peer chose is %s, and ours is %s; "
 			     "give both ends --ipv6, or choose with -x",
-			     gid_family(&peer->gid), gid_family(&session->gid));
-	return (struct uroce_ah_attr){ .dgid = peer->gid, .sgid_index = session->gid_index };
+			     gid_family(peer), gid_family(&session->gid));
+	return (struct uroce_ah_attr){
+		.dgid = *peer,
+		.sgid_index = session->gid_index,
+		.traffic_class = (uint8_t)session->options->tos,
+	};
 }
 
 static void
@@ -130,7 +134,7 @@ connect_qp(struct session *session, struct uroce_qp *qp, const struct qp_address
 	unsigned int to_rts = UROCE_QP_SQ_PSN;
 	struct uroce_qp_attr attr = {
 		.qp_access_flags = lanes_remote_access(session->test),
-		.ah_attr = path_to(session, peer),
+		.ah_attr = qps_path_to(session, &peer->gid),
 		.path_mtu = session->mtu,
 		.dest_qp_num = peer->qpn,
 		.rq_psn = peer->psn,
@@ -156,7 +160,7 @@ connect_qp(struct session *session, struct uroce_qp *qp, const struct qp_address
 static void
 aim_datagrams(struct session *session, struct lane *lane)
 {
-	struct uroce_ah_attr path = path_to(session, &lane->peer);
+	struct uroce_ah_attr path = qps_path_to(session, &lane->peer.gid);
 
 	session_require(session, !uroce_enable_ud_qp(lane->qp, QKEY), "start a QP");
 	if (!session->sends)

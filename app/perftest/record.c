@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "record.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -67,6 +68,7 @@ settings_encode(uint8_t bytes[SETTINGS_BYTES], const struct settings *settings)
 	bytes[4] = settings->verify;
 	bytes[5] = (uint8_t)settings->transport;
 	bytes[6] = settings->multicast;
+	bytes[7] = settings->rdma_cm;
 	count_encode(bytes + 8, settings->size);
 	count_encode(bytes + 16, settings->qps);
 	count_encode(bytes + 24, settings->iterations);
@@ -77,7 +79,7 @@ bool
 settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 {
 	if (bytes[0] >= VERB_COUNT || bytes[5] >= TRANSPORT_COUNT ||
-	    (bytes[1] | bytes[2] | bytes[3] | bytes[4] | bytes[6]) > 1)
+	    (bytes[1] | bytes[2] | bytes[3] | bytes[4] | bytes[6] | bytes[7]) > 1)
 		return false;
 	*settings = (struct settings){
 		.verb = bytes[0],
@@ -87,6 +89,7 @@ settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 		.verify = bytes[4],
 		.transport = bytes[5],
 		.multicast = bytes[6],
+		.rdma_cm = bytes[7],
 		.size = count_decode(bytes + 8),
 		.qps = count_decode(bytes + 16),
 		.iterations = count_decode(bytes + 24),
@@ -185,6 +188,55 @@ address_decode(const uint8_t bytes[ADDRESS_BYTES], struct qp_address *address)
 		address->gid.raw[i] = (uint8_t)read_field(&reader, 2);
 	address->srqn = (uint32_t)read_field(&reader, 8);
 	return reader.is_valid && *reader.next == '\0';
+}
+
+/* perftest sends a C struct of big-endian fields, with the padding of a 64-bit machine. */
+struct packed_address {
+	uint32_t lid;
+	uint32_t outstanding_reads;
+	uint32_t qpn;
+	uint32_t psn;
+	uint32_t rkey;
+	uint32_t padding;
+	uint64_t vaddr;
+	struct uroce_gid gid;
+	uint32_t srqn;
+	uint32_t gid_index; /* which nobody reads */
+};
+
+static_assert(sizeof(struct packed_address) == PACKED_ADDRESS_BYTES, "perftest's layout");
+
+void
+address_pack(uint8_t bytes[PACKED_ADDRESS_BYTES], const struct qp_address *address)
+{
+	const struct packed_address packed = {
+		.outstanding_reads = htobe32(address->outstanding_reads),
+		.qpn = htobe32(address->qpn),
+		.psn = htobe32(address->psn),
+		.rkey = htobe32(address->rkey),
+		.vaddr = htobe64(address->vaddr),
+		.gid = address->gid,
+		.srqn = htobe32(address->srqn),
+	};
+
+	memcpy(bytes, &packed, sizeof(packed));
+}
+
+struct qp_address
+address_unpack(const uint8_t bytes[PACKED_ADDRESS_BYTES])
+{
+	struct packed_address packed;
+
+	memcpy(&packed, bytes, sizeof(packed));
+	return (struct qp_address){
+		.outstanding_reads = be32toh(packed.outstanding_reads),
+		.qpn = be32toh(packed.qpn) & 0xffffff,
+		.psn = be32toh(packed.psn) & 0xffffff,
+		.rkey = be32toh(packed.rkey),
+		.vaddr = be64toh(packed.vaddr),
+		.gid = packed.gid,
+		.srqn = be32toh(packed.srqn),
+	};
 }
 
 static void

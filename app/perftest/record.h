@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The records that the two ends trade over TCP, to and from bytes. Nothing here does I/O or keeps
+ * The records that the two ends trade, to and from bytes. Nothing here does I/O or keeps
  * state. A decoder takes any bytes at all, and returns false unless they are a valid record.
  */
 #ifndef PERFTEST_RECORD_H
@@ -15,6 +15,7 @@
 #define ALIGNMENT_BYTES 4
 #define MTU_BYTES 2
 #define ADDRESS_BYTES 108
+#define PACKED_ADDRESS_BYTES 56
 #define REPORT_BYTES 40
 #define REPORT_FIELD_BYTES 8
 #define COUNT_BYTES 8
@@ -56,6 +57,10 @@ bool mtu_decode(const uint8_t bytes[MTU_BYTES], enum uroce_mtu *mtu);
 
 void address_encode(uint8_t bytes[ADDRESS_BYTES], const struct qp_address *address);
 bool address_decode(const uint8_t bytes[ADDRESS_BYTES], struct qp_address *address);
+
+/* The form that an address has with -R and -z. Every value is valid. */
+void address_pack(uint8_t bytes[PACKED_ADDRESS_BYTES], const struct qp_address *address);
+struct qp_address address_unpack(const uint8_t bytes[PACKED_ADDRESS_BYTES]);
 
 void report_encode(uint8_t bytes[REPORT_BYTES], const struct bandwidth_report *report);
 bool report_decode(const uint8_t bytes[REPORT_BYTES], struct bandwidth_report *report);

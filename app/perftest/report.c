@@ -141,6 +141,10 @@ print_settings(const struct session *session)
 		print_number("Max inline data", options->inline_size, "[B]");
 	else
 		print_number("Outstand reads", session->outstanding_reads, "");
+	print_text("rdma_cm QPs", test->rdma_cm ? "ON" : "OFF");
+	print_text("Data ex. method", options->meets_through_cm ? "rdma_cm" : "Ethernet");
+	if (options->tos)
+		print_number("TOS", options->tos, "");
 	print_text("Peer", session->peer_is_uroce ? "uroce-perftest" : "perftest");
 	print_text("Verify data", test->verify ? "ON" : "OFF");
 }

@@ -185,7 +185,7 @@ probe_if_stalled(struct session *session)
 	round->probe_at_ns = session->watch.now_ns + PROBE_GAP_NS;
 }
 
-/* Any peer speaks over TCP when it has sent everything, but its words may overtake its packets. */
+/* Any peer speaks when it has sent everything, but its words may overtake its packets. */
 static void
 stop_waiting_for_the_lost(struct session *session)
 {

@@ -38,7 +38,7 @@ aim_request(const struct session *session, const struct lane *lane, struct uroce
 	if (lane->ah) {
 		request->wr.ud.ah = lane->ah;
 		request->wr.ud.remote_qpn = lane->peer.qpn;
-		request->wr.ud.remote_qkey = QKEY;
+		request->wr.ud.remote_qkey = session->test->rdma_cm ? UROCE_CM_QKEY : QKEY;
 	} else if (session->test->verb == VERB_ATOMIC) {
 		request->wr.atomic.remote_addr = lane->peer.vaddr;
 		request->wr.atomic.rkey = lane->peer.rkey;

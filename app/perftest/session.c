@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "session.h"
 
+#include "control.h"
 #include "gid.h"
 #include "lanes.h"
 #include "report.h"
@@ -70,6 +71,13 @@ find_ipv6_gid(struct session *session, uint32_t count)
 	return link_local;
 }
 
+void
+session_use_gid(struct session *session, uint32_t index)
+{
+	session->gid_index = (uint8_t)index;
+	session->gid = read_gid(session, index);
+}
+
 static void
 choose_gid(struct session *session, uint32_t count)
 {
@@ -79,8 +87,7 @@ choose_gid(struct session *session, uint32_t count)
 	if (index == FIRST_IPV6_GID)
 		index = find_ipv6_gid(session, count);
 	require_at_most(session, "-x", index, count - 1);
-	session->gid_index = (uint8_t)index;
-	session->gid = read_gid(session, index);
+	session_use_gid(session, (uint32_t)index);
 	if ((options->ipv6 || options->group_name) && options->ipv6 == gid_is_ipv4(&session->gid))
 		session_fail(session, "GID %u is %s, unlike %s; choose another with -x",
 			     session->gid_index, gid_family(&session->gid),
@@ -153,13 +160,15 @@ bool
 session_close(struct session *session)
 {
 	terminal_clear_progress();
+	bool has_freed_control = !session->control || control_destroy(session);
+
 	if (session->socket >= 0)
 		close(session->socket);
 	if (!session->device)
 		return true;
 	if (session->options->counters)
 		report_counters(session);
-	if (lanes_destroy(session) && !uroce_close_device(session->device))
+	if (has_freed_control && lanes_destroy(session) && !uroce_close_device(session->device))
 		return true;
 	terminal_say("cannot close the device: %s", uroce_last_error());
 	return false;

@@ -18,9 +18,10 @@ struct lane {
 	struct uroce_qp
 		*twin; /* XRC's receiving QP, if `qp` is a sending one and both are needed */
 	struct uroce_ah *ah;
-	uint8_t *local;	 /* where our requests take or put their data */
-	uint8_t *target; /* where the peer's do */
-	uint8_t *credit; /* the peer writes here how far it has verified, modulo 256 */
+	struct uroce_cm_id *id; /* with -R */
+	uint8_t *local;		/* where our requests take or put their data */
+	uint8_t *target;	/* where the peer's do */
+	uint8_t *credit;	/* the peer writes here how far it has verified, modulo 256 */
 
 	/* sender.c */
 	struct uroce_send_wr *requests; /* a list, linked once per round */
@@ -94,10 +95,20 @@ struct watch {
 	uint64_t rnr_naks;
 	uint64_t quiet_checks;
 	uint32_t checks_since_hang_up;
-	bool peer_has_spoken; /* TCP bytes are waiting */
+	bool peer_has_spoken; /* a record is waiting */
 	bool is_armed;	      /* the CQ's next completion raises an event */
 	bool is_measuring;
 	uint64_t measuring_since_ns;
+};
+
+/* cm.c */
+struct cm {
+	struct uroce_cm_channel *events;
+	struct uroce_cm_id *listener;
+	struct uroce_cm_id *control_id;
+	struct uroce_gid peer; /* of the first connection, and so of the others */
+	uint32_t connections;  /* made, and not ended yet */
+	bool has_hung_up;      /* one has ended */
 };
 
 #define RECEIVE_BATCH 32
@@ -112,7 +123,9 @@ struct session {
 	bool is_target;	 /* serves the peer's */
 	bool receives;	 /* and looks out for each of them */
 
-	int socket; /* to the peer, or -1 */
+	int socket;		 /* to the peer, or -1 */
+	struct control *control; /* with -R or -z, it carries the records instead */
+	struct cm cm;
 	bool peer_is_uroce;
 	bool counts_loss; /* see test_counts_loss() */
 	bool posts_receives;
@@ -152,6 +165,9 @@ struct session {
 /* Opens the device, and checks the options against its limits. */
 void session_open(struct session *session);
 
+/* Makes that GID the one that the test uses. */
+void session_use_gid(struct session *session, uint32_t index);
+
 /* Settles what depends on the kind of peer and on the path MTU. */
 void session_adapt_to_peer(struct session *session);
 
@@ -162,7 +178,7 @@ bool session_close(struct session *session);
 _Noreturn void session_fail(struct session *session, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* The same, for a peer that has closed the TCP connection. */
+/* The same, for a peer that has closed the connection. */
 _Noreturn void session_fail_deserted(struct session *session);
 
 /* Fails with uroce_last_error() unless `is_done`. `action` follows the word "cannot". */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "watch.h"
 
+#include "channel.h"
 #include "report.h"
 #include "terminal.h"
 
@@ -13,8 +14,7 @@
 #define CHECKS_PER_S 10
 /* A stock write_lat hangs up on seeing the last message, perhaps before we see its ACK. */
 #define CHECKS_AFTER_HANG_UP 3
-/* The end of a timed test raises no event, and neither does credit, which is needed sooner. */
-#define SLEEP_MS 10
+/* Credit raises no event. */
 #define SLEEP_FOR_CREDIT_MS 1
 
 static uint64_t
@@ -39,15 +39,12 @@ yield_if_idle(struct session *session)
 }
 
 static void
-check_socket(struct session *session)
+check_channel(struct session *session)
 {
-	struct pollfd peer = { .fd = session->socket, .events = POLLIN | POLLRDHUP };
+	struct channel_state peer = channel_look(session);
 
-	poll(&peer, 1, 0);
-	bool has_hung_up = peer.revents & (POLLRDHUP | POLLHUP | POLLERR);
-
-	session->watch.peer_has_spoken = peer.revents & POLLIN;
-	if (has_hung_up && ++session->watch.checks_since_hang_up > CHECKS_AFTER_HANG_UP)
+	session->watch.peer_has_spoken = peer.has_spoken;
+	if (peer.has_hung_up && ++session->watch.checks_since_hang_up > CHECKS_AFTER_HANG_UP)
 		session_fail_deserted(session);
 }
 
@@ -126,7 +123,7 @@ check(struct session *session)
 	uint64_t messages = messages_moved(session);
 
 	session_obey_signals(session);
-	check_socket(session);
+	check_channel(session);
 	if (messages == watch->checked_messages)
 		check_silence(session);
 	else
@@ -137,8 +134,8 @@ check(struct session *session)
 	watch->checked_at_ns = watch->now_ns;
 }
 
-static void
-look_at_clock(struct session *session)
+void
+watch_look_at_clock(struct session *session)
 {
 	struct watch *watch = &session->watch;
 
@@ -150,7 +147,7 @@ look_at_clock(struct session *session)
 void
 watch_look(struct session *session)
 {
-	look_at_clock(session);
+	watch_look_at_clock(session);
 	yield_if_idle(session);
 }
 
@@ -170,16 +167,7 @@ watch_await_completion(struct session *session)
 	}
 	if (!uroce_get_cq_event(session->channel, limit_ms, &cq))
 		watch->is_armed = false;
-	look_at_clock(session);
-}
-
-void
-watch_await_peer(struct session *session)
-{
-	struct pollfd peer = { .fd = session->socket, .events = POLLIN };
-
-	poll(&peer, 1, SLEEP_MS);
-	look_at_clock(session);
+	watch_look_at_clock(session);
 }
 
 bool

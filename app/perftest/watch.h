@@ -15,6 +15,8 @@
 #define NS_PER_S UINT64_C(1000000000)
 
 #define TURNS_PER_LOOK 64
+/* The longest sleep with -e, since the end of a timed test raises no event. */
+#define SLEEP_MS 10
 
 static inline uint64_t
 clock_ns(void)
@@ -48,8 +50,8 @@ watch_turn(struct session *session)
 /* With -e, after an empty poll of the CQ: asks for an event or, having asked, sleeps for it. */
 void watch_await_completion(struct session *session);
 
-/* With -e, in place of turns: sleeps until the peer speaks, or it is time for a look. */
-void watch_await_peer(struct session *session);
+/* With -e, after a sleep: watch_look(), without yielding the CPU. */
+void watch_look_at_clock(struct session *session);
 
 /* For waits outside a test: sleeps a millisecond, or until `socket` (if not -1) has `events`. */
 bool watch_nap(struct session *session, int socket, short events);

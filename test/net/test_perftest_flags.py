@@ -12,7 +12,7 @@ SHORT_AND_LONG = {
     "r": "rx-depth", "q": "qp", "l": "post_list", "Q": "cq-mod", "I": "inline_size",
     "b": "bidirectional", "o": "outs", "A": "atomic_type", "u": "qp-timeout", "p": "port",
     "x": "gid-index", "F": "CPU-freq", "d": "ib-dev", "c": "connection", "e": "events",
-    "g": "mcg", "M": "MGID",
+    "g": "mcg", "M": "MGID", "R": "rdma_cm", "z": "comm_rdma_cm", "T": "tos",
 }
 
 
@@ -84,6 +84,10 @@ def test_version_is_printed(host, perftest):
     ("send_bw -M 255:256:0:0:0:0:0:0:0:0:0:0:0:0:0:1", "takes a multicast group"),
     ("send_bw -M 255:021:0:0:0:0:0:0:0:0:0:0:0:0:0:1", "takes a multicast group"),
     ("send_bw -M 239.1.2.3 --ipv6", "-M names an IPv4 group"),
+    ("write_bw -R -c XRC", "-R does not connect -c XRC; give -z"),
+    ("send_bw --rdma-cm -g", "-R does not connect multicast"),
+    ("write_bw -R -u 0", "give -u 1 or more"),
+    ("write_bw -R -T 256", "-T (--tos) must be from 0 to 255"),
     ("write_bw ''", "the server's name is empty"),
     ("write_bw --pair 192.0.2.1", "--pair runs both ends"),
     ("write_bw --pair -d memif", "--pair makes its own link"),

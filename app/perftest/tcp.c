@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tcp.h"
+
+#include "channel.h"
+#include "watch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
+
+static void
+enable(int socket, int level, int option)
+{
+	const int on = 1;
+
+	setsockopt(socket, level, option, &on, sizeof(on));
+}
+
+/* One socket takes clients of both families, unless the kernel has no IPv6. */
+int
+tcp_listen(struct session *session)
+{
+	const in_port_t port = htons((uint16_t)session->options->port);
+	const struct sockaddr_in6 any_ipv6 = { .sin6_family = AF_INET6, .sin6_port = port };
+	const struct sockaddr_in any_ipv4 = { .sin_family = AF_INET, .sin_port = port };
+	const int off = 0;
+	int listener = socket(AF_INET6, SOCKET_TYPE, 0);
+	bool has_ipv6 = listener >= 0;
+
+	if (has_ipv6)
+		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
+	else
+		listener = socket(AF_INET, SOCKET_TYPE, 0);
+	if (listener < 0)
+		session_fail(session, "cannot open a TCP socket: %s", strerror(errno));
+	enable(listener, SOL_SOCKET, SO_REUSEADDR);
+	int failed = has_ipv6
+			     ? bind(listener, (const struct sockaddr *)&any_ipv6, sizeof(any_ipv6))
+			     : bind(listener, (const struct sockaddr *)&any_ipv4, sizeof(any_ipv4));
+
+	if (failed || listen(listener, 1))
+		session_fail(session,
+			     "cannot listen on TCP port %" PRIu64 ": %s; choose another with -p",
+			     session->options->port, strerror(errno));
+	return listener;
+}
+
+void
+tcp_accept(struct session *session, int listener)
+{
+	while (session->socket < 0) {
+		if (!watch_nap(session, listener, POLLIN))
+			continue;
+		session->socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		if (session->socket < 0 && errno != EAGAIN && errno != ECONNABORTED)
+			session_fail(session, "cannot accept a client: %s", strerror(errno));
+	}
+	close(listener);
+	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+}
+
+/* Returns 0 or an errno. */
+static int
+call(struct session *session, const struct addrinfo *address)
+{
+	uint64_t deadline_ns = clock_ns() + session->options->patience_s * NS_PER_S;
+	int error = 0;
+	socklen_t length = sizeof(error);
+
+	if (session->socket >= 0)
+		close(session->socket);
+	session->socket = socket(address->ai_family, SOCKET_TYPE, 0);
+	if (session->socket < 0)
+		return errno;
+	if (connect(session->socket, address->ai_addr, address->ai_addrlen) && errno != EINPROGRESS)
+		return errno;
+	while (!watch_nap(session, session->socket, POLLOUT))
+		if (clock_ns() > deadline_ns)
+			return ETIMEDOUT;
+	getsockopt(session->socket, SOL_SOCKET, SO_ERROR, &error, &length);
+	return error;
+}
+
+/* A name may have addresses of both families, and stock perftest listens on IPv4 alone. */
+static int
+call_each(struct session *session, const struct addrinfo *addresses)
+{
+	bool was_refused = false;
+	int error = 0;
+
+	for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+		error = call(session, address);
+		if (!error)
+			return 0;
+		was_refused |= error == ECONNREFUSED;
+	}
+	return was_refused ? ECONNREFUSED : error;
+}
+
+void
+tcp_connect(struct session *session)
+{
+	struct addrinfo *addresses = channel_find_server(session, AF_UNSPEC);
+	uint64_t deadline_ns = clock_ns() + REFUSAL_GRACE_NS;
+	int error;
+
+	while ((error = call_each(session, addresses)) == ECONNREFUSED && clock_ns() < deadline_ns)
+		for (int i = 0; i < NAPS_BETWEEN_CALLS; i++)
+			watch_nap(session, -1, 0);
+	freeaddrinfo(addresses);
+	if (error)
+		session_fail(session,
+			     "cannot reach %.256s on TCP port %" PRIu64 ": %s; "
+			     "start the server there first, with the same -p",
+			     session->options->server, session->options->port, strerror(error));
+	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+}
+
+/* In one piece, because perftest reads each record with a single call. */
+void
+tcp_send(struct session *session, const uint8_t *bytes, size_t length)
+{
+	ssize_t sent = send(session->socket, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (sent < 0 && errno != EAGAIN)
+		session_fail_deserted(session);
+	if (sent != (ssize_t)length)
+		session_fail(session, "the peer does not read what we send it; is it a perftest?");
+}
+
+size_t
+tcp_take(struct session *session, uint8_t *bytes, size_t length)
+{
+	ssize_t got = recv(session->socket, bytes, length, MSG_DONTWAIT);
+
+	if (got == 0 || (got < 0 && errno != EAGAIN))
+		session_fail_deserted(session);
+	return got < 0 ? 0 : (size_t)got;
+}
+
+void
+tcp_hang_up(struct session *session)
+{
+	uint64_t deadline_ns = clock_ns() + LINGER_NS;
+	uint8_t ignored[64];
+
+	shutdown(session->socket, SHUT_WR);
+	while (clock_ns() < deadline_ns)
+		if (watch_nap(session, session->socket, POLLIN) &&
+		    recv(session->socket, ignored, sizeof(ignored), MSG_DONTWAIT) <= 0)
+			return;
+}
