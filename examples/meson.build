@@ -1,3 +1,3 @@
-foreach name : ['event_server', 'memory_window', 'rdma_write', 'ud_multicast']
+foreach name : ['cm_echo', 'event_server', 'memory_window', 'rdma_write', 'ud_multicast']
 	executable(name, name + '.c', dependencies: [uroce_dep, dependency('threads')])
 endforeach

@@ -10,6 +10,8 @@ import pytest
 
 EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.c"))
 OUTPUTS = {
+    "cm_echo": "echo/2 was refused: only echo/1 is spoken here\n"
+               "echo/1 came back with: Hello by address and port\n",
     "event_server": "wake up: WAKE UP\nand again: AND AGAIN\n",
     "memory_window":
         "The second WRITE was refused, and the owner holds: private borrowed private\n",
