@@ -144,7 +144,8 @@ static void
 fenced_registration_waits_for_a_read(void **state)
 {
 	open_peer(state);
-	attr = (struct uroce_fast_reg){ sizeof(attr), 1, &page, page.addr, 0, uroce_mr_rkey(fast) };
+	attr = (struct uroce_fast_reg){ sizeof(attr),	     1,	  &page, page.addr, 0,
+					uroce_mr_rkey(fast), NULL };
 	POST(node, RDMA_READ, .id = 1, .length = 8);
 	EXPECT_OK(post_signaled(node->qp, (struct uroce_send_wr){ .wr_id = 2,
 								  .opcode = UROCE_WR_FAST_REG,
