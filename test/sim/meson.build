@@ -1,13 +1,26 @@
 sim_fixture = static_library('sim-fixture', sim_sources,
-	files('fixture/check.c', 'fixture/frame.c', 'fixture/ip.c', 'fixture/keys.c', 'fixture/peer.c', 'fixture/seeds.c',
-		'fixture/work.c', 'fixture/world.c', 'model/arena.c', 'model/flow.c',
+	files('fixture/check.c', 'fixture/cm.c', 'fixture/frame.c', 'fixture/ip.c', 'fixture/keys.c',
+		'fixture/mad.c', 'fixture/peer.c', 'fixture/seeds.c',
+		'fixture/tuples.c', 'fixture/work.c', 'fixture/world.c', 'model/arena.c', 'model/flow.c',
 		'model/grants.c', 'model/plan.c', 'model/pool.c'),
 	dependencies: [core_dep, cmocka])
 
 # NAME_test.c becomes the test sim/NAME.
 sim_tests = [
 	'async',
+	'cm_connect',
+	'cm_crowd',
+	'cm_id',
+	'cm_keepalive',
+	'cm_linux',
+	'cm_loss',
+	'cm_malformed',
+	'cm_mutation',
+	'cm_protocol',
+	'cm_teardown',
 	'control_mutation',
+	'dif',
+	'dif_model',
 	'drop',
 	'flush',
 	'invalidate',
@@ -28,6 +41,7 @@ sim_tests = [
 	'qp_state',
 	'qp_type',
 	'queue',
+	'reactor',
 	'read',
 	'refusal',
 	'region',
@@ -46,6 +60,6 @@ sim_tests = [
 foreach name : sim_tests
 	test(name,
 		executable(name + '_test', name + '_test.c', link_with: sim_fixture,
-			dependencies: [core_dep, cmocka]),
+			c_args: captures, dependencies: [core_dep, cmocka, pcap]),
 		suite: 'sim', timeout: 120)
 endforeach
