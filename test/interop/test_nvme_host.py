@@ -1,0 +1,208 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Linux's NVMe host, on Soft-RoCE, keeps a file system on uroce-nvmf."""
+
+import json
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from harness.needs import need_program
+from rxe.guest import HOST_ADDRESS, SUBNETS
+
+NQN = "nqn.2024-01.org.example:disk"
+HOST_ID = "11111111-2222-4333-8444-555555555555"
+HOST_NQN = f"nqn.2014-08.org.nvmexpress:uuid:{HOST_ID}"
+ROUTE = ["--transport=rdma", f"--traddr={HOST_ADDRESS}", "--trsvcid=4420",
+         f"--hostnqn={HOST_NQN}", f"--hostid={HOST_ID}"]
+DISK, MOUNT = "/dev/nvme0n1", "/run/disk"
+DISK_SIZE = 32 << 20
+LIMIT_S = 240
+
+
+class Linux:
+    """The guest as an NVMe host."""
+
+    def __init__(self, guest):
+        self.guest = guest
+        self._nvme = need_program("nvme", "nvme-cli")
+        self.run("sh", "-ec", f"mkdir -p {MOUNT}; dmesg -c")
+
+    def run(self, *command):
+        return self.guest.run(*command, limit_s=LIMIT_S)
+
+    def nvme(self, *words):
+        return self.run(self._nvme, *words)
+
+    def connect(self, *flags):
+        self.nvme("connect", *ROUTE, f"--nqn={NQN}", *flags)
+        self.run("sh", "-c", f"until [ -b {DISK} ]; do sleep 0.05; done")
+
+    def mount(self):
+        self.run("mount", "-t", "ext4", DISK, MOUNT)
+
+    def unmount_and_disconnect(self):
+        self.run("umount", MOUNT)
+        assert "disconnected 1 controller" in self.nvme("disconnect", f"--nqn={NQN}")
+
+    def log(self):
+        return self.run("dmesg")
+
+
+@pytest.fixture
+def linux(guest, neighbour):
+    """Ends before the neighbour's programs do, and frees any job that waits for the disk."""
+    host = Linux(guest)
+    yield host
+    print(host.run("sh", "-c", f"""
+        dmesg
+        for file in /sys/class/nvme/*/delete_controller; do [ ! -e $file ] || echo 1 >$file; done
+        ! grep -q {MOUNT} /proc/mounts || umount -l {MOUNT}"""))
+
+
+@pytest.fixture
+def image(tmp_path):
+    """Not zeros, so that a lost write of zeros shows."""
+    path = tmp_path / "disk.img"
+    path.write_bytes(b"\xa5" * DISK_SIZE)
+    return path
+
+
+@pytest.fixture
+def start_target(neighbour, build, image):
+    def start(*flags):
+        target = neighbour.start(build / "app/nvmf/uroce-nvmf", "-d", SUBNETS["ipv4"].spec,
+                                 "--nqn", NQN, *flags, image, limit_s=LIMIT_S)
+        target.wait_for_output("listening")
+        return target
+    return start
+
+
+def e2fs(name):
+    return need_program(name, "e2fsprogs")
+
+
+def stop_and_check(host, target, image):
+    target.send_signal(signal.SIGTERM)
+    target.finish()
+    # Some faults are told of, with a question, and yet leave the status 0.
+    report = host.run(e2fs("e2fsck"), "-fn", image)
+    assert "? no" not in report and "journal" not in report, report
+
+
+def files_in(host, image, folder):
+    """What the file system in the image holds, as read without the target."""
+    folder.mkdir()
+    host.run(e2fs("debugfs"), "-R", "rdump / .", image, cwd=folder)
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def fio(linux, *flags):
+    """Small writes travel in the capsule, and large ones are fetched. Returns the job's report."""
+    output = linux.run(need_program("fio", "fio"), "--name=fio", f"--directory={MOUNT}", "--thread",
+                       "--size=6m", "--rw=randwrite",
+                       "--bssplit=4k/50:12k/20:64k/20:256k/10", "--direct=1", "--ioengine=libaio",
+                       "--iodepth=16", "--end_fsync=1", "--verify=crc32c", "--verify_fatal=1",
+                       "--verify_state_save=0", "--output-format=json", *flags)
+    [job] = json.loads(output)["jobs"]
+    assert job["error"] == 0 and job["read"]["io_bytes"] == 6 << 20, output
+    return job
+
+
+def test_a_file_system_is_made_verified_and_found_again(linux, start_target, image, host, tmp_path):
+    target = start_target("--allow-host", HOST_NQN, "--block-size", 512)
+    records = json.loads(linux.nvme("discover", *ROUTE, "--output-format=json"))["records"]
+    assert [(record["trtype"], record["traddr"].strip(), record["trsvcid"].strip())
+            for record in records if record["subnqn"] == NQN] == [("rdma", HOST_ADDRESS, "4420")]
+
+    linux.connect()
+    assert int(linux.run("blockdev", "--getsize64", DISK)) == DISK_SIZE
+    linux.nvme("write-zeroes", DISK, "--start-block=3", "--block-count=1")  # counts from 0
+    assert image.read_bytes()[:3072] == b"\xa5" * 1536 + bytes(1024) + b"\xa5" * 512
+    linux.run(e2fs("mkfs.ext4"), "-q", "-b", 4096, "-E", "lazy_itable_init=0", DISK)
+    linux.mount()
+    assert fio(linux)["write"]["io_bytes"] == 6 << 20
+    keepsake = os.urandom(300_001)
+    (linux.guest.shared / "keepsake").write_bytes(keepsake)
+    linux.run("cp", "keepsake", MOUNT)
+    linux.unmount_and_disconnect()
+
+    linux.connect()
+    linux.mount()
+    fio(linux, "--verify_only")
+    linux.run("cmp", "keepsake", f"{MOUNT}/keepsake")
+    linux.unmount_and_disconnect()
+
+    log = linux.log().lower()
+    assert not [word for word in ("error", "fail", "timeout", "reconnect") if word in log], log
+    stop_and_check(host, target, image)
+    assert files_in(host, image, tmp_path / "files")["keepsake"] == keepsake
+
+
+FILES, PIECES, PIECE_SIZE = 10, 24, 32 << 10
+# Prints each file's name once it has been flushed.
+WRITER = f"""
+    for name in $(seq 0 {FILES - 1}); do
+        dd if=contents of={MOUNT}/$name bs={PIECE_SIZE} skip=$((name * {PIECES})) count={PIECES} \\
+            oflag=direct conv=fsync status=none
+        echo $name
+    done"""
+
+
+def pieces_stored(image, content):
+    """How many of a file's pieces have reached the image, wherever the file system put them."""
+    stored = image.read_bytes()
+    starts = {stored[at:at + 32] for at in range(0, len(stored), 4096)}
+    return sum(content[at:at + 32] in starts for at in range(0, len(content), PIECE_SIZE))
+
+
+def kill_in_mid_write(target, writer, image, contents):
+    """Lets the target run in short steps, so that a busy machine cannot miss the moment."""
+    def is_midway():
+        target.send_signal(signal.SIGCONT)
+        time.sleep(0.01)
+        target.send_signal(signal.SIGSTOP)
+        flushed = len(writer.stdout.split())
+        return 3 <= flushed < FILES and 0 < pieces_stored(image, contents[flushed]) <= PIECES // 2
+
+    writer.wait_for(is_midway, "a half-written file")
+    target.send_signal(signal.SIGKILL)
+    assert target.wait() == -signal.SIGKILL
+
+
+def test_flushed_files_outlive_a_killed_target_and_linux_reconnects(linux, start_target, image,
+                                                                    host, tmp_path):
+    contents = [os.urandom(PIECES * PIECE_SIZE) for _ in range(FILES)]
+    (linux.guest.shared / "contents").write_bytes(b"".join(contents))
+    host.run(e2fs("mkfs.ext4"), "-q", "-b", 4096, "-E", "nodiscard,lazy_itable_init=0", image)
+    target = start_target("--block-size", 4096)
+    linux.connect("--reconnect-delay=1")
+    linux.mount()
+
+    writer = linux.guest.start("sh", "-ec", WRITER, limit_s=LIMIT_S)
+    kill_in_mid_write(target, writer, image, contents)
+    flushed = len(writer.stdout.split())
+    assert 0 < pieces_stored(image, contents[flushed]) < PIECES
+
+    # The image as a host would find it that had died too.
+    wreck = shutil.copy(image, tmp_path / "wreck.img")
+    host.run(e2fs("e2fsck"), "-y", "-E", "journal_only", wreck)
+    host.run(e2fs("e2fsck"), "-fn", wreck)
+    found = files_in(host, wreck, tmp_path / "between")
+    assert [name for name in range(flushed) if found.get(str(name)) != contents[name]] == []
+    assert writer.status is None and len(writer.stdout.split()) == flushed, writer
+
+    target = start_target("--block-size", 4096)
+    assert len(writer.finish().split()) == FILES
+    assert "Successfully reconnected" in linux.log()
+    linux.run("sh", "-ec", f"""
+        for name in $(seq 0 {FILES - 1}); do
+            dd if={MOUNT}/$name bs=1M iflag=direct status=none
+        done | cmp - contents""")
+    linux.unmount_and_disconnect()
+
+    stop_and_check(host, target, image)
+    found = files_in(host, image, tmp_path / "after")
+    assert [name for name in range(FILES) if found.get(str(name)) != contents[name]] == []
