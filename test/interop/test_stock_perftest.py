@@ -7,7 +7,7 @@ import re
 import pytest
 
 from harness.needs import need_program
-from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS
+from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 PORT = 18515
 ALL_SIZES = [2 ** power for power in range(1, 24)]
@@ -32,12 +32,16 @@ def start(guest, neighbour, perftest):
         ours += ["-u", 18]
         stock = [need_program(f"ib_{test}", "perftest"), "-d", DEVICE, "-x", guest.gid_index(net),
                  "-F", "-u", 18, *flags.split()]
+        uses_cm = {"-R", "-z"} & {*flags.split()}
         if role == "client":
             server = guest.start(*stock)
-            guest.wait_for_listener(server, PORT)
+            (guest.wait_for_cm_listener if uses_cm else guest.wait_for_listener)(server, PORT)
             return neighbour.start(*ours, GUEST_ADDRESS), server
         server = neighbour.start(*ours)
-        server.wait_for_listener(PORT)
+        if uses_cm:
+            server.wait_for_output("Waiting for client")
+        else:
+            server.wait_for_listener(PORT)
         return server, guest.start(*stock, HOST_ADDRESS)
     return start_ends
 
@@ -143,6 +147,30 @@ def test_a_timed_run_ends_at_both_ends(run, role, test, flags):
     results, rows = run(role, test, f"-D 1 -s 1024 {flags}")
     assert [result["size"] for result in results] == [row[0] for row in rows] == [1024]
     assert results[0]["iterations"] > 0 and rows[0][1] > 0
+
+
+@pytest.mark.parametrize("role, test, flags, size, iterations", [
+    ("server", "write_bw", "-R -q 3 -b -T 104 -s 5000", 5000, 60),
+    ("client", "read_bw", "-R -q 2 -b -s 5000", 5000, 40),
+    ("server", "atomic_bw", "-R", 8, 20),
+    ("client", "send_bw", "-R -c UD -q 2 -b", 4096, 40),
+    ("client", "write_lat", "-R", 2, 20),
+    ("server", "send_lat", "-R -c UD", 2, 20),
+    ("client", "send_bw", "-z -c UC -s 5000", 5000, 20),
+])
+def test_the_connection_manager_stands_in_for_tcp(run, role, test, flags, size, iterations):
+    results, rows = run(role, test, f"-n 20 {flags}")
+    assert shapes(results) == row_shapes(rows) == [(size, iterations)]
+
+
+def test_linux_tells_of_a_killed_end_through_the_connection_manager(start, guest):
+    def frames():
+        return guest.namespace.link(TAP)["stats64"]["rx"]["packets"]
+    before = frames()
+    ours, stock = start("server", "read_lat", "-R -D 60")
+    ours.wait_for(lambda: frames() > before + 200, "the test's requests")
+    stock.kill()
+    assert ours.wait() == 1 and "the peer closed the connection" in ours.stderr, ours
 
 
 def test_multicast_from_the_stock_end_arrives(run):
