@@ -97,6 +97,7 @@ struct uroce_cm_id {
 	bool was_accepted;
 	bool has_disconnected; /* and so owes TIMEWAIT_EXIT */
 	bool has_heard_mra;
+	bool owes_probe;
 	bool was_stale; /* says the peer, of a request that we have repeated since */
 	struct cm_address local, peer;
 	struct path path;
@@ -242,6 +243,8 @@ void cm_detach_qp(struct uroce_cm_id *id);
 void cm_check_qp(struct uroce_cm_id *id);
 void cm_start_keepalive(struct uroce_cm_id *id);
 void cm_keepalive_tick(struct uroce_cm_id *id);
+/* Sends the probe that is owed. Returns false if there is no room. */
+bool cm_probe(struct uroce_cm_id *id);
 
 /* group.c */
 void cm_leave_groups(struct uroce_cm_id *id);

@@ -85,6 +85,8 @@ give_turn(struct uroce_cm_id *id)
 	struct manager *manager = id->manager;
 
 	cm_check_qp(id);
+	if (id->owes_probe && !cm_probe(id))
+		return false;
 	if ((id->unsent || id->awaits_next_hop) && !path_use(&id->path, manager->net)) {
 		requeue(id, &manager->parked);
 		return true;

@@ -7,6 +7,7 @@ enum {
 	DEFAULT_KEEPALIVE_MS = 10000,
 	/* Counted, not timed, so a pause of our own is not held against the peer. */
 	SILENT_TICKS = 8,
+	PHASES = 256,
 	NS_PER_MS = 1000000,
 	STEP_TO_INIT = UROCE_QP_STATE | UROCE_QP_PKEY_INDEX | UROCE_QP_PORT | UROCE_QP_QKEY |
 		       UROCE_QP_ACCESS_FLAGS,
@@ -122,21 +123,22 @@ cm_check_qp(struct uroce_cm_id *id)
 		qp_send_last_reply(id->qp);
 }
 
-static void
-await_tick(struct uroce_cm_id *id)
+static uint64_t
+tick_ns(const struct uroce_cm_id *id)
 {
 	const uint32_t period_ms =
 		id->attr.keepalive_ms ? id->attr.keepalive_ms : DEFAULT_KEEPALIVE_MS;
 
-	cm_set_timer(id, (uint64_t)period_ms * NS_PER_MS / SILENT_TICKS);
+	return (uint64_t)period_ms * NS_PER_MS / SILENT_TICKS;
 }
 
+/* The ID is random, and keeps connections that began together from probing together. */
 void
 cm_start_keepalive(struct uroce_cm_id *id)
 {
 	id->silent_ticks = 0;
 	if (id->qp && id->qp->is_reliable && id->attr.keepalive_ms != UROCE_CM_NO_KEEPALIVE)
-		await_tick(id);
+		cm_set_timer(id, tick_ns(id) * (id->ours.comm_id % PHASES + 1) / PHASES);
 	else
 		wheel_cancel(&id->manager->wheel, &id->timer);
 }
@@ -155,9 +157,21 @@ cm_keepalive_tick(struct uroce_cm_id *id)
 		lose_peer(id);
 		return;
 	}
-	if (id->silent_ticks)
-		qp_probe(qp);
-	await_tick(id);
+	id->owes_probe = id->silent_ticks;
+	if (id->owes_probe)
+		cm_wake(id);
+	cm_set_timer(id, tick_ns(id));
+}
+
+bool
+cm_probe(struct uroce_cm_id *id)
+{
+	if (id->manager->net->outbox.count == OUTBOX_SIZE)
+		return false;
+	if (id->qp && !id->qp->fault)
+		qp_probe(id->qp);
+	id->owes_probe = false;
+	return true;
 }
 
 static int

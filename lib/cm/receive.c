@@ -71,9 +71,9 @@ read_rep(struct uroce_cm_id *id, const struct mad *mad)
 		.has_srq = rep->rnr_retries_and_srq >> 4 & 1,
 	};
 	cm_keep_data(&id->theirs, rep->data, sizeof(rep->data));
-	/* The response has the last word on both depths. */
+	/* We serve what the peer will ask, but ask no more than the application wanted. */
 	id->ours.responder_resources = RTE_MIN(rep->initiator_depth, (uint8_t)MAX_RD_ATOMIC);
-	id->ours.initiator_depth = RTE_MIN(rep->responder_resources, (uint8_t)MAX_RD_ATOMIC);
+	id->ours.initiator_depth = RTE_MIN(rep->responder_resources, id->ours.initiator_depth);
 }
 
 static void
@@ -123,6 +123,11 @@ receive_rep(struct uroce_cm_id *id, const struct mad *mad)
 static enum counter
 receive_rtu(struct uroce_cm_id *id)
 {
+	/* Our farewell has overtaken our response, so the peer believes itself connected. */
+	if (id->state == CM_TIMEWAIT && id->last_word) {
+		cm_send(id, id->last_word);
+		return NO_DROP;
+	}
 	if (id->state != CM_REP_SENT)
 		return COUNTER_drop_cm_stray;
 	cm_established(id);

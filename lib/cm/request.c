@@ -153,6 +153,16 @@ read_req(struct uroce_cm_id *id, const struct mad_req *req)
 	id->linger_ns += RTE_MIN(3 * resend_ns, MAX_LINGER_NS);
 }
 
+/* A peer that has restarted, or has finished its time-wait sooner, may draw the same ID again. */
+static bool
+is_copy(const struct uroce_cm_id *id, const struct mad *mad)
+{
+	if (is_sidr(mad))
+		return mad->transaction == id->transaction;
+	return rte_be_to_cpu_32(mad->req.qpn_and_resources) >> 8 == id->theirs.qpn &&
+	       rte_be_to_cpu_32(mad->req.psn_promptness_retries) >> 8 == id->theirs.psn;
+}
+
 /* The peer has not had our answer, or the network has made a copy. */
 static enum counter
 answer_again(struct uroce_cm_id *id)
@@ -198,11 +208,11 @@ enum counter
 cm_receive_request(struct manager *manager, const struct mad *mad, const struct frame *frame)
 {
 	const uint16_t space = is_sidr(mad) ? SPACE_DATAGRAM : SPACE_CONNECTED;
-	struct uroce_cm_id *id = cm_find_peer(manager, CM_BY_PEER_ID, space, &frame->source,
-					      rte_be_to_cpu_32(mad->sender_id));
+	struct uroce_cm_id *old = cm_find_peer(manager, CM_BY_PEER_ID, space, &frame->source,
+					       rte_be_to_cpu_32(mad->sender_id));
 
-	if (id)
-		return answer_again(id);
+	if (old && is_copy(old, mad))
+		return answer_again(old);
 
 	struct uroce_cm_id *listener = find_listener(manager, space, mad, frame);
 	const uint16_t reason = is_sidr(mad) ? check_sidr_req(mad, frame, listener)
@@ -212,9 +222,13 @@ cm_receive_request(struct manager *manager, const struct mad *mad, const struct 
 		return cm_reply(manager, mad, frame, is_sidr(mad) ? MAD_SIDR_REP : MAD_REJ, reason);
 	if (listener->request_count >= listener->backlog)
 		return COUNTER_drop_cm_backlog;
-	id = id_for_sender(manager, mad, frame);
+
+	struct uroce_cm_id *id = id_for_sender(manager, mad, frame);
+
 	if (!id)
 		return COUNTER_drop_reply_no_room;
+	if (old)
+		cm_unindex(old, CM_BY_PEER_ID);
 	id->peer.port = rte_be_to_cpu_16(preamble_of(mad)->source_port);
 	if (is_sidr(mad)) {
 		cm_keep_data(&id->theirs, mad->sidr_req.data, sizeof(mad->sidr_req.data));

@@ -82,6 +82,18 @@ connect_need_not_wait_for_the_address(void **state)
 }
 
 static void
+slow_server_may_take_a_minute(void **state)
+{
+	cm_open_pair(state, NULL);
+	side_call(&client, 1, NULL);
+	EXPECT_EVENT(&server, CONNECT_REQUEST, 0);
+	assert_false(side_poll(&client, 60 * SECOND));
+	EXPECT_OK(side_accept(&server, NULL));
+	EXPECT_EVENT(&client, ESTABLISHED, 0);
+	EXPECT_EVENT(&server, ESTABLISHED, 0);
+}
+
+static void
 device_connects_to_itself(void **state)
 {
 	struct peer *peer = cm_open_peer(state, NULL);
@@ -232,6 +244,7 @@ ends_that_differ_settle_on_the_smaller_mtu(void **state)
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		struct setup setup = default_setup;
 		struct world *world;
+		uint64_t start_ns;
 
 		cm_close(state);
 		world = world_open(state, 0);
@@ -240,8 +253,9 @@ ends_that_differ_settle_on_the_smaller_mtu(void **state)
 		setup.link.ip_mtu = cases[i].client;
 		side_open(&client, node_add(world, &setup));
 		side_listen(&server, ADDRESS("0.0.0.0", PORT), 0);
+		start_ns = world_now_ns(world);
 		ESTABLISH(&client);
-		assert_true(world_now_ns(world) < 100 * MS);
+		assert_true(world_now_ns(world) - start_ns < 100 * MS);
 		assert_int_equal(side_qp_attr(&client).path_mtu, cases[i].path);
 		assert_int_equal(side_qp_attr(&server).path_mtu, cases[i].path);
 		EXPECT_DATA_FLOWS(&client, &server);
@@ -331,6 +345,7 @@ main(void)
 		CM_TEST(both_ends_learn_of_each_other),
 		CM_TEST(connected_types_carry_data_in_both_families),
 		CM_TEST(connect_need_not_wait_for_the_address),
+		CM_TEST(slow_server_may_take_a_minute),
 		CM_TEST(device_connects_to_itself),
 		CM_TEST(private_data_arrives_up_to_each_limit),
 		CM_TEST(neither_end_reads_deeper_than_the_other_serves),

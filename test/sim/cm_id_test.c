@@ -267,8 +267,8 @@ wrong_parameters_are_refused(void **state)
 		CHECK(uroce_cm_connect(client.id, params[i]) == -EINVAL, "connect took %zu", i);
 		CHECK(uroce_cm_accept(server.id, params[i]) == -EINVAL, "accept took %zu", i);
 	}
-	assert_int_equal(uroce_cm_resolve(side_create_id(&client), ADDRESS("239.0.0.1", PORT), 0),
-			 -EINVAL);
+	side_resolve(&client, ADDRESS("239.0.0.1", PORT));
+	EXPECT_REFUSAL(uroce_cm_connect(client.id, PARAM(.qp_num = 77)), EINVAL, "group");
 }
 
 static void

@@ -157,9 +157,9 @@ static void
 probe_is_an_empty_write_that_repeats_a_psn(void **state)
 {
 	struct peer *peer = cm_open_peer(state, NULL);
-	const struct mad request = ESTABLISH_TO(peer);
-	const uint32_t last_psn = (mad_get(&request, REQ_PSN) - 1) & 0xffffff;
+	const uint32_t last_psn = PEER_PSN - 1;
 
+	ESTABLISH_TO(peer);
 	for (int round = 0; round < 20; round++) {
 		const struct packet *probe;
 

@@ -20,10 +20,10 @@ static struct datagram script[MAX_DATAGRAMS];
 static struct peer *peer;
 
 /* What each end is free to choose. Ours are checked by using them. */
-static const enum mad_field own_choices[CM_SIDR_REP + 1][12] = {
+static const enum mad_field own_choices[CM_SIDR_REP + 1][14] = {
 	[CM_REQ] = { MAD_TRANSACTION, MAD_SENDER_ID, REQ_GUID, REQ_QPN, REQ_PSN, REQ_FLOW_LABEL,
 		     REQ_IP_PORT, REQ_REMOTE_CM_TIMEOUT, REQ_LOCAL_CM_TIMEOUT, REQ_MAX_CM_RETRIES,
-		     REQ_FLOW_CONTROL },
+		     REQ_FLOW_CONTROL, REQ_PACKET_RATE, REQ_ACK_TIMEOUT },
 	[CM_REJ] = { MAD_SENDER_ID },
 	[CM_REP] = { MAD_SENDER_ID, REP_GUID, REP_QPN, REP_PSN, REP_ACK_DELAY, REP_FLOW_CONTROL },
 	[CM_DREQ] = { MAD_TRANSACTION },
@@ -163,7 +163,7 @@ expect_qp(const struct side *side, int linux_datagram, int own_datagram)
 	assert_int_equal(attr.sq_psn, mad_get(theirs, is_server ? REQ_PSN : REP_PSN));
 	assert_int_equal(attr.rq_psn, mad_get(ours, is_server ? REP_PSN : REQ_PSN));
 	assert_int_equal(attr.path_mtu, UROCE_MTU_1024);
-	assert_int_equal(attr.timeout, 16);
+	assert_int_equal(attr.timeout, mad_get(is_server ? theirs : ours, REQ_ACK_TIMEOUT));
 	assert_int_equal(attr.retry_cnt, 7);
 	EXPECT_GID(attr.ah_attr.dgid, script[linux_datagram].ip.from);
 }
@@ -181,7 +181,6 @@ serve(int first, const struct uroce_conn_param *param)
 	EXPECT_ADDRESS(&info.peer, gid_format(&request->ip.from).text,
 		       mad_get(&request->mad, REQ_IP_PORT));
 	EXPECT_OK(side_accept(&server, param));
-	introduce_linux(&script[first + 1].ip);
 	EXPECT_AS_LINUX(first + 1);
 	play(first + 2);
 	EXPECT_EVENT(&server, ESTABLISHED, 0);

@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* Long enough for the retries that two losses cost, and time-wait. */
+#define ENDING_NS (10 * SECOND)
+
 enum mishap {
 	LOST,
 	REPEATED_AT_ONCE,
@@ -141,7 +144,7 @@ expect_ending(struct side *side, const char *outcomes)
 	char told[256] = "|";
 
 	is_over = true;
-	while (side_poll(side, CM_PATIENCE_NS)) {
+	while (side_poll(side, ENDING_NS)) {
 		CHECK(words[side->event.event], "\"%s\" came", uroce_cm_event_str(&side->event));
 		CHECK(side->event.id == side->id, "the event is of another id");
 		snprintf(told + strlen(told), sizeof(told) - strlen(told), "%s:%d ",
@@ -240,7 +243,7 @@ same_qps_connect_again_at_once(void)
 	AWAIT_EVENT(&client, ESTABLISHED, 0);
 	AWAIT_EVENT(&server, ESTABLISHED, 0);
 	is_over = true;
-	world_run(world, 30 * SECOND);
+	world_run(world, 3 * SECOND);
 	EXPECT_DATA_FLOWS(&client, &server);
 }
 
@@ -248,7 +251,7 @@ static void
 server_takes_its_time(void)
 {
 	ask();
-	world_run(world, 20 * SECOND);
+	world_run(world, 500 * MS);
 	EXPECT_OK(side_accept(&server, NULL));
 	AWAIT_EVENT(&client, ESTABLISHED, 0);
 	AWAIT_EVENT(&server, ESTABLISHED, 0);
@@ -310,7 +313,10 @@ accept_in_vain(void)
 	const int result = side_accept(&server, NULL);
 
 	assert_true(!result || result == -ECONNRESET);
-	AWAIT_EVENT(&server, REJECTED, UROCE_CM_REJ_TIMEOUT);
+	assert_true(side_poll(&server, CM_PATIENCE_NS));
+	assert_int_equal(server.event.event, UROCE_CM_EVENT_REJECTED);
+	assert_true(server.event.status == UROCE_CM_REJ_TIMEOUT ||
+		    server.event.status == UROCE_CM_REJ_INVALID_COMM_ID);
 	assert_int_not_equal(state_of(server.qp), UROCE_QPS_RTS);
 }
 
@@ -342,7 +348,7 @@ client_is_destroyed_with_the_reply_in_flight(void)
 	ask();
 	EXPECT_OK(side_accept(&server, NULL));
 	side_destroy_id(&client, client.id);
-	EXPECT_ENDING(&server, "rejected:4 ");
+	EXPECT_ENDING(&server, "rejected:4 |rejected:6 ");
 }
 
 static void

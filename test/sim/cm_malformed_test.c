@@ -118,7 +118,6 @@ wrong_request_is_rejected_with_its_reason(void **state)
 		{ REQ_IP_CM_VERSION, 0x10, UROCE_CM_REJ_CONSUMER },
 		{ REQ_IP_VERSION, 5, UROCE_CM_REJ_CONSUMER },
 		{ REQ_IP_VERSION, 6, UROCE_CM_REJ_CONSUMER },
-		{ LAST_BYTE_OF(AT_REQ_IP_SOURCE), 3, UROCE_CM_REJ_CONSUMER },
 		{ LAST_BYTE_OF(AT_REQ_IP_DESTINATION), 3, UROCE_CM_REJ_CONSUMER },
 	};
 
@@ -134,7 +133,6 @@ wrong_lookup_is_rejected(void **state)
 		{ SIDR_REQ_SERVICE, SERVICE_TCP(PORT), UROCE_CM_REJ_UD_NO_LISTENER },
 		{ SIDR_REQ_IP_CM_VERSION, 0x10, UROCE_CM_REJ_UD_CONSUMER },
 		{ SIDR_REQ_IP_VERSION, 5, UROCE_CM_REJ_UD_CONSUMER },
-		{ LAST_BYTE_OF(AT_SIDR_REQ_IP_SOURCE), 3, UROCE_CM_REJ_UD_CONSUMER },
 		{ LAST_BYTE_OF(AT_SIDR_REQ_IP_DESTINATION), 3, UROCE_CM_REJ_UD_CONSUMER },
 	};
 
@@ -147,9 +145,22 @@ wrong_lookup_is_rejected(void **state)
 }
 
 static void
+request_cannot_claim_another_source(void **state)
+{
+	struct mad request = mad_request(PORT, 0);
+	struct uroce_cm_id_info info;
+
+	peer = cm_open_peer(state, NULL);
+	mad_set(&request, LAST_BYTE_OF(AT_REQ_IP_SOURCE), 3);
+	ESTABLISH_FROM(peer, request);
+	info = id_info(server.id);
+	EXPECT_ADDRESS(&info.peer, "192.0.2.2", PEER_PORT);
+}
+
+static void
 refused_request_ends_no_connection_of_its_qp(void **state)
 {
-	struct mad request = mad_request(PORT + 1, 1);
+	struct mad request = mad_request(PORT, 1);
 
 	open_with_a_connection(state);
 	mad_set(&request, REQ_QPN, PEER_QPN);
@@ -254,6 +265,7 @@ main(void)
 		CM_TEST(wrong_header_is_refused),
 		CM_TEST(wrong_request_is_rejected_with_its_reason),
 		CM_TEST(wrong_lookup_is_rejected),
+		CM_TEST(request_cannot_claim_another_source),
 		CM_TEST(refused_request_ends_no_connection_of_its_qp),
 		CM_TEST(disconnect_with_a_wrong_id_or_qp_ends_nothing),
 		CM_TEST(messages_out_of_turn_end_nothing),

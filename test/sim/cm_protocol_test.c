@@ -232,6 +232,27 @@ restarted_peer_may_use_its_old_id_again(void **state)
 }
 
 static void
+id_that_is_used_again_during_time_wait_is_a_new_request(void **state)
+{
+	for (int is_ud = 0; is_ud <= 1; is_ud++) {
+		const struct setup setup = setup_of(is_ud ? UROCE_QPT_UD : UROCE_QPT_RC, false);
+
+		peer = cm_open_peer(state, &setup);
+		for (uint32_t i = 0; i < 3; i++) {
+			struct mad request =
+				is_ud ? mad_sidr_request(PORT, i) : mad_request(PORT, i);
+
+			mad_set(&request, MAD_SENDER_ID, PEER_COMM_ID);
+			mad_send(peer, request);
+			mad_send(peer, request);
+			EXPECT_EVENT(&server, CONNECT_REQUEST, 0);
+			EXPECT_NO_EVENT(&server);
+			EXPECT_OK(uroce_cm_reject(server.id, NULL, 0));
+		}
+	}
+}
+
+static void
 stale_connection_reject_is_retried(void **state)
 {
 	const struct mad first = call_peer(state);
@@ -253,12 +274,13 @@ rejects_that_never_stop_reach_the_application(void **state)
 	for (size_t i = 0; i < RTE_DIM(reasons); i++) {
 		struct mad request = call_peer(state);
 
-		for (int tries = 0;; tries++) {
-			assert_true(tries < 20);
+		mad_send(peer, mad_reject(&request, reasons[i]));
+		for (int steps = 0; !side_poll(&client, 100 * MS); steps++) {
+			assert_true(steps < 200);
+			if (!peer_backlog(peer))
+				continue;
+			request = TAKE_MAD(peer, CM_REQ);
 			mad_send(peer, mad_reject(&request, reasons[i]));
-			if (side_poll(&client, 0))
-				break;
-			request = AWAIT_MAD(peer, CM_REQ, 5 * SECOND);
 		}
 		assert_int_equal(client.event.event, UROCE_CM_EVENT_REJECTED);
 		assert_int_equal(client.event.status, reasons[i]);
@@ -289,7 +311,7 @@ first_data_packet_stands_in_for_a_lost_rtu(void **state)
 	const struct mad reply = accept_peer(state);
 
 	POST_RECV(peer->node, .id = 1, .length = 8);
-	PEER_SEND(peer, OP_SEND_ONLY, PEER_PSN, .length = 8, .ack_req = true);
+	PEER_SEND(peer, OP_SEND_ONLY, mad_get(&reply, REP_PSN), .length = 8, .ack_req = true);
 	EXPECT_EVENT(&server, ESTABLISHED, 0);
 	EXPECT_DONE(peer->node, 1, RECV, .byte_len = 8);
 	mad_send(peer, mad_answer(&reply, CM_RTU));
@@ -345,6 +367,7 @@ main(void)
 		CM_TEST(withdrawn_requests_stay_within_the_backlog),
 		CM_TEST(new_request_from_a_connected_qp_ends_the_old_connection),
 		CM_TEST(restarted_peer_may_use_its_old_id_again),
+		CM_TEST(id_that_is_used_again_during_time_wait_is_a_new_request),
 		CM_TEST(stale_connection_reject_is_retried),
 		CM_TEST(rejects_that_never_stop_reach_the_application),
 		CM_TEST(repeated_mtu_reject_steps_down_once),

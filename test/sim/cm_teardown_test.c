@@ -171,10 +171,8 @@ connecting_to_an_absent_peer_fails_with_the_qp_flushed(void **state)
 	EXPECT_OK(uroce_cm_resolve(client.id, ADDRESS("192.0.2.9", PORT), 0));
 	EXPECT_OK(uroce_cm_connect(client.id, NULL));
 	POST_RECV(client.node, .id = 1);
-	assert_true(side_poll(&client, 3 * SECOND));
-	assert_int_equal(client.event.event, UROCE_CM_EVENT_ADDR_ERROR);
-	assert_true(side_poll(&client, 15 * SECOND));
-	assert_int_equal(client.event.event, UROCE_CM_EVENT_UNREACHABLE);
+	assert_true(AWAIT_EVENT(&client, UNREACHABLE, -EHOSTUNREACH) < 16 * SECOND);
+	EXPECT_WORDS(uroce_cm_event_str(&client.event), "ARP");
 	EXPECT_FLUSHED(client.node, 1);
 	EXPECT_REST(world);
 }
@@ -187,7 +185,7 @@ wrong_address_fails_at_once_with_the_reason(void **state)
 	EXPECT_REFUSAL(uroce_cm_resolve(client.id, ADDRESS("198.51.100.1", PORT), 0), ENETUNREACH,
 		       "198.51.100.1");
 	EXPECT_REFUSAL(uroce_cm_resolve(client.id, ADDRESS("2001:db8::1", PORT), 0), EADDRNOTAVAIL,
-		       "IPv6");
+		       "2001:db8::1");
 	assert_int_equal(id_info(client.id).peer.ss_family, AF_UNSPEC);
 
 	side_resolve(&client, ADDRESS("192.0.2.1", PORT + 1));
