@@ -24,7 +24,7 @@ usage_print(void)
 	     "  -b, --bidirectional      both ends send, for bandwidth\n"
 	     "  -c, --connection=TYPE    RC (the default), UC, UD or XRC\n"
 	     "  -g, --mcg                UD to a multicast group, for send tests\n"
-	     "  -R, --rdma_cm            meet and connect through the connection manager, without TCP\n"
+	     "  -R, --rdma_cm            meet and connect through the connection manager, not TCP\n"
 	     "  -z, --comm_rdma_cm       only meet through it\n"
 	     "  -p, --port=PORT          the port on which the ends meet (18515)\n"
 	     "      --verify             check every byte; needs uroce-perftest at both ends\n"

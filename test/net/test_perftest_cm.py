@@ -2,9 +2,11 @@
 """uroce-perftest -R and -z, on links where the kernel has no address, so that TCP is no help."""
 
 import json
+import os
 import re
 import signal
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +66,13 @@ def test_a_pair_connects_and_every_byte_is_right(pair, words, iterations):
 def test_a_timed_run_learns_its_end_over_the_connection(pair):
     result = json.loads(pair("send_bw -R -c UD -q 2 -b -D 1 --json").finish())
     assert result["received"] > 0
+
+
+def test_the_death_of_a_pairs_server_is_noticed_without_patience(pair):
+    client = pair(f"write_bw -R -u 25 {ENDLESS} --patience=1000")
+    client.wait_for_output("#bytes")
+    os.kill(int(Path(f"/proc/{client.pid}/task/{client.pid}/children").read_text()), signal.SIGKILL)
+    assert_failed(client, CLOSED)
 
 
 def test_the_servers_address_chooses_the_gids_and_the_links_the_mtu(end):
