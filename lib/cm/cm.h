@@ -247,6 +247,9 @@ void cm_keepalive_tick(struct uroce_cm_id *id);
 bool cm_probe(struct uroce_cm_id *id);
 
 /* group.c */
+
+/* Takes the QP out of the id's groups, in which the id stays. */
+void cm_detach_groups(struct uroce_cm_id *id);
 void cm_leave_groups(struct uroce_cm_id *id);
 
 static inline uint64_t

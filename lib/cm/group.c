@@ -74,13 +74,29 @@ uroce_cm_join(struct uroce_cm_id *id, const struct sockaddr *group, uint32_t fla
 }
 
 static void
-end_membership(const struct uroce_cm_id *id, struct cm_membership *membership)
+detach(const struct uroce_cm_id *id, struct cm_membership *membership)
 {
 	struct net *net = id->manager->net;
 	struct group *group = group_find(&net->groups, &membership->gid);
 
-	if (group && id->qp && membership->is_attached)
+	if (group && membership->is_attached)
 		group_leave(net, group, id->qp);
+	membership->is_attached = false;
+}
+
+void
+cm_detach_groups(struct uroce_cm_id *id)
+{
+	struct cm_membership *membership;
+
+	LIST_FOREACH(membership, &id->groups, in_id)
+		detach(id, membership);
+}
+
+static void
+end_membership(const struct uroce_cm_id *id, struct cm_membership *membership)
+{
+	detach(id, membership);
 	LIST_REMOVE(membership, in_id);
 	free(membership);
 }

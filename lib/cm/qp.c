@@ -90,10 +90,12 @@ hear_of_qp(struct qp_watcher *watcher, enum qp_news news)
 {
 	struct uroce_cm_id *id = container_of(watcher, struct uroce_cm_id, watcher);
 
-	if (news == QP_NEWS_RESET)
-		id->qp = NULL;
-	else
+	if (news != QP_NEWS_RESET) {
 		cm_wake(id);
+		return;
+	}
+	cm_detach_groups(id);
+	id->qp = NULL;
 }
 
 static void

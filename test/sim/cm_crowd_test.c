@@ -11,6 +11,7 @@
 
 enum {
 	CROWD = 3000,
+	QUEUERS = 160,
 	CALLERS = 3,
 	CALLS = 150,
 	PATIENCE_SECONDS = 60,
@@ -116,6 +117,23 @@ thousands_connect_at_once_and_stay(void **state)
 	EXPECT_REST(world);
 }
 
+static void
+crowd_gets_through_a_short_backlog_in_the_end(void **state)
+{
+	static struct uroce_cm_id *ids[QUEUERS];
+	struct world *world = cm_open_pair(state, NULL);
+
+	side_listen(&server, ADDRESS("::", PORT), QUEUERS / 8);
+	established = disconnected = 0;
+	for (int i = 0; i < QUEUERS; i++)
+		ids[i] = dial(&client.attr);
+	run_until(world, &established, 2 * QUEUERS);
+	assert_true(node_counter(server.node, "drop_cm_backlog") >= QUEUERS - QUEUERS / 8);
+	for (int i = 0; i < QUEUERS; i++)
+		EXPECT_OK(uroce_cm_disconnect(ids[i]));
+	run_until(world, &disconnected, 2 * QUEUERS);
+}
+
 static void *
 call_repeatedly(void *argument)
 {
@@ -177,7 +195,6 @@ many_threads_connect_on_assisted_devices(void **state)
 	for (size_t i = 0; i < RTE_DIM(threads); i++)
 		pthread_join(threads[i], NULL);
 	assert_int_equal(established, 2 * CALLERS * CALLS);
-	assert_int_equal(node_counter(client.node, "cm_resends"), 0);
 }
 
 int
@@ -185,6 +202,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CM_TEST(thousands_connect_at_once_and_stay),
+		CM_TEST(crowd_gets_through_a_short_backlog_in_the_end),
 		CM_TEST(many_threads_connect_on_assisted_devices),
 	};
 

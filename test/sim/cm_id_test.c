@@ -326,7 +326,7 @@ member_hears_its_group_until_it_leaves_or_ends(void **state)
 }
 
 static void
-member_may_lose_its_qp_first(void **state)
+qp_leaves_its_groups_when_its_tie_ends(void **state)
 {
 	const struct setup setup = setup_of(UROCE_QPT_UD, false);
 	struct uroce_cm_destination to;
@@ -335,10 +335,16 @@ member_may_lose_its_qp_first(void **state)
 		cm_open_pair(state, &setup);
 		EXPECT_OK(uroce_cm_attach_qp(side_create_id(&server), server.qp));
 		EXPECT_OK(uroce_cm_join(server.id, ADDRESS("239.1.2.3", 0), 0, &to));
-		EXPECT_OK(is_reset ? qp_move(server.qp, UROCE_QPS_RESET)
-				   : node_destroy_qp(server.node, server.qp));
-		server.qp = NULL;
+		if (is_reset) {
+			EXPECT_OK(qp_move(server.qp, UROCE_QPS_RESET));
+		} else {
+			EXPECT_OK(node_destroy_qp(server.node, server.qp));
+			server.qp = server.node->qp = node_create_qp(server.node, &setup.init);
+		}
 		EXPECT_OK(uroce_cm_leave(server.id, ADDRESS("239.1.2.3", 0)));
+		EXPECT_OK(uroce_cm_attach_qp(server.id, server.qp));
+		EXPECT_OK(uroce_cm_attach_qp(side_create_id(&client), client.qp));
+		assert_false(group_reaches_the_server(&to));
 		EXPECT_REST(server.node->world);
 	}
 }
@@ -375,7 +381,7 @@ main(void)
 		CM_TEST(wrong_parameters_are_refused),
 		CM_TEST(qp_must_fit_its_id),
 		CM_TEST(member_hears_its_group_until_it_leaves_or_ends),
-		CM_TEST(member_may_lose_its_qp_first),
+		CM_TEST(qp_leaves_its_groups_when_its_tie_ends),
 		CM_TEST(only_ud_ids_join_and_only_groups),
 	};
 

@@ -220,6 +220,31 @@ third_host_cannot_touch_a_connection(void **state)
 }
 
 static void
+flood_of_strays_at_a_stalled_link_is_bounded(void **state)
+{
+	const uint32_t flood = 3000;
+
+	open_with_a_connection(state);
+	sim_link_stall(peer->node->link, true);
+	for (uint32_t i = 0; i < flood; i++) {
+		peer->route.from_ip = HOST_IP(3 + i % 250);
+		mad_send(peer, mad_request(PORT + 1, i));
+		world_settle(peer->world);
+	}
+	assert_in_range(node_counter(peer->node, "drop_reply_no_room"), flood / 2, flood - 1);
+	peer->route.from_ip = HOST_IP(PEER_HOST);
+	sim_link_set_up(peer->node->link, false);
+	sim_link_stall(peer->node->link, false);
+	world_run(peer->world, 100 * MS);
+	sim_link_set_up(peer->node->link, true);
+	world_run(peer->world, 100 * MS);
+	expect_connection_carries_on();
+	peer_forget(peer);
+	server.qp = node_create_qp(peer->node, NULL);
+	ESTABLISH_FROM(peer, mad_request(PORT, 1));
+}
+
+static void
 reply_that_wants_more_reads_than_offered_gets_no_more(void **state)
 {
 	struct mad reply;
@@ -270,6 +295,7 @@ main(void)
 		CM_TEST(disconnect_with_a_wrong_id_or_qp_ends_nothing),
 		CM_TEST(messages_out_of_turn_end_nothing),
 		CM_TEST(third_host_cannot_touch_a_connection),
+		CM_TEST(flood_of_strays_at_a_stalled_link_is_bounded),
 		CM_TEST(reply_that_wants_more_reads_than_offered_gets_no_more),
 		CM_TEST(request_at_the_ends_of_its_ranges_is_served),
 	};

@@ -174,8 +174,11 @@ listen_for_both_types(struct side *side)
 static void
 run(void **state, uint64_t seed)
 {
-	struct world *world = cm_open_pair(state, NULL);
+	struct setup setup = default_setup;
+	struct world *world;
 
+	setup.link.kind = seed % SIM_LINK_KINDS;
+	world = cm_open_pair(state, &setup);
 	dice = (struct sim_random){ seed };
 	remembered = 0;
 	memset(memory, 0, sizeof(memory));
