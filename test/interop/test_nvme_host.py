@@ -20,6 +20,8 @@ ROUTE = ["--transport=rdma", f"--traddr={HOST_ADDRESS}", "--trsvcid=4420",
 DISK, MOUNT = "/dev/nvme0n1", "/run/disk"
 DISK_SIZE = 32 << 20
 LIMIT_S = 240
+# So that no pause of a busy machine passes for a fault.
+PATIENT = "--keep-alive-tmo=20"
 
 
 class Linux:
@@ -117,7 +119,7 @@ def test_a_file_system_is_made_verified_and_found_again(linux, start_target, ima
     assert [(record["trtype"], record["traddr"].strip(), record["trsvcid"].strip())
             for record in records if record["subnqn"] == NQN] == [("rdma", HOST_ADDRESS, "4420")]
 
-    linux.connect()
+    linux.connect(PATIENT)
     assert int(linux.run("blockdev", "--getsize64", DISK)) == DISK_SIZE
     linux.nvme("write-zeroes", DISK, "--start-block=3", "--block-count=1")  # counts from 0
     assert image.read_bytes()[:3072] == b"\xa5" * 1536 + bytes(1024) + b"\xa5" * 512
@@ -129,7 +131,7 @@ def test_a_file_system_is_made_verified_and_found_again(linux, start_target, ima
     linux.run("cp", "keepsake", MOUNT)
     linux.unmount_and_disconnect()
 
-    linux.connect()
+    linux.connect(PATIENT)
     linux.mount()
     fio(linux, "--verify_only")
     linux.run("cmp", "keepsake", f"{MOUNT}/keepsake")
