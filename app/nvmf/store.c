@@ -91,8 +91,11 @@ store_open_file(struct store *store, const char *path, uint32_t block_bytes)
 	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
 		return log_line("%s is neither a file nor a block device", path);
 	store->path = realpath(path, NULL);
+	/* A file in another mount namespace, reached through /proc, has no path in ours. */
 	if (!store->path)
-		return log_line("cannot resolve %s: %s", path, strerror(errno));
+		store->path = strdup(path);
+	if (!store->path)
+		return log_line("no memory to open %s", path);
 	store->fd = claim(path);
 	if (store->fd >= 0) {
 		if (!prepare_file(store, block_bytes))
