@@ -107,6 +107,15 @@ find_in_heap(const struct rte_memseg_list *heap, char *addr, size_t length, rte_
 }
 
 bool
+dma_find(void *addr, size_t length, struct link_mapping *mapping)
+{
+	const struct rte_memseg_list *heap = rte_mem_virt2memseg_list(addr);
+
+	*mapping = (struct link_mapping){ 0 };
+	return heap && find_in_heap(heap, addr, length, &mapping->iova);
+}
+
+bool
 dma_map(struct rte_device *device, void *addr, size_t length, struct link_mapping *mapping)
 {
 	const struct rte_memseg_list *heap = rte_mem_virt2memseg_list(addr);

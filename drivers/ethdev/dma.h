@@ -11,4 +11,7 @@
 bool dma_map(struct rte_device *device, void *addr, size_t length, struct link_mapping *mapping);
 void dma_unmap(const struct link_mapping *mapping);
 
+/* dma_map() that maps nothing: for the EAL's heap, and external memory registered with IOVAs. */
+bool dma_find(void *addr, size_t length, struct link_mapping *mapping);
+
 #endif

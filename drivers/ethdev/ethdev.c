@@ -6,7 +6,6 @@
 #include "ethdev/port.h"
 
 #include <numa.h>
-#include <rte_cycles.h>
 #include <stdlib.h>
 
 static const struct port_kind *const kinds[] = {
@@ -37,13 +36,7 @@ ethdev_open(const struct spec *spec)
 	port = calloc(1, kind->size);
 	if (!port)
 		return error_null(ENOMEM, "no memory for a link");
-	port->link = (struct link){
-		.addresses = spec->addresses,
-		.vlan_id = spec->vlan_id,
-		.max_tx_segments = 1,
-		.numa_node = polling_node(spec),
-	};
-	port->ns_per_tick = ((uint64_t)NS_PER_S << 32) / rte_get_tsc_hz();
+	port_init(port, spec, polling_node(spec));
 	port->target = spec->target;
 
 	error = kind->open(port, spec);

@@ -105,8 +105,8 @@ start_zero_copy(struct nic *nic)
 {
 	const uint16_t tx_segments = nic->info.tx_desc_lim.nb_mtu_seg_max;
 
-	if (!(nic->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) || tx_segments < 3 ||
-	    start(nic, tx_segments))
+	if (!(nic->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
+	    tx_segments < LINK_CHAIN_SEGMENTS || start(nic, tx_segments))
 		return false;
 	if (rte_eth_tx_done_cleanup(nic->port.id, 0, 0) >= 0)
 		return true;

@@ -8,6 +8,20 @@
 #include <rte_dev.h>
 #include <rte_jhash.h>
 
+#define OWNER_NAME "uroce"
+
+void
+port_init(struct port *port, const struct spec *spec, int numa_node)
+{
+	port->link = (struct link){
+		.addresses = spec->addresses,
+		.vlan_id = spec->vlan_id,
+		.max_tx_segments = 1,
+		.numa_node = numa_node,
+	};
+	port->ns_per_tick = ((uint64_t)NS_PER_S << 32) / rte_get_tsc_hz();
+}
+
 static bool
 find_port(struct port *port)
 {
@@ -24,11 +38,20 @@ find_port(struct port *port)
 static const struct rte_eth_dev_owner *
 our_owner(void)
 {
-	static struct rte_eth_dev_owner owner = { .name = "uroce" };
+	static struct rte_eth_dev_owner owner = { .name = OWNER_NAME };
 
 	if (owner.id == RTE_ETH_DEV_NO_OWNER)
 		rte_eth_dev_owner_new(&owner.id);
 	return &owner;
+}
+
+bool
+port_is_claimed(uint16_t id)
+{
+	struct rte_eth_dev_owner owner;
+
+	return !rte_eth_dev_owner_get(id, &owner) && owner.id != RTE_ETH_DEV_NO_OWNER &&
+	       !strcmp(owner.name, OWNER_NAME);
 }
 
 static int

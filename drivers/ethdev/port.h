@@ -41,6 +41,12 @@ struct port_kind {
 
 extern const struct port_kind memif_kind, af_packet_kind, af_xdp_kind, pci_kind, vdev_kind;
 
+/* Fills in a zeroed port as far as the SPEC goes, for a link that copies. */
+void port_init(struct port *port, const struct spec *spec, int numa_node);
+
+/* Whether port_attach() has claimed the port. */
+bool port_is_claimed(uint16_t id);
+
 /* Probes a device, unless the application has, and claims its port. Reads the MAC. */
 int port_attach(struct port *port, const char *bus, const char *name, const char *args);
 

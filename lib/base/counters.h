@@ -10,6 +10,8 @@
 	X(rx_frames) \
 	X(tx_frames) \
 	X(looped_frames) \
+	X(rx_passed) \
+	X(tx_passed) \
 	X(tx_copied) \
 	X(tx_zero_copy) \
 	X(tx_ring_full) \

@@ -13,6 +13,7 @@
 #define AF_PACKET_EXAMPLE "af_packet,iface=eth0"
 #define ON(link) (1U << (link))
 #define ON_ALL (~0U)
+#define ON_NAMED (~ON(SPEC_BORROWED))
 
 enum {
 	LONGEST_SPEC = 1023,
@@ -30,6 +31,7 @@ static const struct {
 	[SPEC_AF_XDP] = { "af_xdp", "iface", "af_xdp,iface=eth0,addr=192.0.2.1/24" },
 	[SPEC_PCI] = { "pci", "id", "pci,id=0000:3b:00.0,addr=192.0.2.1/24" },
 	[SPEC_VDEV] = { "vdev", "name", "vdev,name=net_tap0,addr=192.0.2.1/24" },
+	[SPEC_BORROWED] = { .name = "a borrowed port", .example = "addr=192.0.2.1/24" },
 };
 
 static const struct key {
@@ -47,9 +49,9 @@ static const struct key {
 	{ "gateway", spec_set_gateway, ON_ALL, 0 },
 	{ "mtu", spec_set_mtu, ON_ALL, 0 },
 	{ "vlan", spec_set_vlan, ON_ALL, 0 },
-	{ "pipelines", spec_set_pipelines, ON_ALL, 0 },
-	{ "cores", spec_set_cores, ON_ALL, 0 },
-	{ "mode", spec_set_mode, ON_ALL, 0 },
+	{ "pipelines", spec_set_pipelines, ON_NAMED, 0 },
+	{ "cores", spec_set_cores, ON_NAMED, 0 },
+	{ "mode", spec_set_mode, ON_NAMED, 0 },
 };
 
 struct setting {
@@ -72,7 +74,7 @@ is_blank(const char *text)
 static int
 set_link(struct spec *spec, const char *name)
 {
-	for (size_t link = 0; link < RTE_DIM(links); link++) {
+	for (size_t link = 0; link < SPEC_BORROWED; link++) {
 		if (!strcmp(name, links[link].name)) {
 			spec->link = (enum spec_link)link;
 			return 0;
@@ -158,11 +160,22 @@ apply(struct spec *spec, const struct setting *setting)
 			return key->set(spec, setting->value);
 	if (spec->link == SPEC_VDEV)
 		return spec_add_driver_arg(spec, setting->key, setting->value);
+	if (spec->link == SPEC_BORROWED)
+		return error_set(EINVAL, "%s has no key '%.64s'; use addr, gateway, mtu or vlan",
+				 links[spec->link].name, setting->key);
 	return error_set(
 		EINVAL,
 		"%s has no key '%.64s'; use %s, addr, gateway, mtu, vlan, pipelines, cores "
 		"or mode",
 		links[spec->link].name, setting->key, links[spec->link].own_keys);
+}
+
+uint32_t
+spec_least_mtu(const struct spec *spec)
+{
+	const bool has_ipv6 = addresses_first_like(&spec->addresses, &(struct uroce_gid){ 0 }) >= 0;
+
+	return has_ipv6 ? SMALLEST_IPV6_MTU : SPEC_SMALLEST_MTU;
 }
 
 static int
@@ -172,8 +185,7 @@ check_whole(const struct spec *spec, const struct settings *settings)
 		if (key->required & ON(spec->link) && !has_key(settings, key->name))
 			return error_set(EINVAL, "%s needs %s=, as in %s", links[spec->link].name,
 					 key->name, links[spec->link].example);
-	if (spec->ip_mtu && spec->ip_mtu < SMALLEST_IPV6_MTU &&
-	    addresses_first_like(&spec->addresses, &(struct uroce_gid){ 0 }) >= 0)
+	if (spec->ip_mtu && spec->ip_mtu < spec_least_mtu(spec))
 		return error_set(EINVAL, "mtu=%u is too small for IPv6; give at least %d",
 				 spec->ip_mtu, SMALLEST_IPV6_MTU);
 	if (spec->addresses.count)
@@ -218,29 +230,44 @@ spec_check_gateways(const struct addresses *addresses)
 	return error ? error : check_gateway(addresses, &addresses->gateway_ipv6);
 }
 
-int
-spec_parse(const char *text, struct spec *spec)
+static int
+parse(const char *text, struct spec *spec, bool has_link)
 {
 	char copy[LONGEST_SPEC + 1], *rest = copy;
 	struct settings settings = { 0 };
-	int error;
+	int error = 0;
 
-	if (is_blank(text))
-		text = getenv("UROCE_DEVICE");
-	if (is_blank(text))
-		return error_set(EINVAL,
-				 "no device is named; give a SPEC or set UROCE_DEVICE, such "
-				 "as " AF_PACKET_EXAMPLE " or " MEMIF_EXAMPLE);
 	if (rte_strscpy(copy, text, sizeof(copy)) < 0)
 		return error_set(EINVAL, "the SPEC is longer than %d bytes; shorten it",
 				 LONGEST_SPEC);
 
 	memset(spec, 0, sizeof(*spec));
 	spec->pipelines = 1;
-	error = set_link(spec, spec_lower(spec_trim(strsep(&rest, ","))));
+	if (has_link)
+		error = set_link(spec, spec_lower(spec_trim(strsep(&rest, ","))));
+	else
+		spec->link = SPEC_BORROWED;
 	if (!error)
 		error = split_settings(&settings, rest, links[spec->link].example);
 	for (size_t i = 0; i < settings.count && !error; i++)
 		error = apply(spec, &settings.list[i]);
 	return error ? error : check_whole(spec, &settings);
+}
+
+int
+spec_parse(const char *text, struct spec *spec)
+{
+	if (is_blank(text))
+		text = getenv("UROCE_DEVICE");
+	if (is_blank(text))
+		return error_set(EINVAL,
+				 "no device is named; give a SPEC or set UROCE_DEVICE, such "
+				 "as " AF_PACKET_EXAMPLE " or " MEMIF_EXAMPLE);
+	return parse(text, spec, true);
+}
+
+int
+spec_parse_keys(const char *text, struct spec *spec)
+{
+	return parse(text ? text : "", spec, false);
 }

@@ -7,12 +7,18 @@
 
 #include <sched.h>
 
+enum {
+	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
+	SPEC_SMALLEST_MTU = 256 + 20 + 8 + 12 + 4 + 16 + 4 + 4,
+};
+
 enum spec_link {
 	SPEC_MEMIF,
 	SPEC_AF_PACKET,
 	SPEC_AF_XDP,
 	SPEC_PCI,
 	SPEC_VDEV,
+	SPEC_BORROWED, /* the application's port, which no SPEC names */
 };
 
 /* Zero-filled and normalised, so that two spellings of one device are equal byte for byte. */
@@ -33,6 +39,12 @@ struct spec {
 /* NULL or blank text means UROCE_DEVICE. Returns 0, or a negative errno with the reason recorded.
  */
 int spec_parse(const char *text, struct spec *spec);
+
+/* The keys of SPEC_BORROWED, with no link before them. Returns as spec_parse(). */
+int spec_parse_keys(const char *text, struct spec *spec);
+
+/* The smallest IP MTU that the addresses can do with. */
+uint32_t spec_least_mtu(const struct spec *spec);
 
 /* Whether each gateway that is set is a neighbour of an address. Returns as spec_parse(). */
 int spec_check_gateways(const struct addresses *addresses);

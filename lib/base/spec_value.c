@@ -17,8 +17,6 @@
 #define DEVARGS_SYNTAX "=[]"
 
 enum {
-	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
-	SMALLEST_MTU = 256 + 20 + 8 + 12 + 4 + 16 + 4 + 4,
 	LONGEST_VDEV_NAME = 31,
 };
 
@@ -226,11 +224,11 @@ spec_set_mtu(struct spec *spec, char *value)
 {
 	uint64_t mtu;
 
-	if (uroce_parse_size(value, &mtu) || mtu < SMALLEST_MTU || mtu > UINT16_MAX)
+	if (uroce_parse_size(value, &mtu) || mtu < SPEC_SMALLEST_MTU || mtu > UINT16_MAX)
 		return error_set(EINVAL,
 				 "mtu=%.64s is no IP MTU for RoCE; give a size from %d up, such as "
 				 "1500, or 4200 for a path MTU of 4096",
-				 value, SMALLEST_MTU);
+				 value, SPEC_SMALLEST_MTU);
 	spec->ip_mtu = (uint32_t)mtu;
 	return 0;
 }

@@ -13,6 +13,8 @@ enum {
 	/* No link's MTU allows a longer frame. An mbuf holds any frame that its own link's allows.
 	 */
 	LINK_FRAME_ROOM = 4352,
+	/* Of a frame that is sent without a copy: the headers, the payload and the ICRC. */
+	LINK_CHAIN_SEGMENTS = 3,
 	/* The most mbufs that the layers above hold at one time. */
 	LINK_MBUFS_ABOVE = 512,
 };
@@ -44,17 +46,17 @@ struct link_ops {
 	 */
 	bool (*map)(struct link *link, void *addr, size_t length, struct link_mapping *mapping);
 	void (*unmap)(struct link *link, const struct link_mapping *mapping);
-	/* Frees the link, its pool and the mbufs that it still holds. */
+	/* Frees the link, and the pool with its mbufs unless that is the application's. */
 	void (*close)(struct link *link);
 };
 
 /* Filled by the driver, then constant. */
 struct link {
 	const struct link_ops *ops;
-	struct rte_mempool *pool; /* from link_pool_create() */
+	struct rte_mempool *pool; /* from link_pool_create(), or the application's */
 	struct rte_ether_addr mac;
 	struct addresses addresses; /* at least one */
-	bool kernel_answers;	    /* they are the kernel's too, and it answers ARP, ND and ping */
+	bool kernel_answers;	    /* another stack has them too, and answers ARP, ND and ping */
 	uint16_t vlan_id;	    /* 0: untagged */
 	uint32_t ip_mtu;
 	uint32_t rx_slots; /* frames that can wait unpolled; a peer is taken to have as many */

@@ -79,11 +79,10 @@ static const struct rte_mempool_ops stack_ops = {
 RTE_MEMPOOL_REGISTER_OPS(stack_ops)
 
 enum {
-	PRIVATE_SIZE = RTE_ALIGN(sizeof(struct link_attachment), RTE_CACHE_LINE_SIZE),
 	/* NICs round a receive buffer down to whole KiB, and scatter a frame that is longer. */
 	DATA_ROOM = RTE_PKTMBUF_HEADROOM + RTE_ALIGN_CEIL(LINK_FRAME_ROOM, 1024),
 	PAGE_DATA_ROOM = RTE_PKTMBUF_HEADROOM + LINK_PAGE_FRAME_ROOM,
-	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PRIVATE_SIZE + PAGE_DATA_ROOM,
+	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PAGE_DATA_ROOM,
 };
 
 _Static_assert(RTE_CACHE_LINE_SIZE + PAGE_MBUF_SIZE <= RTE_PGSIZE_4K,
@@ -117,7 +116,7 @@ link_pool_create(unsigned int driver_mbufs, int numa_node)
 {
 	const unsigned int count = driver_mbufs + LINK_MBUFS_ABOVE;
 	struct rte_mempool *pool = rte_pktmbuf_pool_create_by_ops(
-		new_name().text, count, 0, PRIVATE_SIZE, DATA_ROOM, numa_node, stack_ops.name);
+		new_name().text, count, 0, 0, DATA_ROOM, numa_node, stack_ops.name);
 
 	return pool ? pool : no_memory(count);
 }
@@ -147,8 +146,7 @@ struct rte_mempool *
 link_pool_create_paged(unsigned int driver_mbufs, int numa_node)
 {
 	const unsigned int count = driver_mbufs + LINK_MBUFS_ABOVE;
-	struct rte_pktmbuf_pool_private sizes = { .mbuf_data_room_size = PAGE_DATA_ROOM,
-						  .mbuf_priv_size = PRIVATE_SIZE };
+	struct rte_pktmbuf_pool_private sizes = { .mbuf_data_room_size = PAGE_DATA_ROOM };
 	struct rte_mempool *pool = rte_mempool_create_empty(
 		new_name().text, count, RTE_PGSIZE_4K - RTE_CACHE_LINE_SIZE, 0, sizeof(sizes),
 		numa_node, RTE_MEMPOOL_F_NO_SPREAD | RTE_MEMPOOL_F_NO_IOVA_CONTIG);

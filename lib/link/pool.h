@@ -5,12 +5,6 @@
 
 #include <rte_mbuf.h>
 
-/* The private area of each mbuf, for whoever attaches application memory to it. */
-struct link_attachment {
-	struct rte_mbuf_ext_shared_info shared;
-	uint32_t *pins[3];
-};
-
 /*
  * Makes a pool of `driver_mbufs` for the driver's rings plus LINK_MBUFS_ABOVE. Only one thread at a
  * time may use it, but any thread, lcore or not. Free it with rte_mempool_free(). Returns NULL with
@@ -19,7 +13,7 @@ struct link_attachment {
 struct rte_mempool *link_pool_create(unsigned int driver_mbufs, int numa_node);
 
 enum {
-	/* What a 4 KiB page has left behind the pool's header, an mbuf and its headroom. */
+	/* Fits a 4 KiB page behind the pool's header, an mbuf and its headroom. */
 	LINK_PAGE_FRAME_ROOM = 4096 - 4 * RTE_CACHE_LINE_SIZE - RTE_PKTMBUF_HEADROOM
 };
 

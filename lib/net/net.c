@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "net/control.h"
 
+#include <netinet/icmp6.h>
+
 int
 net_init(struct net *net, const struct link *link, struct counters *counters)
 {
@@ -9,7 +11,7 @@ net_init(struct net *net, const struct link *link, struct counters *counters)
 		.counters = counters,
 		.outbox = { .pool = link->pool,
 			    .counters = counters,
-			    .can_attach = link->max_tx_segments >= 3 },
+			    .can_attach = link->max_tx_segments >= LINK_CHAIN_SEGMENTS },
 		.groups = { .due_ns = NEVER },
 	};
 	/* A switch that snoops passes solicitations only to those who have joined their group. */
@@ -59,7 +61,7 @@ is_for_our_group(const struct net *net, const struct frame *frame, const struct 
 	return *group || gid_is_all_hosts(&frame->destination);
 }
 
-static inline enum counter
+static __rte_always_inline enum counter
 check_frame(const struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
 	    const struct group **group)
 {
@@ -108,4 +110,37 @@ net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
 	if (drop != NO_DROP)
 		counter_bump(net->counters, drop);
 	return false;
+}
+
+/* Queries and announcements to a group concern every host. A solicitation concerns its target. */
+static bool
+concerns_others(const struct net *net, const struct frame *frame, enum counter drop)
+{
+	if (net->link->kernel_answers || drop == COUNTER_drop_other_host ||
+	    drop == COUNTER_drop_other_protocol || drop == COUNTER_drop_bad_arp)
+		return true;
+	if (frame->kind == FRAME_ARP || !gid_is_multicast(&frame->destination))
+		return false;
+	return drop != NO_DROP || !frame->is_ipv6 || frame->body[0] != ND_NEIGHBOR_SOLICIT;
+}
+
+enum net_verdict
+net_sort(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
+	 const struct group **group)
+{
+	enum counter drop = COUNTER_drop_bad_icrc;
+
+	*group = NULL;
+	if (check_frame(net, mbuf, frame, group) != NO_DROP)
+		return NET_PASS;
+	if (unlikely(frame->kind != FRAME_ROCE)) {
+		drop = control_receive(net, frame);
+		if (concerns_others(net, frame, drop))
+			return NET_PASS;
+	} else if (likely(frame_icrc_is_good(frame))) {
+		return NET_DELIVER;
+	}
+	if (drop != NO_DROP)
+		counter_bump(net->counters, drop);
+	return NET_DONE;
 }

@@ -28,6 +28,16 @@ void net_free(struct net *net);
 bool net_receive(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
 		 const struct group **group);
 
+enum net_verdict {
+	NET_DELIVER, /* as true from net_receive() */
+	NET_DONE,    /* answered, or counted as dropped */
+	NET_PASS,    /* somebody else's on this port, though we may have learnt from it */
+};
+
+/* net_receive() for a port that is shared. */
+enum net_verdict net_sort(struct net *net, const struct rte_mbuf *mbuf, struct frame *frame,
+			  const struct group **group);
+
 /* When the next request for a neighbour or report of a group is due, at the earliest. */
 static inline uint64_t
 net_due_ns(const struct net *net)

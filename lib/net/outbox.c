@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "net/outbox.h"
 
-#include "link/pool.h"
+/* Lies in the mbuf's own buffer, which is idle while another is attached. Any pool has that. */
+struct attachment {
+	struct rte_mbuf_ext_shared_info shared;
+	uint32_t *pins[3];
+};
 
 static void
 unpin(void *data, void *opaque)
 {
-	struct link_attachment *attachment = opaque;
+	struct attachment *attachment = opaque;
 
 	(void)data;
 	for (size_t i = 0; i < RTE_DIM(attachment->pins); i++)
@@ -25,10 +29,10 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 		return NULL;
 
 	struct rte_mbuf *payload = chain[0], *tail = chain[1];
-	struct link_attachment *attachment = rte_mbuf_to_priv(payload);
+	struct attachment *attachment = payload->buf_addr;
 
 	/* One shared_info per mbuf keeps its count at 1, which DPDK frees without an atomic. */
-	*attachment = (struct link_attachment){
+	*attachment = (struct attachment){
 		.shared = { .free_cb = unpin, .fcb_opaque = attachment, .refcnt = 1 },
 		.pins = { &outbox->attachments, &mr->pins, pins },
 	};
@@ -41,7 +45,7 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	payload->data_len = span->length;
 	payload->next = tail;
 	head->next = payload;
-	head->nb_segs = 3;
+	head->nb_segs = LINK_CHAIN_SEGMENTS;
 	head->pkt_len += span->length;
 	return tail;
 }

@@ -23,7 +23,7 @@ deliver_to_group(struct pipeline *pipeline, const struct group *group, const str
 	return NO_DROP;
 }
 
-static inline enum counter
+static __rte_always_inline enum counter
 deliver(struct pipeline *pipeline, const struct frame *frame, const struct group *group)
 {
 	struct packet packet;
@@ -64,6 +64,34 @@ ingress_deliver(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16
 	}
 }
 
+/* Leaves our frames at the start of `mbufs`, and returns how many they are. */
+static __rte_noinline uint16_t
+deliver_or_pass(struct pipeline *pipeline, struct rte_mbuf **mbufs, uint16_t count)
+{
+	struct passed_frames *passed = pipeline->passed;
+	uint16_t ours = 0;
+
+	for (uint16_t i = 0; i < count; i++) {
+		const struct group *group;
+		struct frame frame;
+		const enum net_verdict verdict = net_sort(&pipeline->net, mbufs[i], &frame, &group);
+
+		if (verdict == NET_PASS) {
+			passed->mbufs[passed->count++] = mbufs[i];
+			continue;
+		}
+		mbufs[ours++] = mbufs[i];
+
+		const enum counter drop =
+			verdict == NET_DELIVER ? deliver(pipeline, &frame, group) : NO_DROP;
+
+		if (unlikely(drop != NO_DROP))
+			counter_bump(&pipeline->counters, drop);
+	}
+	counter_add(&pipeline->counters, COUNTER_rx_passed, passed->count);
+	return ours;
+}
+
 uint16_t
 ingress_burst(struct pipeline *pipeline)
 {
@@ -73,8 +101,12 @@ ingress_burst(struct pipeline *pipeline)
 	if (!count)
 		return 0;
 	egress_reclaim(pipeline); /* so that the ACKs find their requests free to complete */
-	ingress_deliver(pipeline, mbufs, count);
-	rte_pktmbuf_free_bulk(mbufs, count);
+	if (pipeline->passed) {
+		rte_pktmbuf_free_bulk(mbufs, deliver_or_pass(pipeline, mbufs, count));
+	} else {
+		ingress_deliver(pipeline, mbufs, count);
+		rte_pktmbuf_free_bulk(mbufs, count);
+	}
 	counter_add(&pipeline->counters, COUNTER_rx_frames, count);
 	return count;
 }

@@ -31,6 +31,12 @@ struct management {
 	bool has_new_neighbour;
 };
 
+/* The frames of one round that are the application's. */
+struct passed_frames {
+	uint16_t count;
+	struct rte_mbuf *mbufs[LINK_BURST];
+};
+
 struct pipeline {
 	/* Constant. */
 	struct link *link;
@@ -57,6 +63,7 @@ struct pipeline {
 	uint64_t next_timer_ns;		/* no QP's deadline is sooner */
 	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
 	struct management *management;	/* NULL until somebody needs it */
+	struct passed_frames *passed;	/* only during pipeline_try_share() */
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;
@@ -97,6 +104,10 @@ void egress_retire(struct pipeline *pipeline);
 
 /* Runs a round, unless another thread is at it. Returns how many frames moved. */
 int pipeline_try_run(struct pipeline *pipeline);
+/* The same for an embedded pipeline on a shared port. The caller has to free what is passed. */
+int pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed);
+/* Gives the link the application's frames, unless another thread is at it. Returns how many. */
+uint16_t pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count);
 /* Says that work has been posted. */
 void pipeline_ring(struct uroce_qp *qp);
 /*

@@ -80,6 +80,36 @@ pipeline_try_run(struct pipeline *pipeline)
 	return moved;
 }
 
+int
+pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed)
+{
+	passed->count = 0;
+	if (!take_token(pipeline))
+		return 0;
+	pipeline->passed = passed;
+
+	const int moved = pipeline_round(pipeline);
+
+	pipeline->passed = NULL;
+	pipeline_serve_call(pipeline);
+	release_token(pipeline);
+	return moved;
+}
+
+uint16_t
+pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count)
+{
+	if (!take_token(pipeline))
+		return 0;
+
+	const uint16_t sent = pipeline->link->ops->tx_burst(pipeline->link, frames, count);
+
+	counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
+	counter_add(&pipeline->counters, COUNTER_tx_passed, sent);
+	release_token(pipeline);
+	return sent;
+}
+
 void
 pipeline_ring(struct uroce_qp *qp)
 {

@@ -131,12 +131,27 @@ device_check_pipeline(uint32_t pipeline)
 	return error_set(EINVAL, "there is no pipeline %u; the device has %d", pipeline, PIPELINES);
 }
 
+/* The callback runs when the token is free again, so that it may make any call. */
+static __rte_noinline int
+poll_shared_port(struct uroce_device *device, uint32_t pipeline)
+{
+	struct passed_frames passed;
+	const int moved = pipeline_try_share(&device->pipeline, &passed);
+
+	if (passed.count)
+		device->on_frames(device->frames_context, pipeline, passed.mbufs, passed.count);
+	return moved;
+}
+
 int
 uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline)
 {
 	const int error = device_check_pipeline(pipeline);
 
-	return error ? error : pipeline_try_run(&device->pipeline);
+	if (error)
+		return error;
+	return device->on_frames ? poll_shared_port(device, pipeline)
+				 : pipeline_try_run(&device->pipeline);
 }
 
 int

@@ -7,6 +7,8 @@
 #include "base/spec.h"
 #include "pipeline/pipeline.h"
 
+#include <uroce/embed.h>
+
 enum {
 	MAX_QP_WR = 1 << 16,
 	MAX_SRQ_WR = 1 << 20,
@@ -24,6 +26,11 @@ struct uroce_device {
 	struct link *link;
 	uint32_t srqs;	   /* the pipeline's */
 	atomic_uint users; /* objects that belong to nothing but the device */
+
+	/* Constant, and set only by uroce_open_port(). */
+	uroce_frame_fn *on_frames;
+	void *frames_context;
+	bool borrows_port;
 
 	/* Under the lock of the list of devices. */
 	struct spec spec;

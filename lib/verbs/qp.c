@@ -4,8 +4,6 @@
 
 #include "queue/alloc.h"
 
-#include <uroce/embed.h>
-
 static int
 check_cap(const struct uroce_qp_cap *cap)
 {

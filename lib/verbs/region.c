@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <uroce/embed.h>
 
 enum {
 	REGION_ACCESS = REMOTE_RIGHTS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND |

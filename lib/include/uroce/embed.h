@@ -35,7 +35,7 @@ typedef void uroce_frame_fn(void *context, uint32_t pipeline, struct rte_mbuf **
 enum uroce_embed_flags {
 	/**
 	 * The application's own stack has the same addresses. It answers ARP, neighbour discovery
-	 * and ping, and gets all that is not RoCE; uroce only listens in.
+	 * and ping, and gets all that is not RoCE; uroce listens in, and asks for its own peers.
 	 */
 	UROCE_EMBED_SHARED_ADDRESS = 1 << 0,
 };
@@ -46,7 +46,7 @@ struct uroce_embed_attr {
 	uint32_t flags;
 	/** Configured and started by the application. uroce changes nothing about it. */
 	uint16_t port_id;
-	/** How many `queues` there are; 0 means 1. */
+	/** How many `queues` there are; 0 means 1, and more are not supported yet. */
 	uint16_t pipelines;
 	uint32_t reserved;
 	const struct uroce_port_queues *queues;
@@ -61,7 +61,8 @@ struct uroce_embed_attr {
  * Opens an embedded device on a port, queues and pool that stay the application's. Starts no thread
  * and no EAL. Close it with uroce_close_device() before stopping the port.
  *
- * @return NULL with ENODEV if there is no such port; EBUSY if a device has a queue already; EINVAL.
+ * @return NULL with ENODEV if there is no such port; EBUSY if a device has a queue already; EINVAL
+ * if the port, the pool or the keys cannot work. doc/embedding.md lists what they need.
  */
 struct uroce_device *uroce_open_port(const struct uroce_embed_attr *attr);
 
@@ -69,7 +70,8 @@ struct uroce_device *uroce_open_port(const struct uroce_embed_attr *attr);
  * Sends the application's own frames through a pipeline's transmit queue, as rte_eth_tx_burst()
  * would. Only for a device from uroce_open_port().
  *
- * @return How many it took, from the first on; the rest stay the caller's. -EINVAL.
+ * @return How many it took, from the first on; the rest stay the caller's. It takes none while
+ * another thread is running the pipeline. -EINVAL.
  */
 int uroce_send_frames(struct uroce_device *device, uint32_t pipeline, struct rte_mbuf **frames,
 		      uint16_t count);

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ethdev/borrowed.h"
+
+#include "base/error.h"
+#include "ethdev/dma.h"
+#include "ethdev/port.h"
+#include "ethdev/survey.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+struct borrowed {
+	struct port port;
+	struct uroce_port_queues queues;
+	LIST_ENTRY(borrowed) in_links;
+};
+
+/* DPDK knows an owner for a port, but none for a queue. */
+static LIST_HEAD(, borrowed) links;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static uint16_t
+borrowed_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
+{
+	const struct borrowed *self = (struct borrowed *)link;
+
+	return rte_eth_rx_burst(self->port.id, self->queues.rx_queue, frames, max);
+}
+
+static uint16_t
+borrowed_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
+{
+	const struct borrowed *self = (struct borrowed *)link;
+
+	return rte_eth_tx_burst(self->port.id, self->queues.tx_queue, frames, count);
+}
+
+static void
+borrowed_tx_reclaim(struct link *link)
+{
+	const struct borrowed *self = (struct borrowed *)link;
+
+	rte_eth_tx_done_cleanup(self->port.id, self->queues.tx_queue, 0);
+}
+
+/* The IOMMU is the application's too, so only what it has mapped is sent in place. */
+static bool
+borrowed_map(struct link *link __rte_unused, void *addr, size_t length,
+	     struct link_mapping *mapping)
+{
+	return dma_find(addr, length, mapping);
+}
+
+static void
+borrowed_unmap(struct link *link __rte_unused, const struct link_mapping *mapping)
+{
+	dma_unmap(mapping);
+}
+
+static void
+borrowed_close(struct link *link)
+{
+	struct borrowed *self = (struct borrowed *)link;
+
+	if (survey_is_started(self->port.id))
+		borrowed_tx_reclaim(link);
+	pthread_mutex_lock(&lock);
+	LIST_REMOVE(self, in_links);
+	pthread_mutex_unlock(&lock);
+	free(self);
+}
+
+#define COMMON_OPS \
+	.rx_burst = borrowed_rx_burst, .tx_burst = borrowed_tx_burst, .now_ns = port_now_ns, \
+	.is_up = port_is_up, .rx_missed = port_rx_missed, .close = borrowed_close
+
+static const struct link_ops plain_ops = { COMMON_OPS };
+static const struct link_ops dma_ops = {
+	COMMON_OPS,
+	.tx_reclaim = borrowed_tx_reclaim,
+	.map = borrowed_map,
+	.unmap = borrowed_unmap,
+};
+
+static int
+check_unclaimed(uint16_t port_id, const struct uroce_port_queues *queues)
+{
+	const struct borrowed *other;
+
+	if (port_is_claimed(port_id))
+		return error_set(EBUSY,
+				 "port %u belongs to a device that a SPEC opened; give another",
+				 port_id);
+	LIST_FOREACH(other, &links, in_links) {
+		const bool has_rx = other->queues.rx_queue == queues->rx_queue;
+
+		if (other->port.id == port_id &&
+		    (has_rx || other->queues.tx_queue == queues->tx_queue))
+			return error_set(EBUSY,
+					 "another device has %s %u of port %u; close it, or give "
+					 "another queue",
+					 has_rx ? "rx_queue" : "tx_queue",
+					 has_rx ? queues->rx_queue : queues->tx_queue, port_id);
+	}
+	return 0;
+}
+
+static struct link *
+open_locked(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec)
+{
+	struct survey survey;
+
+	if (survey_check_queues(port_id, queues) || check_unclaimed(port_id, queues) ||
+	    survey_port(port_id, queues, spec, &survey))
+		return NULL;
+
+	struct borrowed *self = calloc(1, sizeof(*self));
+
+	if (!self)
+		return error_null(ENOMEM, "no memory for a link");
+
+	struct link *link = &self->port.link;
+
+	port_init(&self->port, spec, rte_eth_dev_socket_id(port_id));
+	self->port.id = port_id;
+	self->queues = *queues;
+	link->ops = survey.chains == CHAINS_READ_BY_DMA ? &dma_ops : &plain_ops;
+	link->pool = queues->pool;
+	link->mac = survey.mac;
+	link->ip_mtu = survey.ip_mtu;
+	link->rx_slots = survey.rx_slots;
+	if (survey.chains != CHAINS_UNFIT)
+		link->max_tx_segments = LINK_CHAIN_SEGMENTS;
+	LIST_INSERT_HEAD(&links, self, in_links);
+	return link;
+}
+
+struct link *
+borrowed_open(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec,
+	      bool shares_address)
+{
+	pthread_mutex_lock(&lock);
+
+	struct link *link = open_locked(port_id, queues, spec);
+
+	pthread_mutex_unlock(&lock);
+	if (link)
+		link->kernel_answers = shares_address;
+	return link;
+}

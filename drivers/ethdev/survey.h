@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Finding out what a port that the application has set up can do for us, without changing it. */
+#ifndef UROCE_DRIVERS_ETHDEV_SURVEY_H
+#define UROCE_DRIVERS_ETHDEV_SURVEY_H
+
+#include "base/spec.h"
+
+#include <rte_ether.h>
+#include <uroce/embed.h>
+
+/* What becomes of application memory that is attached to an mbuf. */
+enum chains {
+	CHAINS_UNFIT,
+	CHAINS_READ_IN_BURST, /* by the CPU, and freed before the burst returns */
+	CHAINS_READ_BY_DMA,   /* and given back on demand */
+};
+
+struct survey {
+	struct rte_ether_addr mac;
+	uint32_t ip_mtu;
+	uint32_t rx_slots;
+	enum chains chains;
+};
+
+/* Whether the port is started and has the queues. Returns as survey_port(). */
+int survey_check_queues(uint16_t port_id, const struct uroce_port_queues *queues);
+
+/*
+ * For queues that have passed that check, and that no other thread is using. Returns 0, or a
+ * negative errno with the reason recorded.
+ */
+int survey_port(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec,
+		struct survey *survey);
+
+bool survey_is_started(uint16_t port_id);
+
+#endif
