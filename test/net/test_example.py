@@ -15,6 +15,9 @@ OUTPUTS = {
     "event_server": "wake up: WAKE UP\nand again: AND AGAIN\n",
     "memory_window":
         "The second WRITE was refused, and the owner holds: private borrowed private\n",
+    "own_port": "Frames of our own protocol: 2\n"
+                "Payloads sent in place from ordinary pages: 16, copied: 0\n"
+                "Threads that uroce started: 0\nMbufs still out: 0\n",
     "rdma_write": "The target now holds: Hello over RDMA\n",
     "ud_multicast": "".join(f"Member {i} got: Hello, group\n" for i in range(3)),
 }

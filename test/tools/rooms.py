@@ -15,6 +15,8 @@ DRIVERS_SEE = [PUBLIC, "lib/base", "lib/wire", "lib/link"]
 PROGRAMS = ["app", "examples", "perf", "lib/compat"]
 # The yardstick that uroce is measured against, which is plain DPDK.
 BARE_LINK = Path("perf/bare_link.c")
+# It, and the example of an application that has its own port.
+DPDK_PROGRAMS = [BARE_LINK, Path("examples/own_port.c")]
 
 # All that transport may call outside lib/: memory, text, assertions and the compiler's helpers.
 TRANSPORT_MAY_CALL = re.compile(
@@ -59,7 +61,7 @@ def include_fault(source: Path, header: str) -> str | None:
     if ours and (source == BARE_LINK or not within(room_of(ours), visible_from(room))):
         return f"{room} may not include {ours}"
     is_dpdk = Path(header).name.startswith("rte_")
-    if is_dpdk and within(room, [PUBLIC] + PROGRAMS) and source != BARE_LINK:
+    if is_dpdk and within(room, [PUBLIC] + PROGRAMS) and source not in DPDK_PROGRAMS:
         return f"{room} may not include DPDK's {header}"
     return None
 
