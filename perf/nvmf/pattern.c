@@ -30,6 +30,7 @@ pattern_consume(uint64_t seed, uint64_t offset, uint64_t *data, uint32_t length)
 	for (uint32_t done = 0; done < length; done += PATTERN_UNIT, data += UNIT_WORDS) {
 		uint64_t word = first_word(seed, offset + done), difference = 0;
 
+#pragma GCC unroll 8
 		for (unsigned int i = 0; i < UNIT_WORDS; i++, word += STEP)
 			difference |= data[i] ^ htole64(word);
 		if (difference)
