@@ -117,6 +117,16 @@ give_turns(struct manager *manager)
 					: 0;
 }
 
+static void
+limit_orphans(struct manager *manager, uint32_t limit)
+{
+	for (struct uroce_cm_id *next, *id = TAILQ_FIRST(&manager->orphans);
+	     manager->orphan_count > limit; id = next) {
+		next = TAILQ_NEXT(id, in_orphans);
+		cm_free_id(id);
+	}
+}
+
 /* Frees before it sends, as a packet needs its path until the round ends. */
 static void
 poll_manager(struct management *hooks)
@@ -124,8 +134,7 @@ poll_manager(struct management *hooks)
 	struct manager *manager = container_of(hooks, struct manager, hooks);
 
 	wheel_expire(&manager->wheel, manager->net->now_ns, cm_expire);
-	while (manager->orphan_count > CM_MAX_ORPHANS)
-		cm_free_id(TAILQ_FIRST(&manager->orphans));
+	limit_orphans(manager, CM_MAX_ORPHANS);
 	while (hooks->has_new_neighbour && !TAILQ_EMPTY(&manager->parked))
 		requeue(TAILQ_FIRST(&manager->parked), &manager->ready);
 	hooks->has_new_neighbour = false;
@@ -138,10 +147,7 @@ free_manager(struct management *hooks)
 {
 	struct manager *manager = container_of(hooks, struct manager, hooks);
 
-	for (struct uroce_cm_id *next, *id = TAILQ_FIRST(&manager->orphans); id; id = next) {
-		next = TAILQ_NEXT(id, in_orphans);
-		cm_free_id(id);
-	}
+	limit_orphans(manager, 0);
 	id_table_free(&manager->ids);
 	free(manager);
 }

@@ -56,7 +56,7 @@ replay_damaged(struct world *world)
 	if (!frame.length)
 		return;
 	for (uint32_t edits = roll(4); edits; edits--)
-		bytes[roll(roll(2) ? 48 : MAD_SIZE)] ^= roll(2) ? 1 << roll(8) : roll(256);
+		bytes[roll(roll(2) ? 48 : MAD_SIZE)] ^= roll(2) ? 1U << roll(8) : roll(256);
 	if (!roll(3))
 		bytes[17] = CM_REQ + roll(CM_APR - CM_REQ + 1);
 	frame_seal(&frame);
