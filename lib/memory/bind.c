@@ -98,9 +98,9 @@ bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *att
 	if (length && length - 1 > UINT64_MAX - iova)
 		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
 	if (grant->has_dif)
-		dif_end(&grant_region(grant)->dif);
+		dif_end(grant_dif(grant));
 	if (dif)
-		dif_begin(&grant_region(grant)->dif, dif, memory_length, attr->key, counters);
+		dif_begin(grant_dif(grant), dif, memory_length, attr->key, counters);
 	grant->has_dif = dif;
 	grant->key = attr->key;
 	grant->iova = iova;

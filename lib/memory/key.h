@@ -68,8 +68,11 @@ struct uroce_mr {
 	uint32_t windows;
 	/* The application's. */
 	uint32_t posted_key;
-	/* Of a fast region; the pipeline's. */
-	struct dif dif;
+};
+
+struct fast_region {
+	struct uroce_mr mr;
+	struct dif dif; /* the pipeline's */
 	struct piece pieces[];
 };
 
@@ -114,6 +117,13 @@ static inline struct uroce_mr *
 grant_region(struct grant *grant)
 {
 	return container_of(grant, struct uroce_mr, grant);
+}
+
+/* For GRANT_FAST_REGION. */
+static inline struct dif *
+grant_dif(struct grant *grant)
+{
+	return &container_of(grant, struct fast_region, mr.grant)->dif;
 }
 
 /* Whatever has the key's id, whichever its byte. */

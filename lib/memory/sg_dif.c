@@ -184,7 +184,7 @@ enter(struct sg_cursor *cursor, uint32_t max, struct passage *passage)
 	*passage = (struct passage){
 		.scope = cursor->scope,
 		.grant = grant,
-		.dif = &grant_region(grant)->dif,
+		.dif = grant_dif(grant),
 		.access = cursor->access,
 		.offset = sge->addr + cursor->offset - grant->iova,
 		.length = RTE_MIN(max, rest),

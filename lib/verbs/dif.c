@@ -11,11 +11,13 @@ static int
 take_status(void *argument)
 {
 	struct status_call *call = argument;
+	struct grant *grant = &call->mr->grant;
 
-	if (!call->mr->grant.has_dif && !call->mr->dif.status.failure)
+	if (grant->kind != GRANT_FAST_REGION ||
+	    (!grant->has_dif && !grant_dif(grant)->status.failure))
 		return error_set(EINVAL, "the region has no T10-DIF, so nothing has been verified; "
 					 "set `dif` in its UROCE_WR_FAST_REG");
-	call->status = dif_take_status(&call->mr->dif);
+	call->status = dif_take_status(grant_dif(grant));
 	return 0;
 }
 

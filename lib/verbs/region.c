@@ -107,14 +107,14 @@ uroce_alloc_mr(struct uroce_pd *pd, uint32_t max_pages)
 		return error_null(EINVAL, "max_pages is %u; it must be from 1 to %d", max_pages,
 				  MAX_FAST_REG_PAGES);
 
-	struct uroce_mr *mr = calloc(1, sizeof(*mr) + max_pages * sizeof(*mr->pieces));
+	struct fast_region *fast = calloc(1, sizeof(*fast) + max_pages * sizeof(*fast->pieces));
 
-	if (!mr)
+	if (!fast)
 		return error_null(ENOMEM, "no memory for a region");
-	mr->grant = (struct grant){
-		.pd = pd, .kind = GRANT_FAST_REGION, .max_pieces = max_pages, .pieces = mr->pieces
+	fast->mr.grant = (struct grant){
+		.pd = pd, .kind = GRANT_FAST_REGION, .max_pieces = max_pages, .pieces = fast->pieces
 	};
-	return add_region(mr);
+	return add_region(&fast->mr);
 }
 
 static int
