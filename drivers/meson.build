@@ -1,2 +1,3 @@
 subdir('ethdev')
 subdir('sim')
+subdir('udp')

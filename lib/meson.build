@@ -2,7 +2,7 @@ subdir('include')
 private_includes = include_directories('.', '../drivers')
 lib_dependencies = [dpdk, isal, numa, threads]
 
-lib_sources = ethdev_sources
+lib_sources = ethdev_sources + udp_sources
 foreach room : ['base', 'wire', 'link', 'memory', 'queue', 'net', 'transport', 'pipeline', 'verbs',
 		'cm']
 	subdir(room)
@@ -45,3 +45,5 @@ import('pkgconfig').generate(name: 'uroce',
 	description: 'RoCEv2 in user space, on DPDK',
 	libraries: ['-L${libdir}', '-luroce'],
 	libraries_private: dependency_libs + '-pthread')
+
+subdir('compat')

@@ -44,6 +44,7 @@
 	X(dead_peers) \
 	X(drop_link_missed) \
 	X(drop_link_down) \
+	X(drop_link_refused) \
 	X(drop_oversize) \
 	X(drop_truncated) \
 	X(drop_other_host) \

@@ -3,6 +3,7 @@
 
 #include "base/eal_args.h"
 #include "base/error.h"
+#include "base/fork.h"
 
 #include <pthread.h>
 #include <rte_eal.h>
@@ -20,6 +21,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Under the lock. rte_eal_init() cannot run twice, so its failure is for good. */
 static struct eal_args args;
+static int start_depth = -1; /* fork_depth when we started it */
 static int failure;
 static char failure_reason[512];
 
@@ -103,6 +105,7 @@ start(void)
 		return error_set(error, "no thread to start DPDK in (%s); raise `ulimit -u`",
 				 strerror(error));
 	pthread_join(thread, NULL);
+	start_depth = (int)fork_depth;
 	return 0;
 }
 
@@ -116,6 +119,9 @@ eal_start(void)
 	/* There are lcores once anybody, the application included, has called rte_eal_init(). */
 	if (!failure && !rte_lcore_count())
 		error = start();
+	else if (start_depth >= 0 && start_depth != (int)fork_depth)
+		error = error_set(EPERM, "DPDK was started before fork(), and stays the parent's; fork "
+					 "first, or use the udp link");
 	if (failure)
 		error = error_set(failure, "%s", failure_reason);
 	pthread_mutex_unlock(&lock);

@@ -13,6 +13,7 @@
 #define AF_PACKET_EXAMPLE "af_packet,iface=eth0"
 #define ON(link) (1U << (link))
 #define ON_ALL (~0U)
+#define ON_ETHERNET (~ON(SPEC_UDP))
 #define ON_NAMED (~ON(SPEC_BORROWED))
 
 enum {
@@ -31,6 +32,7 @@ static const struct {
 	[SPEC_AF_XDP] = { "af_xdp", "iface", "af_xdp,iface=eth0,addr=192.0.2.1/24" },
 	[SPEC_PCI] = { "pci", "id", "pci,id=0000:3b:00.0,addr=192.0.2.1/24" },
 	[SPEC_VDEV] = { "vdev", "name", "vdev,name=net_tap0,addr=192.0.2.1/24" },
+	[SPEC_UDP] = { .name = "udp", .example = "udp,addr=192.0.2.1" },
 	[SPEC_BORROWED] = { .name = "a borrowed port", .example = "addr=192.0.2.1/24" },
 };
 
@@ -45,10 +47,11 @@ static const struct key {
 	  ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP) },
 	{ "id", spec_set_id, ON(SPEC_PCI), ON(SPEC_PCI) },
 	{ "name", spec_set_name, ON(SPEC_VDEV), ON(SPEC_VDEV) },
-	{ "addr", spec_set_addr, ON_ALL, ~ON(SPEC_AF_PACKET) },
-	{ "gateway", spec_set_gateway, ON_ALL, 0 },
+	{ "addr", spec_set_addr, ON_ALL, ON_ETHERNET & ~ON(SPEC_AF_PACKET) },
+	{ "gateway", spec_set_gateway, ON_ETHERNET, 0 },
 	{ "mtu", spec_set_mtu, ON_ALL, 0 },
-	{ "vlan", spec_set_vlan, ON_ALL, 0 },
+	{ "vlan", spec_set_vlan, ON_ETHERNET, 0 },
+	{ "buffer", spec_set_buffer, ON(SPEC_UDP), 0 },
 	{ "pipelines", spec_set_pipelines, ON_NAMED, 0 },
 	{ "cores", spec_set_cores, ON_NAMED, 0 },
 	{ "mode", spec_set_mode, ON_NAMED, 0 },
@@ -80,11 +83,8 @@ set_link(struct spec *spec, const char *name)
 			return 0;
 		}
 	}
-	if (!strcmp(name, "udp"))
-		return error_set(EINVAL, "the udp link is not supported yet; use " AF_PACKET_EXAMPLE
-					 " or, within one machine, " MEMIF_EXAMPLE);
 	return error_set(EINVAL,
-			 "'%.64s' is no link; begin the SPEC with memif, af_packet, af_xdp, pci or "
+			 "'%.64s' is no link; begin the SPEC with udp, memif, af_packet, af_xdp, pci or "
 			 "vdev, as in " AF_PACKET_EXAMPLE,
 			 name);
 }
@@ -160,6 +160,10 @@ apply(struct spec *spec, const struct setting *setting)
 			return key->set(spec, setting->value);
 	if (spec->link == SPEC_VDEV)
 		return spec_add_driver_arg(spec, setting->key, setting->value);
+	if (spec->link == SPEC_UDP)
+		return error_set(EINVAL,
+				 "udp has no key '%.64s'; use addr, mtu, buffer, pipelines, cores or mode, "
+				 "and leave routes and VLANs to the kernel", setting->key);
 	if (spec->link == SPEC_BORROWED)
 		return error_set(EINVAL, "%s has no key '%.64s'; use addr, gateway, mtu or vlan",
 				 links[spec->link].name, setting->key);
@@ -259,11 +263,7 @@ spec_parse(const char *text, struct spec *spec)
 {
 	if (is_blank(text))
 		text = getenv("UROCE_DEVICE");
-	if (is_blank(text))
-		return error_set(EINVAL,
-				 "no device is named; give a SPEC or set UROCE_DEVICE, such "
-				 "as " AF_PACKET_EXAMPLE " or " MEMIF_EXAMPLE);
-	return parse(text, spec, true);
+	return parse(is_blank(text) ? "udp" : text, spec, true);
 }
 
 int

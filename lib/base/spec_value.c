@@ -165,7 +165,7 @@ check_ipv4_host(const struct uroce_gid *gid, uint32_t prefix_bits)
 }
 
 static int
-read_address(char *text, struct address *address)
+read_address(char *text, bool needs_subnet, struct address *address)
 {
 	const char *host = spec_trim(strsep(&text, "/"));
 	const int error = read_host("addr", host, &address->gid);
@@ -175,6 +175,8 @@ read_address(char *text, struct address *address)
 
 	if (error)
 		return error;
+	if (!needs_subnet && (!text || read_number(text, 0, most, &bits)))
+		return 0;
 	if (!text || !read_number(text, 0, most, &bits))
 		return error_set(EINVAL,
 				 "addr=%s needs a prefix length from 0 to %u, as in addr=%s/%d",
@@ -188,7 +190,7 @@ spec_set_addr(struct spec *spec, char *value)
 {
 	struct addresses *ours = &spec->addresses;
 	struct address address = { 0 };
-	const int error = read_address(value, &address);
+	const int error = read_address(value, spec->link != SPEC_UDP, &address);
 
 	if (error)
 		return error;
@@ -216,6 +218,18 @@ spec_set_gateway(struct spec *spec, char *value)
 		return error_set(EINVAL, "gateway= is given twice for IPv%d; keep one",
 				 gid_is_ipv4(&gid) ? 4 : 6);
 	*gateway = gid;
+	return 0;
+}
+
+int
+spec_set_buffer(struct spec *spec, char *value)
+{
+	uint64_t size;
+
+	if (uroce_parse_size(value, &size) || size < 64 << 10 || size > 1 << 30)
+		return error_set(EINVAL, "buffer=%.64s is no size from 64k to 1G; give one such as 4M",
+				 value);
+	spec->buffer_size = (uint32_t)size;
 	return 0;
 }
 

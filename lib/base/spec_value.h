@@ -14,6 +14,7 @@ int spec_set_id(struct spec *spec, char *value);
 int spec_set_name(struct spec *spec, char *value);
 int spec_set_addr(struct spec *spec, char *value);
 int spec_set_gateway(struct spec *spec, char *value);
+int spec_set_buffer(struct spec *spec, char *value);
 int spec_set_mtu(struct spec *spec, char *value);
 int spec_set_vlan(struct spec *spec, char *value);
 int spec_set_pipelines(struct spec *spec, char *value);

@@ -70,21 +70,34 @@ choose_port(const struct uroce_cm_id *id, struct cm_address *address)
 			 FREE_PORTS, FIRST_FREE_PORT);
 }
 
+static int
+make_ours(const struct uroce_cm_id *id, const struct uroce_gid *gid)
+{
+	struct link *link = id->manager->device->link;
+
+	if (addresses_find(&link->addresses, gid) >= 0)
+		return 0;
+	if (link->sockets)
+		return link->sockets->claim(link, gid);
+	return error_set(EADDRNOTAVAIL, "%s is not an address of the device, which has %s",
+			 gid_format(gid).text, gid_format(&link->addresses.list->gid).text);
+}
+
 int
 cm_bind(struct uroce_cm_id *id, struct cm_address address)
 {
-	const struct addresses *ours = &id->manager->device->link->addresses;
-
 	if (id->is_bound)
 		return error_set(EINVAL, "the id has an address already");
-	if (!gid_is_wildcard(&address.gid) && addresses_find(ours, &address.gid) < 0)
-		return error_set(EADDRNOTAVAIL, "%s is not an address of the device, which has %s",
-				 gid_format(&address.gid).text, gid_format(&ours->list->gid).text);
 	if (address.port && is_taken(id, &address))
 		return error_set(EADDRINUSE, "another id has port %u of %s", address.port,
 				 gid_format(&address.gid).text);
 	if (!address.port && choose_port(id, &address))
 		return -EADDRNOTAVAIL;
+
+	const int error = gid_is_wildcard(&address.gid) ? 0 : make_ours(id, &address.gid);
+
+	if (error)
+		return error;
 	id->local = address;
 	id->is_bound = true;
 	cm_index(id, CM_BY_PORT);
@@ -111,6 +124,12 @@ start_listening(struct uroce_cm_id *id, void *backlog)
 {
 	if (!id->is_bound || id->state > CM_LISTENING)
 		return error_set(EINVAL, "only an id that is bound, and has no peer, can listen");
+
+	/* If another process has it, the listener still serves the device's own address. */
+	const struct uroce_gid localhost = gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK));
+
+	if (gid_is_wildcard(&id->local.gid) && !(gid_is_unset(&id->local.gid) && id->attr.flags & UROCE_CM_IPV6_ONLY))
+		make_ours(id, &localhost);
 	id->state = CM_LISTENING;
 	id->backlog = *(uint32_t *)backlog;
 	return 0;

@@ -201,7 +201,8 @@ uroce_query_cm_id(struct uroce_cm_id *id, struct uroce_cm_id_attr *attr,
 {
 	struct query_call call = { 0 };
 
-	cm_call(id, query, &call);
+	if (cm_call(id, query, &call))
+		return -EPERM;
 	if ((attr && SIZED_WRITE(attr, &call.attr, struct uroce_cm_id_attr, reserved)) ||
 	    (info && SIZED_WRITE(info, &call.info, struct uroce_cm_id_info, peer)))
 		return -EINVAL;

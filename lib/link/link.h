@@ -3,8 +3,9 @@
 #ifndef UROCE_LINK_LINK_H
 #define UROCE_LINK_LINK_H
 
-#include "base/address.h"
+#include "wire/frame.h"
 
+#include <poll.h>
 #include <rte_ether.h>
 #include <rte_mbuf.h>
 
@@ -17,6 +18,9 @@ enum {
 	LINK_CHAIN_SEGMENTS = 3,
 	/* The most mbufs that the layers above hold at one time. */
 	LINK_MBUFS_ABOVE = 512,
+	/* A link on sockets has one for each address and group. */
+	LINK_SOCKET_GROUPS = 64,
+	LINK_SOCKETS = MAX_ADDRESSES + LINK_SOCKET_GROUPS,
 };
 
 struct link;
@@ -50,9 +54,33 @@ struct link_ops {
 	void (*close)(struct link *link);
 };
 
-/* Filled by the driver, then constant. */
+/*
+ * What a link has besides, and in place of rx_burst, if the kernel does Ethernet and IP for it. Its
+ * tx_burst fills in each ICRC. All run on the thread that holds the pipeline, and those that return
+ * an int record why they fail.
+ */
+struct link_socket_ops {
+	/* RoCE packets with a good ICRC, valid until the next call. It counts the frames itself. */
+	uint16_t (*receive)(struct link *link, struct frame *frames, uint16_t max);
+	/* What to sleep on, up to LINK_SOCKETS. Brings `needs_round` up to date. */
+	unsigned int (*descriptors)(struct link *link, struct pollfd *fds);
+	int (*check_route)(const struct link *link, uint32_t source,
+			   const struct uroce_gid *destination);
+	/* Adds one of the machine's addresses to the link's, if it has been left to choose them. */
+	int (*claim)(struct link *link, const struct uroce_gid *gid);
+	/* For up to LINK_SOCKET_GROUPS, of a family that the link has an address of. */
+	int (*join)(struct link *link, const struct uroce_gid *group);
+	void (*leave)(struct link *link, const struct uroce_gid *group);
+	/* In a forked child, which must not keep its parent's addresses taken. */
+	void (*close_sockets)(struct link *link);
+};
+
+/* Filled by the driver, then constant, but for what `claim` adds. */
 struct link {
 	const struct link_ops *ops;
+	const struct link_socket_ops *sockets; /* NULL on Ethernet */
+	struct counters *counters;	       /* set by the pipeline */
+	bool needs_round; /* packets wait that no descriptor shows, or the descriptors have changed */
 	struct rte_mempool *pool; /* from link_pool_create(), or the application's */
 	struct rte_ether_addr mac;
 	struct addresses addresses; /* at least one */

@@ -6,8 +6,10 @@
 
 #include <rte_errno.h>
 #include <rte_malloc.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /*
  * DPDK's caches belong to lcores, but a pipeline moves between ordinary threads. A plain stack
@@ -159,4 +161,36 @@ link_pool_create_paged(unsigned int driver_mbufs, int numa_node)
 	rte_pktmbuf_pool_init(pool, &sizes);
 	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
 	return pool;
+}
+
+/* DPDK's inline calls need only these fields of a pool that has no caches. */
+struct plain_pool {
+	struct rte_mempool pool;
+	struct rte_pktmbuf_pool_private sizes;
+	alignas(struct stack) uint8_t stack[sizeof(struct stack) + LINK_MBUFS_ABOVE * sizeof(void *)];
+	struct {
+		alignas(RTE_CACHE_LINE_SIZE) uint8_t header[RTE_CACHE_LINE_SIZE];
+		struct rte_mbuf mbuf;
+		uint8_t room[RTE_PKTMBUF_HEADROOM + LINK_FRAME_ROOM];
+	} objects[LINK_MBUFS_ABOVE];
+};
+
+struct rte_mempool *
+link_pool_create_plain(void)
+{
+	struct plain_pool *plain = aligned_alloc(alignof(struct plain_pool), sizeof(*plain));
+
+	if (!plain)
+		return NULL;
+	memset(plain, 0, offsetof(struct plain_pool, objects));
+	plain->pool.size = RTE_DIM(plain->objects);
+	plain->pool.pool_data = plain->stack;
+	plain->sizes.mbuf_data_room_size = sizeof(plain->objects->room);
+	rte_mempool_set_ops_byname(&plain->pool, stack_ops.name, NULL);
+	for (unsigned int i = 0; i < RTE_DIM(plain->objects); i++) {
+		memset(plain->objects[i].header, 0, sizeof(plain->objects[i].header));
+		rte_pktmbuf_init(&plain->pool, NULL, &plain->objects[i].mbuf, i);
+		rte_mempool_put(&plain->pool, &plain->objects[i].mbuf);
+	}
+	return &plain->pool;
 }

@@ -20,4 +20,7 @@ enum {
 /* The same, as one run of pages with an mbuf of LINK_PAGE_FRAME_ROOM in each, and without IOVAs. */
 struct rte_mempool *link_pool_create_paged(unsigned int driver_mbufs, int numa_node);
 
+/* LINK_MBUFS_ABOVE in libc's memory, so without an EAL. Free it with free(). May return NULL. */
+struct rte_mempool *link_pool_create_plain(void);
+
 #endif

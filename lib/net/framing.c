@@ -42,21 +42,28 @@ add_headers(struct rte_mbuf *mbuf, const struct path *path)
 }
 
 /* The mbuf still starts at the BTH, with the headers before it. */
-static inline void
-add_icrc(struct rte_mbuf *mbuf, const struct path *path)
+static inline uint32_t
+icrc_of(const struct rte_mbuf *mbuf, const struct path *path)
 {
 	const size_t headers = path->is_ipv6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
 	const uint8_t *ip = rte_pktmbuf_mtod(mbuf, uint8_t *) - headers;
 	uint32_t crc = path->is_ipv6 ? icrc_begin_ipv6(ip, headers + mbuf->data_len)
 				     : icrc_begin_ipv4(ip, headers + mbuf->data_len);
-	struct rte_mbuf *last = mbuf;
 
-	while (last->next) {
-		last = last->next;
-		if (last->data_len)
-			crc = icrc_extend(crc, rte_pktmbuf_mtod(last, uint8_t *), last->data_len);
-	}
-	icrc_store(rte_pktmbuf_mtod_offset(last, uint8_t *, last->data_len), crc);
+	while ((mbuf = mbuf->next))
+		if (mbuf->data_len)
+			crc = icrc_extend(crc, rte_pktmbuf_mtod(mbuf, uint8_t *), mbuf->data_len);
+	return crc;
+}
+
+static inline void
+finish_frame(struct rte_mbuf *mbuf, const struct path *path, bool link_adds_icrc)
+{
+	struct rte_mbuf *last = rte_pktmbuf_lastseg(mbuf);
+
+	if (!link_adds_icrc || path->is_local)
+		icrc_store(rte_pktmbuf_mtod_offset(last, uint8_t *, last->data_len),
+			   icrc_of(mbuf, path));
 	last->data_len += ICRC_SIZE;
 	mbuf->data_off -= path->header_length;
 	mbuf->data_len += path->header_length;
@@ -72,6 +79,6 @@ path_frame_all(struct outbox *outbox)
 			add_headers(outbox->mbufs[i], outbox->paths[i]);
 	for (uint16_t i = outbox->framed; i < outbox->count; i++)
 		if (likely(outbox->paths[i]))
-			add_icrc(outbox->mbufs[i], outbox->paths[i]);
+			finish_frame(outbox->mbufs[i], outbox->paths[i], outbox->link_adds_icrc);
 	outbox->framed = outbox->count;
 }

@@ -41,11 +41,11 @@ report_by(struct group_table *table, struct group *group, uint64_t time_ns, uint
 	table->due_ns = RTE_MIN(table->due_ns, time_ns);
 }
 
-/* Every host is in the group of all hosts, so that is never announced. */
+/* Every host is in the group of all hosts, so that is never announced. The kernel does its own. */
 static bool
 announce(struct net *net, const struct uroce_gid *gid, bool is_member)
 {
-	if (gid_is_all_hosts(gid))
+	if (gid_is_all_hosts(gid) || net->link->sockets)
 		return true;
 	if (!(gid_is_ipv4(gid) ? igmp_send(net, gid, is_member) : mld_send(net, gid, is_member)))
 		return false;
@@ -69,10 +69,17 @@ group_join(struct net *net, const struct uroce_gid *gid, void *member)
 	struct group *group = group_find(table, gid);
 
 	if (!group) {
-		group = !member || table->count < MAX_GROUPS ? calloc(1, sizeof(*group)) : NULL;
+		group = !member || table->count < group_limit(net->link) ? calloc(1, sizeof(*group)) : NULL;
 		if (!group)
-			return error_set(ENOMEM, "no room for another group; max_mcast_grp is %d",
-					 MAX_GROUPS);
+			return error_set(ENOMEM, "no room for another group; max_mcast_grp is %u",
+					 group_limit(net->link));
+
+		const int error = net->link->sockets ? net->link->sockets->join(net->link, gid) : 0;
+
+		if (error) {
+			free(group);
+			return error;
+		}
 		group->gid = *gid;
 		group->report_at_ns = NEVER;
 		group->is_kept = !member;
@@ -97,6 +104,8 @@ retire(struct net *net, struct group *group)
 
 	LIST_REMOVE(group, in_groups);
 	table->count--;
+	if (net->link->sockets)
+		net->link->sockets->leave(net->link, &group->gid);
 	if (announce(net, &group->gid, false) || table->left_count == MAX_GROUPS) {
 		free(group);
 		return;

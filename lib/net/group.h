@@ -3,7 +3,7 @@
 #ifndef UROCE_NET_GROUP_H
 #define UROCE_NET_GROUP_H
 
-#include "base/address.h"
+#include "link/link.h"
 
 #include <rte_ether.h>
 #include <sys/queue.h>
@@ -33,6 +33,12 @@ struct group_table {
 	uint32_t count, left_count;
 	uint64_t due_ns; /* no report is due before this */
 };
+
+static inline uint32_t
+group_limit(const struct link *link)
+{
+	return link->sockets ? LINK_SOCKET_GROUPS : MAX_GROUPS;
+}
 
 struct rte_ether_addr group_mac(const struct uroce_gid *gid);
 struct group *group_find(const struct group_table *table, const struct uroce_gid *gid);

@@ -4,16 +4,20 @@
 #include <netinet/icmp6.h>
 
 int
-net_init(struct net *net, const struct link *link, struct counters *counters)
+net_init(struct net *net, struct link *link, struct counters *counters)
 {
 	*net = (struct net){
 		.link = link,
 		.counters = counters,
 		.outbox = { .pool = link->pool,
 			    .counters = counters,
+			    .link_adds_icrc = link->sockets,
 			    .can_attach = link->max_tx_segments >= LINK_CHAIN_SEGMENTS },
 		.groups = { .due_ns = NEVER },
 	};
+	link->counters = counters;
+	if (link->sockets)
+		return 0;
 	/* A switch that snoops passes solicitations only to those who have joined their group. */
 	for (uint32_t i = 0; i < link->addresses.count; i++) {
 		const struct uroce_gid *ours = &link->addresses.list[i].gid;

@@ -9,7 +9,7 @@
 #include "wire/frame.h"
 
 struct net {
-	const struct link *link;
+	struct link *link;
 	struct counters *counters;
 	uint64_t now_ns; /* set by the pipeline before it calls in */
 	struct outbox outbox;
@@ -18,7 +18,7 @@ struct net {
 };
 
 /* Returns 0 or -ENOMEM. net_free() is due either way. */
-int net_init(struct net *net, const struct link *link, struct counters *counters);
+int net_init(struct net *net, struct link *link, struct counters *counters);
 void net_free(struct net *net);
 
 /*

@@ -16,6 +16,7 @@ enum {
 struct outbox {
 	struct rte_mempool *pool;
 	struct counters *counters;
+	bool link_adds_icrc;
 	bool can_attach;       /* the link takes chains */
 	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */
 	uint64_t last_sent_ns; /* when the link last took a frame */

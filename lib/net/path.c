@@ -78,6 +78,21 @@ find_next_hop(struct path *path, struct net *net, const struct address *source)
 	return path->next_hop ? 0 : error_set(ENOMEM, "no memory for a neighbour");
 }
 
+/* The kernel finds the next hop, so the destination stands for one that is always known. */
+static int
+leave_to_kernel(struct path *path, struct net *net, uint32_t source)
+{
+	const struct link *link = net->link;
+	const struct uroce_gid *to = &path->destination;
+	const struct rte_ether_addr mac = gid_is_multicast(to) ? group_mac(to) : link->mac;
+	const int error = path->is_remote ? link->sockets->check_route(link, source, to) : 0;
+
+	if (error)
+		return error;
+	path->next_hop = neighbour_get(&net->neighbours, to, &link->addresses.list[source].gid, &mac);
+	return path->next_hop ? 0 : error_set(ENOMEM, "no memory for a neighbour");
+}
+
 /* A packet that is never fragmented needs no ID. */
 static size_t
 write_ipv4(uint8_t *at, struct path *path, const struct uroce_gid *source,
@@ -122,9 +137,9 @@ write_template(struct path *path, const struct net *net, const struct uroce_ah_a
 {
 	const struct uroce_gid *source = &net->link->addresses.list[attr->sgid_index].gid;
 	const uint8_t hop_limit = attr->hop_limit ? attr->hop_limit : DEFAULT_HOP_LIMIT;
+	const uint16_t flow_port = FIRST_SOURCE_PORT | (flow ^ flow >> SOURCE_PORT_BITS);
 	const struct rte_udp_hdr udp = {
-		.src_port = rte_cpu_to_be_16(
-			(uint16_t)(FIRST_SOURCE_PORT | (flow ^ flow >> SOURCE_PORT_BITS))),
+		.src_port = rte_cpu_to_be_16(net->link->sockets ? ROCE_UDP_PORT : flow_port),
 		.dst_port = RTE_BE16(ROCE_UDP_PORT),
 	};
 	alignas(2) uint8_t headers[PATH_TEMPLATE_SIZE];
@@ -155,7 +170,8 @@ path_open(struct path *path, struct net *net, const struct uroce_ah_attr *attr, 
 	int error = check_attr(ours, attr);
 
 	if (!error)
-		error = find_next_hop(&opened, net, &ours->list[attr->sgid_index]);
+		error = net->link->sockets ? leave_to_kernel(&opened, net, attr->sgid_index)
+ : find_next_hop(&opened, net, &ours->list[attr->sgid_index]);
 	if (error)
 		return error;
 	write_template(&opened, net, attr, attr->flow_label ? attr->flow_label : flow);

@@ -5,8 +5,6 @@
 
 #include "net/net.h"
 
-#include <rte_ip.h>
-#include <rte_udp.h>
 #include <stdalign.h>
 #include <uroce/qp.h>
 
@@ -14,16 +12,6 @@ enum {
 	/* Enough for Ethernet with a VLAN tag, IP and UDP, rounded up to whole vectors. */
 	PATH_IPV4_TEMPLATE_SIZE = 48,
 	PATH_TEMPLATE_SIZE = 80,
-};
-
-struct ipv4_udp {
-	struct rte_ipv4_hdr ip;
-	struct rte_udp_hdr udp;
-};
-
-struct ipv6_udp {
-	struct rte_ipv6_hdr ip;
-	struct rte_udp_hdr udp;
 };
 
 struct path {

@@ -92,9 +92,34 @@ deliver_or_pass(struct pipeline *pipeline, struct rte_mbuf **mbufs, uint16_t cou
 	return ours;
 }
 
+static __rte_noinline uint16_t
+receive_from_sockets(struct pipeline *pipeline)
+{
+	/* A short message, and perhaps the ACK of ours. */
+	enum { ONE_EXCHANGE = 2 };
+	struct frame frames[LINK_BURST];
+	const uint16_t count = pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
+
+	pipeline->transport.may_hold_acks = count && count <= ONE_EXCHANGE && !pipeline->is_helper_round;
+	for (const struct frame *frame = frames; frame < frames + count; frame++) {
+		const bool is_to_group = gid_is_multicast(&frame->destination);
+		const struct group *group =
+			unlikely(is_to_group) ? group_find(&pipeline->net.groups, &frame->destination) : NULL;
+		const enum counter drop =
+			is_to_group && !group ? COUNTER_drop_other_host : deliver(pipeline, frame, group);
+
+		if (unlikely(drop != NO_DROP))
+			counter_bump(&pipeline->counters, drop);
+	}
+	return count;
+}
+
 uint16_t
 ingress_burst(struct pipeline *pipeline)
 {
+	if (pipeline->link->sockets)
+		return receive_from_sockets(pipeline);
+
 	struct rte_mbuf *mbufs[LINK_BURST];
 	const uint16_t count = pipeline->link->ops->rx_burst(pipeline->link, mbufs, LINK_BURST);
 

@@ -24,12 +24,15 @@ pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode
 
 	pipeline->link = link;
 	pipeline->mode = mode;
+	pipeline->fork_depth = fork_depth;
+	pipeline->watch.bell = -1;
 	pipeline->next_timer_ns = NEVER;
 	pipeline->transport = (struct transport){
 		.net = &pipeline->net,
 		.counters = &pipeline->counters,
 		.window = RTE_MIN(budget, (uint32_t)MAX_WINDOW),
 		.budget = budget,
+		.acks_go_last = link->sockets,
 	};
 	TAILQ_INIT(&pipeline->runnable);
 	TAILQ_INIT(&pipeline->parked);
@@ -211,7 +214,7 @@ pipeline_round(struct pipeline *pipeline)
 	int moved;
 
 	pipeline->net.now_ns = now_ns;
-	moved = ingress_burst(pipeline);
+	moved = pipeline->arrived = ingress_burst(pipeline);
 	answer_rings(pipeline);
 	if (unlikely(pipeline->next_timer_ns <= now_ns))
 		expire_timers(pipeline);
@@ -248,4 +251,17 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 	LIST_FOREACH(qp, &pipeline->timers, in_timers)
 		deadline_ns = RTE_MIN(deadline_ns, qp_deadline_ns(qp));
 	return deadline_ns;
+}
+
+uint64_t
+pipeline_rest_until_ns(const struct pipeline *pipeline)
+{
+	const uint64_t own_ns = RTE_MIN(pipeline->next_timer_ns, pipeline->port_check_ns);
+	const uint64_t due_ns = RTE_MIN(own_ns, net_due_ns(&pipeline->net));
+
+	if (!TAILQ_EMPTY(&pipeline->runnable) || pipeline->net.outbox.count ||
+	    !LIST_EMPTY(&pipeline->retiring) || pipeline->link->needs_round ||
+	    pipeline->net.neighbours.has_news || syncer_is_busy(&pipeline->transport.syncer))
+		return 0;
+	return pipeline->management ? RTE_MIN(due_ns, pipeline->management->due_ns) : due_ns;
 }

@@ -3,6 +3,7 @@
 #ifndef UROCE_PIPELINE_PIPELINE_H
 #define UROCE_PIPELINE_PIPELINE_H
 
+#include "base/fork.h"
 #include "transport/qp.h"
 
 #include <pthread.h>
@@ -37,11 +38,22 @@ struct passed_frames {
 	struct rte_mbuf *mbufs[LINK_BURST];
 };
 
+/* How the helper thread of a link on sockets and the application's threads take turns. */
+struct watch {
+	int bell; /* an eventfd that wakes the helper; -1 if there is no such helper */
+	/* Arrivals in a row that the application was polling for. Past a few, the helper only naps. */
+	atomic_uint streak;
+	atomic_bool is_napping;
+	/* The holder's. While the helper listens to the sockets, when it will wake; else 0. */
+	uint64_t wake_ns;
+};
+
 struct pipeline {
 	/* Constant. */
 	struct link *link;
 	enum uroce_mode mode;
 	pthread_t thread; /* unless embedded */
+	unsigned int fork_depth;
 	struct event_queue events;
 
 	/* Any thread. Who sets the token runs the pipeline; see pipeline_try_run(). */
@@ -53,6 +65,7 @@ struct pipeline {
 	/* The holder writes, the helper thread reads. */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t last_round_ns;
 	_Atomic uint64_t last_traffic_ns;
+	struct watch watch;
 
 	/* The rest is the holder's alone. */
 	alignas(RTE_CACHE_LINE_SIZE) struct transport transport;
@@ -64,12 +77,21 @@ struct pipeline {
 	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
 	struct management *management;	/* NULL until somebody needs it */
 	struct passed_frames *passed;	/* only during pipeline_try_share() */
+	uint16_t arrived; /* in this round */
+	bool is_helper_round;
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;
 	struct counters counters;
 	struct net net;
 };
+
+/* Fails in a child that has inherited it. */
+static inline int
+pipeline_check_owner(const struct pipeline *pipeline)
+{
+	return fork_check(pipeline->fork_depth);
+}
 
 /* pipeline.c: one round, for the thread that holds the token. */
 
@@ -87,6 +109,8 @@ void pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp);
 /* Gets back as much application memory from mbufs and syncs as can be had without waiting. */
 void pipeline_release_memory(struct pipeline *pipeline);
 uint64_t pipeline_deadline_ns(const struct pipeline *pipeline);
+/* Until when no round is needed, unless a packet comes or work is posted. May err on the early side. */
+uint64_t pipeline_rest_until_ns(const struct pipeline *pipeline);
 
 /* ingress.c and egress.c: the parts of a round. The bursts return how many frames moved. */
 
@@ -108,6 +132,8 @@ int pipeline_try_run(struct pipeline *pipeline);
 int pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed);
 /* Gives the link the application's frames, unless another thread is at it. Returns how many. */
 uint16_t pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count);
+/* Sends the ACKs that are being held, and touches no memory of the application's. */
+void pipeline_try_acknowledge(struct pipeline *pipeline);
 /* Says that work has been posted. */
 void pipeline_ring(struct uroce_qp *qp);
 /*
@@ -117,6 +143,32 @@ void pipeline_ring(struct uroce_qp *qp);
 int pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *argument);
 /* For the holder. */
 void pipeline_serve_call(struct pipeline *pipeline);
+
+static inline bool
+pipeline_take_token(struct pipeline *pipeline)
+{
+	return !atomic_load(&pipeline->token) && !atomic_exchange(&pipeline->token, true);
+}
+
+/* Returns true if a poster may have lost the token to us and counts on us to look. */
+static inline bool
+pipeline_release_token(struct pipeline *pipeline)
+{
+	if (pipeline->mode != UROCE_MODE_ASSISTED) {
+		atomic_store_explicit(&pipeline->token, false, memory_order_release);
+		return false;
+	}
+	atomic_store(&pipeline->token, false);
+	return atomic_load(&pipeline->rung);
+}
+
+/* watch.c: the helper thread of a link on sockets, which sleeps until there is work. */
+
+void *watch_run(void *pipeline);
+/* For any other holder, before it lets go: wakes the helper if that would sleep too long. */
+void watch_hand_over(struct pipeline *pipeline, bool has_received);
+/* Any thread: the application is about to sleep. */
+void watch_expect_sleep(struct pipeline *pipeline);
 
 /* thread.c: the thread of a dedicated or assisted pipeline. */
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The threads that run a pipeline when the application does not. */
+#include "base/error.h"
 #include "base/thread.h"
 #include "pipeline/pipeline.h"
 
+#include <sys/eventfd.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
 	/* A round by the application this recent means that it is polling for itself. */
@@ -68,6 +71,20 @@ run_helper(void *argument)
 	return NULL;
 }
 
+static int
+start_watch(struct pipeline *pipeline, const cpu_set_t *cores)
+{
+	pipeline->watch.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (pipeline->watch.bell < 0)
+		return error_set(errno, "no descriptor for the helper thread: %s", strerror(errno));
+
+	const int error = thread_start(&pipeline->thread, "uroce-helper", cores, watch_run, pipeline);
+
+	if (error)
+		close(pipeline->watch.bell);
+	return error;
+}
+
 int
 pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
 {
@@ -75,6 +92,8 @@ pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
 
 	if (pipeline->mode == UROCE_MODE_EMBEDDED)
 		return 0;
+	if (!is_dedicated && pipeline->link->sockets)
+		return start_watch(pipeline, cores);
 	pipeline->token = is_dedicated;
 	return thread_start(&pipeline->thread, is_dedicated ? "uroce-pipeline" : "uroce-helper",
 			    cores, is_dedicated ? run_dedicated : run_helper, pipeline);
@@ -86,5 +105,9 @@ pipeline_stop(struct pipeline *pipeline)
 	if (pipeline->mode == UROCE_MODE_EMBEDDED)
 		return;
 	pipeline->stopping = true;
+	if (pipeline->watch.bell >= 0)
+		eventfd_write(pipeline->watch.bell, 1);
 	pthread_join(pipeline->thread, NULL);
+	if (pipeline->watch.bell >= 0)
+		close(pipeline->watch.bell);
 }

@@ -14,24 +14,6 @@ struct pipeline_call {
 	atomic_bool is_done; /* released by the holder, who then leaves the call alone */
 };
 
-static inline bool
-take_token(struct pipeline *pipeline)
-{
-	return !atomic_load(&pipeline->token) && !atomic_exchange(&pipeline->token, true);
-}
-
-/* Returns true if a poster may have lost the token to us and counts on us to look. */
-static inline bool
-release_token(struct pipeline *pipeline)
-{
-	if (pipeline->mode != UROCE_MODE_ASSISTED) {
-		atomic_store_explicit(&pipeline->token, false, memory_order_release);
-		return false;
-	}
-	atomic_store(&pipeline->token, false);
-	return atomic_load(&pipeline->rung);
-}
-
 void
 pipeline_serve_call(struct pipeline *pipeline)
 {
@@ -54,10 +36,12 @@ run_rounds(struct pipeline *pipeline)
 {
 	int moved = 0;
 
-	while (take_token(pipeline)) {
+	while (pipeline_take_token(pipeline)) {
 		moved += pipeline_round(pipeline);
 		pipeline_serve_call(pipeline);
-		if (!release_token(pipeline))
+		if (pipeline->watch.bell >= 0)
+			watch_hand_over(pipeline, pipeline->arrived);
+		if (!pipeline_release_token(pipeline))
 			break;
 	}
 	return moved;
@@ -84,7 +68,7 @@ int
 pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed)
 {
 	passed->count = 0;
-	if (!take_token(pipeline))
+	if (!pipeline_take_token(pipeline))
 		return 0;
 	pipeline->passed = passed;
 
@@ -92,22 +76,35 @@ pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed)
 
 	pipeline->passed = NULL;
 	pipeline_serve_call(pipeline);
-	release_token(pipeline);
+	pipeline_release_token(pipeline);
 	return moved;
 }
 
 uint16_t
 pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count)
 {
-	if (!take_token(pipeline))
+	if (!pipeline_take_token(pipeline))
 		return 0;
 
 	const uint16_t sent = pipeline->link->ops->tx_burst(pipeline->link, frames, count);
 
 	counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
 	counter_add(&pipeline->counters, COUNTER_tx_passed, sent);
-	release_token(pipeline);
+	pipeline_release_token(pipeline);
 	return sent;
+}
+
+void
+pipeline_try_acknowledge(struct pipeline *pipeline)
+{
+	struct uroce_qp *qp;
+
+	if (!pipeline_take_token(pipeline))
+		return;
+	TAILQ_FOREACH(qp, &pipeline->runnable, in_queue)
+		qp_send_last_reply(qp);
+	egress_burst(pipeline);
+	pipeline_release_token(pipeline);
 }
 
 void
@@ -128,12 +125,14 @@ pipeline_ring(struct uroce_qp *qp)
 static void
 help_or_yield(struct pipeline *pipeline)
 {
-	if (!take_token(pipeline)) {
+	if (!pipeline_take_token(pipeline)) {
 		sched_yield();
 		return;
 	}
 	pipeline_serve_call(pipeline);
-	if (release_token(pipeline))
+	if (pipeline->watch.bell >= 0)
+		watch_hand_over(pipeline, false);
+	if (pipeline_release_token(pipeline))
 		pipeline_try_run(pipeline);
 }
 
@@ -143,8 +142,9 @@ pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *
 	struct pipeline_call call = { .function = function, .argument = argument };
 	int state;
 
+	if (pipeline_check_owner(pipeline))
+		return -EPERM;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-
 	while (!atomic_compare_exchange_strong(&pipeline->call, &(struct pipeline_call *){ NULL },
 					       &call))
 		help_or_yield(pipeline);

@@ -2,6 +2,7 @@
 #include "queue/event.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 
 #include <poll.h>
 #include <string.h>
@@ -14,7 +15,8 @@ int
 event_queue_init(struct event_queue *queue)
 {
 	*queue = (struct event_queue){ .fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE),
-				       .lock = PTHREAD_MUTEX_INITIALIZER };
+				       .fork_depth = fork_depth,
+ .lock = PTHREAD_MUTEX_INITIALIZER };
 	TAILQ_INIT(&queue->waiting);
 	return queue->fd < 0 ? error_set(errno, "no descriptor for events: %s", strerror(errno))
 			     : 0;
@@ -123,6 +125,8 @@ event_take(struct event_queue *queue, int timeout_ms, void **object)
 {
 	const int64_t end_ms = timeout_ms > 0 ? now_ms() + timeout_ms : 0;
 
+	if (fork_check(queue->fork_depth))
+		return -EPERM;
 	for (;;) {
 		while (take_count(queue)) {
 			const int type = take_oldest(queue, object);
@@ -147,7 +151,7 @@ event_withdraw(struct event_source *source, uint32_t if_any_of)
 	struct event_queue *queue = source->queue;
 	uint32_t types = 0;
 
-	if (!queue)
+	if (!queue || queue->fork_depth != fork_depth)
 		return 0;
 	pthread_mutex_lock(&queue->lock);
 	if (source->pending & if_any_of) {

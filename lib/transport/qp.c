@@ -189,22 +189,50 @@ qp_wake(struct uroce_qp *qp)
 		retry_restart_timer(qp);
 }
 
-enum qp_queue
-qp_transmit(struct uroce_qp *qp)
+static inline bool
+has_requests(const struct uroce_qp *qp)
+{
+	return !qp->req.is_rnr_waiting && qp->req.sending != sq_limit(qp);
+}
+
+static inline enum qp_queue
+transmit_answers(struct uroce_qp *qp)
+{
+	if (!qp->resp.reply && !qp->resp.owed)
+		return QP_IDLE;
+	if (unlikely(!path_use(&qp->path, qp->transport->net)))
+		return QP_PARKED;
+	return answers_send(qp) ? QP_RUNNABLE : QP_IDLE;
+}
+
+static inline enum qp_queue
+more_urgent(enum qp_queue first, enum qp_queue second)
+{
+	return first == QP_IDLE || second == QP_RUNNABLE ? second : first;
+}
+
+/* An application that has been replying will do so again, so the ACK waits one round for that. */
+static enum qp_queue
+transmit_ack_last(struct uroce_qp *qp)
 {
 	enum qp_queue queue = QP_IDLE;
 
-	if (qp->resp.reply || qp->resp.owed) {
-		if (unlikely(!path_use(&qp->path, qp->transport->net)))
-			queue = QP_PARKED;
-		else if (answers_send(qp))
-			queue = QP_RUNNABLE;
+	if (has_requests(qp)) {
+		queue = requester_send(qp);
+	} else if (qp->req.has_spoken && qp->transport->may_hold_acks) {
+		qp->req.has_spoken = false;
+		return QP_RUNNABLE;
 	}
-	if (!qp->req.is_rnr_waiting && qp->req.sending != sq_limit(qp)) {
-		const enum qp_queue wanted = requester_send(qp);
+	return more_urgent(queue, transmit_answers(qp));
+}
 
-		if (queue == QP_IDLE || wanted == QP_RUNNABLE)
-			queue = wanted;
-	}
-	return queue;
+enum qp_queue
+qp_transmit(struct uroce_qp *qp)
+{
+	if (qp->resp.reply == REPLY_ACK && !qp->resp.owed && qp->transport->acks_go_last)
+		return transmit_ack_last(qp);
+
+	const enum qp_queue queue = transmit_answers(qp);
+
+	return has_requests(qp) ? more_urgent(queue, requester_send(qp)) : queue;
 }

@@ -28,6 +28,9 @@ struct transport {
 	/* By requester.is_unheard: those that have timed out share a budget apart from the others.
 	 */
 	uint32_t in_flight[2];
+	/* On a link where a shorter packet rides for free behind a longer one. */
+	bool acks_go_last;
+	bool may_hold_acks; /* in this round, for the next */
 	struct id_table keys;
 	struct id_table handles; /* struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
@@ -58,6 +61,7 @@ struct requester {
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
+	bool has_spoken; /* since an ACK of ours was last held */
 	bool is_unheard;   /* has timed out, and had no progress since */
 	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
 };

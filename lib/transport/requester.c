@@ -358,6 +358,7 @@ requester_send(struct uroce_qp *qp)
 	if (turn.last && qp->is_reliable) {
 		/* Whatever stopped us, an ACK is what lets us go on. */
 		turn.last->psn |= RTE_BE32(BTH_ACK_REQUEST);
+		req->has_spoken = true;
 		requester_recharge(qp);
 	}
 

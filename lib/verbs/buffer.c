@@ -3,7 +3,6 @@
 #include "verbs/device.h"
 
 #include <numa.h>
-#include <rte_eal.h>
 #include <rte_malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ uroce_alloc_buffer(struct uroce_device *device, size_t length)
 
 	if (!length)
 		return error_null(EINVAL, "the buffer's length is 0");
-	if (rte_eal_has_hugepages())
+	if (device_has_hugepages(device))
 		buffer = rte_zmalloc_socket(NULL, length, getpagesize(), node);
 	if (buffer)
 		return buffer;

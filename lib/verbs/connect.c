@@ -43,7 +43,8 @@ uroce_query_endpoint(struct uroce_qp *qp, struct uroce_endpoint *endpoint)
 {
 	struct endpoint_call call = { .qp = qp };
 
-	pipeline_call(qp->pipeline, describe, &call);
+	if (pipeline_call(qp->pipeline, describe, &call))
+		return -EPERM;
 	*endpoint = call.endpoint;
 	return 0;
 }

@@ -95,6 +95,8 @@ uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc)
 
 	if (unlikely(max < 0))
 		return error_set(EINVAL, "cannot poll for %d completions", max);
+	if (pipeline_check_owner(pipeline))
+		return -EPERM;
 
 	int count = cq_take(cq, max, wc);
 

@@ -4,6 +4,7 @@
 
 #include "ethdev/ethdev.h"
 #include "queue/alloc.h"
+#include "udp/udp.h"
 #include "verbs/open_link.h"
 
 #include <unistd.h>
@@ -15,6 +16,47 @@ enum {
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, uroce_device) devices;
+
+static void
+lock_devices(void)
+{
+	pthread_mutex_lock(&devices_lock);
+}
+
+static void
+unlock_devices(void)
+{
+	pthread_mutex_unlock(&devices_lock);
+}
+
+static void
+disown_devices(void)
+{
+	for (struct uroce_device *device; (device = LIST_FIRST(&devices));) {
+		if (device->link->sockets)
+			device->link->sockets->close_sockets(device->link);
+		LIST_REMOVE(device, in_devices);
+	}
+	unlock_devices();
+}
+
+RTE_INIT(device_watch_forks)
+{
+	pthread_atfork(lock_devices, unlock_devices, disown_devices);
+}
+
+/* A program may exit right after its last receive, whose ACK may be waiting for a reply to join. */
+RTE_FINI(device_send_last_acks)
+{
+	struct uroce_device *device;
+
+	if (pthread_mutex_trylock(&devices_lock))
+		return;
+	LIST_FOREACH(device, &devices, in_devices)
+		if (device->link->sockets)
+			pipeline_try_acknowledge(&device->pipeline);
+	unlock_devices();
+}
 
 static void
 device_free(struct uroce_device *device)
@@ -79,7 +121,7 @@ open_locked(const struct spec *spec, enum uroce_mode mode)
 		}
 	}
 
-	struct link *link = ethdev_open(spec);
+	struct link *link = spec->link == SPEC_UDP ? udp_open(spec) : ethdev_open(spec);
 
 	return link ? device_create(link, spec, mode) : NULL;
 }
@@ -106,8 +148,10 @@ uroce_open_device(const char *text, const struct uroce_open_attr *given)
 int
 uroce_close_device(struct uroce_device *device)
 {
-	int error = 0;
+	int error = pipeline_check_owner(&device->pipeline);
 
+	if (error)
+		return error;
 	pthread_mutex_lock(&devices_lock);
 	if (device->opens == 1 && device->users) {
 		error = error_set(
@@ -148,8 +192,8 @@ uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline)
 {
 	const int error = device_check_pipeline(pipeline);
 
-	if (error)
-		return error;
+	if (error || pipeline_check_owner(&device->pipeline))
+		return error ? error : -EPERM;
 	return device->on_frames ? poll_shared_port(device, pipeline)
 				 : pipeline_try_run(&device->pipeline);
 }

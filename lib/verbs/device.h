@@ -39,6 +39,7 @@ struct uroce_device {
 };
 
 enum uroce_mtu device_active_mtu(const struct uroce_device *device);
+bool device_has_hugepages(const struct uroce_device *device);
 
 /* Returns 0, or -EINVAL with the reason recorded. */
 int device_check_pipeline(uint32_t pipeline);

@@ -45,6 +45,7 @@ uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only)
 		return error_set(EINVAL, "the CQ was created without a channel");
 	cq->armed |= 1U << (solicited_only ? CQ_SOLICITED : CQ_ANY);
 	atomic_thread_fence(memory_order_seq_cst); /* with cq_notify() */
+	watch_expect_sleep(&cq->device->pipeline);
 	return 0;
 }
 

@@ -39,6 +39,8 @@ queue_list(struct wq *wq, uint32_t max_sge, const struct uroce_recv_wr *wr,
 static inline int
 check_qp(const struct uroce_qp *qp)
 {
+	if (pipeline_check_owner(qp->pipeline))
+		return -EPERM;
 	if (unlikely(qp->srq || qp->opcode_base == TRANSPORT_XRC))
 		return error_set(EINVAL, "the QP has no receive queue; post to an SRQ");
 	if (unlikely(qp_state(qp) == UROCE_QPS_RESET))
@@ -56,7 +58,7 @@ uroce_post_recv(struct uroce_qp *qp, const struct uroce_recv_wr *wr,
 
 	/* Receives need the pipeline only to be flushed. Pairs with the fence in qp_enter(). */
 	atomic_thread_fence(memory_order_seq_cst);
-	if (unlikely(qp_state(qp) == UROCE_QPS_ERR))
+	if (unlikely(qp_state(qp) == UROCE_QPS_ERR) && error != -EPERM)
 		pipeline_ring(qp);
 	return error;
 }
@@ -65,5 +67,5 @@ int
 uroce_post_srq_recv(struct uroce_srq *srq, const struct uroce_recv_wr *wr,
 		    const struct uroce_recv_wr **bad_wr)
 {
-	return queue_list(&srq->wq, srq->max_sge, wr, bad_wr, 0);
+	return queue_list(&srq->wq, srq->max_sge, wr, bad_wr, pipeline_check_owner(&srq->pd->device->pipeline));
 }

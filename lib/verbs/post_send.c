@@ -161,7 +161,9 @@ post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind w
 	uint32_t end = first;
 	int error = 0;
 
-	if (unlikely(!qp->sends_on))
+	if (pipeline_check_owner(qp->pipeline))
+		error = -EPERM;
+	else if (unlikely(!qp->sends_on))
 		error = error_set(EINVAL, "an XRC target QP has no send queue");
 	else if (unlikely(qp_state(qp) < UROCE_QPS_RTS))
 		error = error_set(EINVAL,

@@ -35,5 +35,5 @@ uroce_qp_failure(struct uroce_qp *qp)
 	static _Thread_local char text[ERROR_SIZE];
 	struct failure_call call = { qp, text };
 
-	return pipeline_call(qp->pipeline, describe_failure, &call) ? text : NULL;
+	return pipeline_call(qp->pipeline, describe_failure, &call) > 0 ? text : NULL;
 }

@@ -123,7 +123,8 @@ uroce_query_qp(struct uroce_qp *qp, struct uroce_qp_attr *attr, unsigned int mas
 
 	if (qp_attr_check_mask(mask))
 		return -EINVAL;
-	pipeline_call(qp->pipeline, call_query, &call);
+	if (pipeline_call(qp->pipeline, call_query, &call))
+		return -EPERM;
 	qp_attr_copy(attr, &call.attr, mask);
 	if (mask & UROCE_QP_STATE)
 		attr->sq_draining = call.attr.sq_draining;

@@ -35,6 +35,13 @@ device_active_mtu(const struct uroce_device *device)
 	return mtu;
 }
 
+/* A link on sockets has started no EAL to ask. */
+bool
+device_has_hugepages(const struct uroce_device *device)
+{
+	return !device->link->sockets && rte_eal_has_hugepages();
+}
+
 int
 uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
 {
@@ -49,12 +56,12 @@ uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
 		.max_mr = ID_TABLE_MAX,
 		.max_qp_rd_atom = MAX_RD_ATOMIC,
 		.numa_node = device->link->numa_node,
-		.hugepages = rte_eal_has_hugepages(),
+		.hugepages = device_has_hugepages(device),
 		.max_srq = MAX_SRQS,
 		.max_srq_wr = MAX_SRQ_WR,
 		.max_ah = ID_TABLE_MAX,
 		.max_fast_reg_pages = MAX_FAST_REG_PAGES,
-		.max_mcast_grp = MAX_GROUPS,
+		.max_mcast_grp = group_limit(device->link),
 		.max_mcast_qp_attach = MAX_GROUP_MEMBERS,
 	};
 

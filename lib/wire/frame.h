@@ -7,9 +7,21 @@
 #include "base/counters.h"
 
 #include <rte_ether.h>
+#include <rte_ip.h>
+#include <rte_udp.h>
 
 enum {
 	VLAN_PRIORITY_SHIFT = 13
+};
+
+struct ipv4_udp {
+	struct rte_ipv4_hdr ip;
+	struct rte_udp_hdr udp;
+};
+
+struct ipv6_udp {
+	struct rte_ipv6_hdr ip;
+	struct rte_udp_hdr udp;
 };
 
 enum frame_kind {
@@ -22,7 +34,7 @@ enum frame_kind {
 
 struct frame {
 	enum frame_kind kind;
-	const struct rte_ether_hdr *ethernet;
+	const struct rte_ether_hdr *ethernet; /* NULL from a socket */
 	uint16_t vlan_id; /* 0: untagged */
 	uint8_t priority;
 	/* Not for ARP. */

@@ -4,6 +4,7 @@
 #define UROCE_WIRE_ICRC_H
 
 #include <rte_byteorder.h>
+#include <rte_ip.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -16,6 +17,8 @@ enum {
 	/* The same for IPv6, as far as the BTH's masked byte. */
 	ICRC_IPV6_MASK_SIZE = 64,
 	ICRC_MAX_MASK_SIZE = ICRC_IPV6_MASK_SIZE,
+	/* From the IP header on. No RoCE packet is longer. */
+	ICRC_LONGEST_PACKET = 4224,
 };
 
 /* Values are finished CRCs, as zlib's are. */
@@ -57,6 +60,12 @@ icrc_extend(uint32_t crc, const uint8_t *data, size_t length)
 {
 	return icrc_kernel->extend(crc, data, length);
 }
+
+/*
+ * The ICRC that came with a packet differs by so much from the one for this header. If another ID
+ * or DF bit explains that, puts them in and returns true. One corrupt packet in 32,768 passes.
+ */
+bool icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference);
 
 static inline uint32_t
 icrc_load(const uint8_t *at)

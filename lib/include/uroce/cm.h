@@ -120,6 +120,7 @@ int uroce_query_cm_id(struct uroce_cm_id *id, struct uroce_cm_id_attr *attr,
 /**
  * Gives the id a local address and port. `0.0.0.0` stands for all of the device's IPv4 addresses,
  * `::` for all of both families, and port 0 for a free one. These ports are apart from TCP's.
+ * A `udp` device without `addr=` takes any address of the machine as a further GID, for good.
  *
  * @return 0; -EADDRNOTAVAIL if it is not the device's address; -EADDRINUSE; -EAFNOSUPPORT; -EINVAL
  * if the id has one already.
@@ -127,7 +128,8 @@ int uroce_query_cm_id(struct uroce_cm_id *id, struct uroce_cm_id_attr *attr,
 int uroce_cm_bind(struct uroce_cm_id *id, const struct sockaddr *local);
 
 /**
- * Takes requests for a bound id, each as a UROCE_CM_EVENT_CONNECT_REQUEST.
+ * Takes requests for a bound id, each as a UROCE_CM_EVENT_CONNECT_REQUEST. For a wildcard address,
+ * a `udp` device without `addr=` takes 127.0.0.1 too, unless another process has that.
  *
  * @param backlog How many may wait to be accepted, rejected or destroyed: up to 65,536, or 0 for
  * 1024. Further ones are ignored, so their senders try again.

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The link's addresses and groups, and the kernel's routes from them. */
+#include "base/error.h"
+#include "udp/parts.h"
+
+#include <ifaddrs.h>
+#include <unistd.h>
+
+enum {
+	/* So many processes can have the default device at once. */
+	LOOPBACK_ADDRESSES = 4096
+};
+
+static bool
+is_loopback(const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) && gid->raw[GID_IPV4_OFFSET] == IN_LOOPBACKNET;
+}
+
+/* The kernel lists only the first address of its loopback network. */
+static bool
+has_address(const struct ifaddrs *entry, const struct uroce_gid *gid)
+{
+	const union udp_address *address = (const union udp_address *)entry->ifa_addr;
+
+	if (!address || (address->any.sa_family != AF_INET && address->any.sa_family != AF_INET6))
+		return false;
+
+	const struct uroce_gid listed = udp_gid_of(address);
+
+	return gid_equal(&listed, gid) || (is_loopback(&listed) && is_loopback(gid));
+}
+
+/* Returns the interface's index. */
+static int
+find_interface(const struct uroce_gid *gid)
+{
+	struct ifaddrs *entries;
+	unsigned int index = 0;
+
+	if (getifaddrs(&entries))
+		return error_set(errno, "cannot list this machine's addresses: %s", strerror(errno));
+	for (const struct ifaddrs *entry = entries; entry && !index; entry = entry->ifa_next)
+		if (has_address(entry, gid))
+			index = if_nametoindex(entry->ifa_name);
+	freeifaddrs(entries);
+	if (index)
+		return (int)index;
+	if (is_loopback(gid))
+		return error_set(EADDRNOTAVAIL, "there is no loopback network; run `ip link set lo up`");
+	return error_set(EADDRNOTAVAIL,
+			 "%s is not an address of this machine; give one that `ip address` lists",
+			 gid_format(gid).text);
+}
+
+static int
+keep_socket(struct udp *udp, const struct udp_socket *socket)
+{
+	struct addresses *ours = &udp->link.addresses;
+
+	if (socket->fd == -EADDRINUSE)
+		return error_set(EADDRINUSE,
+				 "UDP port %d of %s is in use, by another uroce process or by Soft-RoCE; "
+				 "end that, or give each process its own address (`ss -ulpn` shows who)",
+				 ROCE_UDP_PORT, gid_format(&socket->gid).text);
+	if (socket->fd < 0)
+		return error_set(-socket->fd, "cannot open a UDP socket on %s: %s",
+				 gid_format(&socket->gid).text, strerror(-socket->fd));
+	udp->own[ours->count] = *socket;
+	ours->list[ours->count] = (struct address){ socket->gid, sizeof(socket->gid) * CHAR_BIT };
+	/* Threads that read the count without the pipeline find the entry whole. */
+	__atomic_store_n(&ours->count, ours->count + 1, __ATOMIC_RELEASE);
+	udp->link.needs_round = true;
+	return 0;
+}
+
+int
+udp_add_address(struct udp *udp, const struct uroce_gid *gid)
+{
+	const int interface = find_interface(gid);
+
+	if (interface < 0)
+		return interface;
+	return keep_socket(udp,
+			   &(struct udp_socket){ udp_bind_own(udp, gid, interface), *gid, interface });
+}
+
+/* 127.0.0.1 is left for a listener to claim. */
+int
+udp_add_free_loopback(struct udp *udp)
+{
+	struct udp_socket socket = { -EADDRINUSE, gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK)), 0 };
+	const int interface = find_interface(&socket.gid);
+
+	if (interface < 0)
+		return interface;
+	socket.interface = interface;
+	for (uint32_t i = 1; i <= LOOPBACK_ADDRESSES && socket.fd == -EADDRINUSE; i++) {
+		socket.gid = gid_from_ipv4(rte_cpu_to_be_32(INADDR_LOOPBACK + i));
+		socket.fd = udp_bind_own(udp, &socket.gid, interface);
+	}
+	return keep_socket(udp, &socket);
+}
+
+int
+udp_claim(struct link *link, const struct uroce_gid *gid)
+{
+	struct udp *udp = (struct udp *)link;
+
+	if (!udp->is_default || !gid_is_unicast(gid))
+		return error_set(EADDRNOTAVAIL,
+				 "%s is not an address of the device; add it to the SPEC with addr=",
+				 gid_format(gid).text);
+	if (link->addresses.count == MAX_ADDRESSES)
+		return error_set(EADDRNOTAVAIL, "the device has %d addresses, and takes no more",
+				 MAX_ADDRESSES);
+	return udp_add_address(udp, gid);
+}
+
+/* Connecting a UDP socket looks the route up, and sends nothing. */
+int
+udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid *destination)
+{
+	const struct udp_socket *own = &((const struct udp *)link)->own[source];
+	union udp_address from, to;
+	const socklen_t size = udp_address_of(&from, &own->gid, 0, own->interface);
+	int error = 0;
+
+	if (gid_is_multicast(destination) || (is_loopback(&own->gid) && is_loopback(destination)))
+		return 0;
+	udp_address_of(&to, destination, ROCE_UDP_PORT, own->interface);
+
+	const int fd = socket(from.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return error_set(errno, "no socket to look up a route with: %s", strerror(errno));
+	if (bind(fd, &from.any, size) || connect(fd, &to.any, size))
+		error = error_set(ENETUNREACH, "there is no route from %s to %s; %s",
+				  gid_format(&own->gid).text, gid_format(destination).text,
+				  is_loopback(&own->gid)
+					  ? "for a peer on another machine, use the device udp,addr=ADDRESS "
+					    "with an address of this one"
+					  : "see `ip route`");
+	close(fd);
+	return error;
+}
+
+int
+udp_join(struct link *link, const struct uroce_gid *group)
+{
+	struct udp *udp = (struct udp *)link;
+	const unsigned int interface = udp->own[addresses_first_like(&link->addresses, group)].interface;
+	const int fd = udp_bind_group(udp, group, interface);
+
+	if (fd < 0)
+		return error_set(-fd, "cannot join %s: %s", gid_format(group).text, strerror(-fd));
+	udp->groups[udp->group_count++] = (struct udp_socket){ fd, *group, interface };
+	link->needs_round = true;
+	return 0;
+}
+
+void
+udp_leave(struct link *link, const struct uroce_gid *group)
+{
+	struct udp *udp = (struct udp *)link;
+	struct udp_socket *socket = udp->groups;
+
+	while (!gid_equal(&socket->gid, group))
+		socket++;
+	close(socket->fd);
+	*socket = udp->groups[--udp->group_count];
+	udp->inbox.turn = 0;
+	link->needs_round = true;
+}

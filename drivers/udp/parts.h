@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the parts of the udp link share. A call returns 0, or a negative errno with the reason. */
+#ifndef UROCE_DRIVERS_UDP_PARTS_H
+#define UROCE_DRIVERS_UDP_PARTS_H
+
+#include "link/link.h"
+#include "wire/headers.h"
+#include "wire/icrc.h"
+
+#include <net/if.h>
+#include <stdalign.h>
+
+enum {
+	UDP_HOP_LIMIT = 64,
+	/* Datagrams that one system call takes in, each perhaps many packets that GRO has joined. */
+	UDP_ARRIVALS = 16,
+	UDP_ARRIVAL_ROOM = 1 << 16,
+};
+
+union udp_address {
+	struct sockaddr any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+};
+
+/* Bound to one of our addresses or groups, which is how we know where a packet was going. */
+struct udp_socket {
+	int fd;
+	struct uroce_gid gid;
+	unsigned int interface;
+};
+
+/* Room for the segment size, the traffic class and the hop limit. */
+struct udp_controls {
+	alignas(struct cmsghdr) uint8_t bytes[3 * CMSG_SPACE(sizeof(int))];
+};
+
+/* The headers that the kernel has taken off a packet, as far as the ICRC's mask reaches. */
+struct udp_headers {
+	alignas(16) uint8_t lead[ICRC_LEAD];
+	union {
+		struct ipv4_udp ipv4;
+		struct ipv6_udp ipv6;
+		uint8_t bytes[sizeof(struct ipv6_udp) + sizeof(struct bth)];
+	};
+};
+
+struct udp_inbox {
+	uint8_t *room; /* UDP_ARRIVALS times UDP_ARRIVAL_ROOM */
+	struct mmsghdr arrivals[UDP_ARRIVALS];
+	struct iovec places[UDP_ARRIVALS];
+	union udp_address senders[UDP_ARRIVALS];
+	struct udp_controls controls[UDP_ARRIVALS];
+	unsigned int count, next;
+	struct uroce_gid destination; /* of them all */
+	unsigned int turn;	      /* the socket that had something last */
+	unsigned int streak;	      /* reads since the others were looked at */
+
+	/* The arrival that is being cut into packets. */
+	const uint8_t *rest;
+	uint32_t rest_length, segment_size;
+	uint16_t segment;
+	struct frame frame;
+	struct udp_headers template;
+
+	struct udp_headers headers[LINK_BURST];
+};
+
+struct udp {
+	struct link link;
+	bool is_default; /* has chosen its own address, and may take more */
+	bool can_segment;
+	int buffer_size;
+	char interface[IFNAMSIZ];
+	/* In the order of the link's addresses. They stay until the end, so any thread may read them. */
+	struct udp_socket own[MAX_ADDRESSES];
+	struct udp_socket groups[LINK_SOCKET_GROUPS];
+	unsigned int group_count;
+	struct udp_inbox inbox;
+};
+
+static inline unsigned int
+udp_socket_count(const struct udp *udp)
+{
+	return udp->link.addresses.count + udp->group_count;
+}
+
+static inline const struct udp_socket *
+udp_socket_at(const struct udp *udp, unsigned int index)
+{
+	const unsigned int owned = udp->link.addresses.count;
+
+	return index < owned ? &udp->own[index] : &udp->groups[index - owned];
+}
+
+/* `interface` matters to link-local addresses alone. Returns the address's size. */
+static inline socklen_t
+udp_address_of(union udp_address *address, const struct uroce_gid *gid, uint16_t port,
+	       unsigned int interface)
+{
+	if (gid_is_ipv4(gid)) {
+		address->ipv4 = (struct sockaddr_in){ .sin_family = AF_INET,
+						      .sin_port = htons(port),
+						      .sin_addr.s_addr = gid_to_ipv4(gid) };
+		return sizeof(address->ipv4);
+	}
+	address->ipv6 = (struct sockaddr_in6){ .sin6_family = AF_INET6,
+					       .sin6_port = htons(port),
+					       .sin6_scope_id = interface };
+	memcpy(&address->ipv6.sin6_addr, gid, sizeof(*gid));
+	return sizeof(address->ipv6);
+}
+
+static inline struct uroce_gid
+udp_gid_of(const union udp_address *address)
+{
+	struct uroce_gid gid;
+
+	if (address->any.sa_family == AF_INET)
+		return gid_from_ipv4(address->ipv4.sin_addr.s_addr);
+	memcpy(&gid, &address->ipv6.sin6_addr, sizeof(gid));
+	return gid;
+}
+
+/* socket.c. These return a descriptor, or a negative errno with nothing recorded. */
+int udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
+int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
+
+/* address.c */
+int udp_add_address(struct udp *udp, const struct uroce_gid *gid);
+int udp_add_free_loopback(struct udp *udp);
+int udp_claim(struct link *link, const struct uroce_gid *gid);
+int udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid *destination);
+int udp_join(struct link *link, const struct uroce_gid *group);
+void udp_leave(struct link *link, const struct uroce_gid *group);
+
+/* receive.c */
+uint16_t udp_receive(struct link *link, struct frame *frames, uint16_t max);
+unsigned int udp_descriptors(struct link *link, struct pollfd *fds);
+
+/* send.c */
+uint16_t udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count);
+
+#endif

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From datagrams to packets whose ICRC is good. */
+#include "udp/parts.h"
+#include "wire/opcode.h"
+
+#include <netinet/udp.h>
+
+enum {
+	/* After a long datagram only so many are read at once, so that they stay in cache. */
+	LONG_ARRIVAL = 16384,
+	LONG_ARRIVALS = 2,
+	/* A busy socket lets the others have a turn after so many reads. */
+	LONGEST_STREAK = 8,
+};
+
+static unsigned int
+list_sockets(const struct udp *udp, struct pollfd *fds)
+{
+	const unsigned int count = udp_socket_count(udp);
+
+	for (unsigned int i = 0; i < count; i++)
+		fds[i] = (struct pollfd){ .fd = udp_socket_at(udp, i)->fd, .events = POLLIN };
+	return count;
+}
+
+static bool
+has_more(const struct udp_inbox *inbox)
+{
+	return inbox->rest_length || inbox->next < inbox->count;
+}
+
+unsigned int
+udp_descriptors(struct link *link, struct pollfd *fds)
+{
+	const struct udp *udp = (const struct udp *)link;
+
+	link->needs_round = has_more(&udp->inbox);
+	return list_sockets(udp, fds);
+}
+
+static bool
+read_socket(struct udp *udp)
+{
+	struct udp_inbox *inbox = &udp->inbox;
+	const struct udp_socket *socket = udp_socket_at(udp, inbox->turn);
+	const unsigned int most =
+		inbox->arrivals[0].msg_len >= LONG_ARRIVAL ? LONG_ARRIVALS : UDP_ARRIVALS;
+
+	/* The kernel has changed only those that it filled. */
+	for (unsigned int i = 0; i < inbox->count; i++) {
+		inbox->places[i] = (struct iovec){ inbox->room + (size_t)i * UDP_ARRIVAL_ROOM,
+						   UDP_ARRIVAL_ROOM };
+		inbox->arrivals[i].msg_hdr = (struct msghdr){
+			.msg_name = &inbox->senders[i],
+			.msg_namelen = sizeof(inbox->senders[i]),
+			.msg_iov = &inbox->places[i],
+			.msg_iovlen = 1,
+			.msg_control = &inbox->controls[i],
+			.msg_controllen = sizeof(inbox->controls[i]),
+		};
+	}
+
+	const int count = recvmmsg(socket->fd, inbox->arrivals, most, 0, NULL);
+
+	inbox->count = RTE_MAX(count, 0);
+	inbox->next = 0;
+	inbox->destination = socket->gid;
+	return inbox->count;
+}
+
+/* Mostly one socket has all the traffic, and is read without asking first. */
+static bool
+read_any_socket(struct udp *udp)
+{
+	struct udp_inbox *inbox = &udp->inbox;
+	struct pollfd fds[LINK_SOCKETS];
+
+	if (likely(udp_socket_count(udp) == 1))
+		return read_socket(udp);
+	if (inbox->streak++ < LONGEST_STREAK && read_socket(udp))
+		return true;
+	inbox->streak = 0;
+
+	const unsigned int count = list_sockets(udp, fds);
+
+	if (poll(fds, count, 0) <= 0)
+		return false;
+	do
+		inbox->turn = (inbox->turn + 1) % count;
+	while (!fds[inbox->turn].revents);
+	return read_socket(udp);
+}
+
+struct marks {
+	uint8_t traffic_class, hop_limit;
+};
+
+static struct marks
+read_controls(struct udp_inbox *inbox, struct msghdr *message)
+{
+	struct marks marks = { 0 };
+
+	for (struct cmsghdr *at = CMSG_FIRSTHDR(message); at; at = CMSG_NXTHDR(message, at)) {
+		int value = *CMSG_DATA(at); /* IP_TOS is one byte */
+
+		if (at->cmsg_len == CMSG_LEN(sizeof(value)))
+			memcpy(&value, CMSG_DATA(at), sizeof(value));
+		if (at->cmsg_level == IPPROTO_UDP)
+			inbox->segment_size = value;
+		else if (at->cmsg_type == (at->cmsg_level == IPPROTO_IP ? IP_TOS : IPV6_TCLASS))
+			marks.traffic_class = value;
+		else
+			marks.hop_limit = value;
+	}
+	return marks;
+}
+
+static void
+write_template(struct udp_inbox *inbox, const union udp_address *sender, struct marks marks)
+{
+	const struct frame *frame = &inbox->frame;
+	struct udp_headers *headers = &inbox->template;
+
+	if (frame->is_ipv6) {
+		headers->ipv6 = (struct ipv6_udp){
+			.ip = { .vtc_flow = rte_cpu_to_be_32(
+					6 << 28 | marks.traffic_class << RTE_IPV6_HDR_TC_SHIFT),
+				.proto = IPPROTO_UDP,
+				.hop_limits = marks.hop_limit },
+			.udp = { sender->ipv6.sin6_port, RTE_BE16(ROCE_UDP_PORT), 0, 0 },
+		};
+		memcpy(&headers->ipv6.ip.src_addr, &frame->source, sizeof(frame->source));
+		memcpy(&headers->ipv6.ip.dst_addr, &frame->destination, sizeof(frame->destination));
+		return;
+	}
+	headers->ipv4 = (struct ipv4_udp){
+		.ip = { .version_ihl = RTE_IPV4_VHL_DEF,
+			.type_of_service = marks.traffic_class,
+			.fragment_offset = RTE_BE16(RTE_IPV4_HDR_DF_FLAG),
+			.time_to_live = marks.hop_limit,
+			.next_proto_id = IPPROTO_UDP,
+			.src_addr = gid_to_ipv4(&frame->source),
+			.dst_addr = gid_to_ipv4(&frame->destination) },
+		.udp = { sender->ipv4.sin_port, RTE_BE16(ROCE_UDP_PORT), 0, 0 },
+	};
+}
+
+static void
+begin_arrival(struct udp *udp)
+{
+	struct udp_inbox *inbox = &udp->inbox;
+	const unsigned int index = inbox->next++;
+	const union udp_address *sender = &inbox->senders[index];
+
+	inbox->rest = inbox->places[index].iov_base;
+	inbox->rest_length = inbox->segment_size = inbox->arrivals[index].msg_len;
+	inbox->segment = 0;
+	inbox->frame = (struct frame){ .kind = FRAME_ROCE,
+				       .is_ipv6 = sender->any.sa_family == AF_INET6,
+				       .source = udp_gid_of(sender),
+				       .destination = inbox->destination };
+	write_template(inbox, sender, read_controls(inbox, &inbox->arrivals[index].msg_hdr));
+	if (unlikely(!inbox->rest_length))
+		counter_bump(udp->link.counters, COUNTER_drop_truncated);
+	/* The pipeline has handed our own datagrams to our members already. */
+	if (unlikely(gid_is_multicast(&inbox->destination)) &&
+	    addresses_find(&udp->link.addresses, &inbox->frame.source) >= 0)
+		inbox->rest_length = 0;
+}
+
+/* Returns the size of the IP and UDP headers. */
+static inline size_t
+fit_headers(struct udp_headers *headers, const struct udp_inbox *inbox, uint32_t length)
+{
+	const uint16_t udp_length = sizeof(struct rte_udp_hdr) + length;
+
+	*headers = inbox->template;
+	if (inbox->frame.is_ipv6) {
+		headers->ipv6.ip.payload_len = rte_cpu_to_be_16(udp_length);
+		headers->ipv6.udp.dgram_len = rte_cpu_to_be_16(udp_length);
+		return sizeof(headers->ipv6);
+	}
+	headers->ipv4.ip.total_length = rte_cpu_to_be_16(sizeof(headers->ipv4.ip) + udp_length);
+	headers->ipv4.ip.packet_id = rte_cpu_to_be_16(inbox->segment); /* as another uroce has it */
+	headers->ipv4.udp.dgram_len = rte_cpu_to_be_16(udp_length);
+	return sizeof(headers->ipv4);
+}
+
+static inline enum counter
+take_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *frame)
+{
+	const uint32_t length = RTE_MIN(inbox->rest_length, inbox->segment_size);
+	const size_t ip_and_udp = fit_headers(headers, inbox, length);
+	const uint8_t *packet = inbox->rest;
+
+	inbox->rest += length;
+	inbox->rest_length -= length;
+	inbox->segment++;
+	if (unlikely(length < sizeof(struct bth) + ICRC_SIZE))
+		return COUNTER_drop_truncated;
+	if (unlikely(ip_and_udp + length > ICRC_LONGEST_PACKET))
+		return COUNTER_drop_oversize;
+	*frame = inbox->frame;
+	frame->ip = headers->bytes;
+	frame->body = packet;
+	frame->body_length = length - ICRC_SIZE;
+	memcpy(headers->bytes + ip_and_udp, packet, sizeof(struct bth));
+
+	const uint32_t begun = frame->is_ipv6
+				       ? icrc_begin_ipv6(frame->ip, ip_and_udp + sizeof(struct bth))
+				       : icrc_begin_ipv4(frame->ip, ip_and_udp + sizeof(struct bth));
+	const uint32_t difference = icrc_load(packet + frame->body_length) ^
+				    icrc_extend(begun, packet + sizeof(struct bth),
+						frame->body_length - sizeof(struct bth));
+
+	if (unlikely(difference) && (frame->is_ipv6 || !icrc_find_ipv4_id(&headers->ipv4.ip, difference)))
+		return COUNTER_drop_bad_icrc;
+	/* The application gets to see a datagram's header. */
+	if ((packet[0] & TRANSPORT_MASK) == TRANSPORT_UD && !frame->is_ipv6)
+		headers->ipv4.ip.hdr_checksum = rte_ipv4_cksum(&headers->ipv4.ip);
+	return NO_DROP;
+}
+
+uint16_t
+udp_receive(struct link *link, struct frame *frames, uint16_t max)
+{
+	struct udp *udp = (struct udp *)link;
+	struct udp_inbox *inbox = &udp->inbox;
+	uint16_t good = 0, taken = 0;
+
+	if (!has_more(inbox) && !read_any_socket(udp))
+		return 0;
+	while (taken < max && has_more(inbox)) {
+		if (!inbox->rest_length) {
+			begin_arrival(udp);
+			continue;
+		}
+
+		const enum counter drop = take_packet(inbox, &inbox->headers[good], &frames[good]);
+
+		taken++;
+		if (likely(drop == NO_DROP))
+			good++;
+		else
+			counter_bump(link->counters, drop);
+	}
+	counter_add(link->counters, COUNTER_rx_frames, taken);
+	link->needs_round |= has_more(inbox);
+	return good;
+}

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Sockets that carry RoCEv2. */
+#include "udp/parts.h"
+
+#include <errno.h>
+#include <netinet/udp.h>
+#include <unistd.h>
+
+struct socket_option {
+	int level, name, value;
+};
+
+/* With DF set and no peer, the kernel gives a datagram the ID 0, which the ICRC depends on. */
+static const struct socket_option ipv4_options[] = {
+	{ IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO },
+	{ IPPROTO_IP, IP_TTL, UDP_HOP_LIMIT },
+	{ IPPROTO_IP, IP_MULTICAST_TTL, UDP_HOP_LIMIT },
+	{ IPPROTO_IP, IP_MULTICAST_ALL, false },
+	{ IPPROTO_IP, IP_RECVTOS, true },
+	{ IPPROTO_IP, IP_RECVTTL, true },
+	{ IPPROTO_UDP, UDP_GRO, true },
+	{ 0 },
+};
+
+/* RoCE peers send no UDP checksum. */
+static const struct socket_option ipv6_options[] = {
+	{ IPPROTO_IPV6, IPV6_DONTFRAG, true },
+	{ IPPROTO_IPV6, IPV6_UNICAST_HOPS, UDP_HOP_LIMIT },
+	{ IPPROTO_IPV6, IPV6_MULTICAST_HOPS, UDP_HOP_LIMIT },
+	{ IPPROTO_IPV6, IPV6_RECVTCLASS, true },
+	{ IPPROTO_IPV6, IPV6_RECVHOPLIMIT, true },
+	{ IPPROTO_UDP, UDP_NO_CHECK6_RX, true },
+	{ IPPROTO_UDP, UDP_GRO, true },
+	{ 0 },
+};
+
+static bool
+set_number(int fd, int level, int name, int value)
+{
+	return !setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+static int
+close_if_failed(int fd, bool has_failed)
+{
+	const int error = errno;
+
+	if (has_failed && fd >= 0)
+		close(fd);
+	return has_failed ? -error : fd;
+}
+
+/* Other processes may be in a group too, but an address is one process's alone. */
+static int
+open_bound(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+{
+	const struct socket_option *option = gid_is_ipv4(gid) ? ipv4_options : ipv6_options;
+	union udp_address address;
+	const socklen_t size = udp_address_of(&address, gid, ROCE_UDP_PORT, interface);
+	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	/* The kernel doubles a buffer's size, after cutting it to what the user may have. */
+	bool is_good = fd >= 0 && set_number(fd, SOL_SOCKET, SO_RCVBUF, udp->buffer_size / 2) &&
+		       set_number(fd, SOL_SOCKET, SO_SNDBUF, udp->buffer_size / 2) &&
+		       set_number(fd, SOL_SOCKET, SO_REUSEADDR, gid_is_multicast(gid));
+
+	for (; is_good && option->name; option++)
+		is_good = set_number(fd, option->level, option->name, option->value);
+	return close_if_failed(fd, !is_good || bind(fd, &address.any, size));
+}
+
+int
+udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+{
+	const struct ip_mreqn way = { .imr_ifindex = (int)interface };
+	const int fd = open_bound(udp, gid, interface);
+
+	if (fd < 0)
+		return fd;
+	return close_if_failed(
+		fd, gid_is_ipv4(gid)
+			    ? setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &way, sizeof(way))
+			    : !set_number(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)interface));
+}
+
+int
+udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+{
+	struct group_req request = { .gr_interface = interface };
+	const int fd = open_bound(udp, gid, interface);
+	union udp_address group;
+
+	if (fd < 0)
+		return fd;
+	memcpy(&request.gr_group, &group, udp_address_of(&group, gid, 0, interface));
+	return close_if_failed(fd, setsockopt(fd, gid_is_ipv4(gid) ? IPPROTO_IP : IPPROTO_IPV6,
+					      MCAST_JOIN_GROUP, &request, sizeof(request)));
+}

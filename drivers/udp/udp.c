@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "udp/udp.h"
+
+#include "base/error.h"
+#include "link/pool.h"
+#include "udp/parts.h"
+
+#include <linux/sock_diag.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	/* Twice Linux's long-standing net.core.rmem_max, so what any peer can be counted on to have. */
+	PLAIN_BUFFER = 2 * 212992,
+	/* Asked for by default. More than the window needs, but UD and many peers gain by it. */
+	WANTED_BUFFER = 8 << 20,
+	/* The pipeline keeps a quarter of rx_slots in flight. That many packets fill half a buffer. */
+	BYTES_PER_SLOT = 2176,
+	LARGEST_MTU = 4200,
+};
+
+static uint64_t
+udp_now_ns(struct link *link __rte_unused)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* All zeros if the interface has gone. */
+static struct ifreq
+ask_interface(const struct udp *udp, unsigned long what)
+{
+	struct ifreq request = { 0 };
+
+	memcpy(request.ifr_name, udp->interface, IFNAMSIZ);
+	ioctl(udp->own->fd, what, &request);
+	return request;
+}
+
+static bool
+udp_is_up(struct link *link)
+{
+	return ask_interface((struct udp *)link, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
+}
+
+static uint64_t
+udp_rx_missed(struct link *link)
+{
+	const struct udp *udp = (const struct udp *)link;
+	uint64_t missed = 0;
+
+	for (uint32_t i = 0; i < link->addresses.count; i++) {
+		uint32_t memory[SK_MEMINFO_VARS] = { 0 };
+
+		getsockopt(udp->own[i].fd, SOL_SOCKET, SO_MEMINFO, memory,
+			   &(socklen_t){ sizeof(memory) });
+		missed += memory[SK_MEMINFO_DROPS];
+	}
+	return missed;
+}
+
+static void
+udp_close_sockets(struct link *link)
+{
+	struct udp *udp = (struct udp *)link;
+
+	for (uint32_t i = 0; i < link->addresses.count; i++) {
+		close(udp->own[i].fd);
+		udp->own[i].fd = -1;
+	}
+	while (udp->group_count)
+		close(udp->groups[--udp->group_count].fd);
+}
+
+static void
+udp_close(struct link *link)
+{
+	udp_close_sockets(link);
+	free(link->pool);
+	free(((struct udp *)link)->inbox.room);
+	free(link);
+}
+
+static const struct link_ops udp_ops = {
+	.tx_burst = udp_send,
+	.now_ns = udp_now_ns,
+	.is_up = udp_is_up,
+	.rx_missed = udp_rx_missed,
+	.close = udp_close,
+};
+
+static const struct link_socket_ops socket_ops = {
+	.receive = udp_receive,
+	.descriptors = udp_descriptors,
+	.check_route = udp_check_route,
+	.claim = udp_claim,
+	.join = udp_join,
+	.leave = udp_leave,
+	.close_sockets = udp_close_sockets,
+};
+
+static int
+check_buffer(const struct udp *udp, const struct spec *spec)
+{
+	int granted = 0;
+
+	getsockopt(udp->own->fd, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){ sizeof(granted) });
+	if ((uint32_t)granted >= spec->buffer_size / 2 * 2)
+		return 0;
+	return error_set(EINVAL,
+			 "buffer=%u is more than the %d that the kernel grants; give less, or run "
+			 "`sysctl net.core.rmem_max=%u`",
+			 spec->buffer_size, granted, spec->buffer_size / 2);
+}
+
+/* The smallest MTU counts. The state and the MAC are those of the first address's interface. */
+static int
+read_interfaces(struct udp *udp, const struct spec *spec)
+{
+	struct link *link = &udp->link;
+
+	link->ip_mtu = LARGEST_MTU;
+	for (uint32_t i = link->addresses.count; i--;) {
+		if_indextoname(udp->own[i].interface, udp->interface);
+		link->ip_mtu = RTE_MIN(link->ip_mtu, (uint32_t)ask_interface(udp, SIOCGIFMTU).ifr_mtu);
+	}
+	memcpy(&link->mac, ask_interface(udp, SIOCGIFHWADDR).ifr_hwaddr.sa_data, sizeof(link->mac));
+	if (spec->ip_mtu > link->ip_mtu)
+		return error_set(EINVAL, "mtu=%u is more than uroce can carry on %s; use mtu=%u or less",
+				 spec->ip_mtu, udp->interface, link->ip_mtu);
+	if (spec->ip_mtu)
+		link->ip_mtu = spec->ip_mtu;
+	return 0;
+}
+
+static int
+prepare(struct udp *udp, const struct spec *spec)
+{
+	int error = udp->is_default ? udp_add_free_loopback(udp) : 0;
+
+	for (uint32_t i = 0; i < spec->addresses.count && !error; i++)
+		error = udp_add_address(udp, &spec->addresses.list[i].gid);
+	if (!error)
+		error = read_interfaces(udp, spec);
+	if (!error)
+		error = check_buffer(udp, spec);
+	if (error)
+		return error;
+	udp->link.pool = link_pool_create_plain();
+	udp->inbox.room = aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
+	udp->inbox.count = udp->inbox.next = UDP_ARRIVALS; /* so that the first read sets them all up */
+	return udp->link.pool && udp->inbox.room ? 0 : error_set(ENOMEM, "no memory for packet buffers");
+}
+
+struct link *
+udp_open(const struct spec *spec)
+{
+	struct udp *udp = calloc(1, sizeof(*udp));
+
+	if (!udp)
+		return error_null(ENOMEM, "no memory for a link");
+	udp->link = (struct link){
+		.ops = &udp_ops,
+		.sockets = &socket_ops,
+		.rx_slots = (spec->buffer_size ? spec->buffer_size : PLAIN_BUFFER) / BYTES_PER_SLOT,
+		.max_tx_segments = LINK_CHAIN_SEGMENTS,
+		.numa_node = SOCKET_ID_ANY,
+	};
+	udp->is_default = !spec->addresses.count;
+	udp->can_segment = true;
+	udp->buffer_size = spec->buffer_size ? (int)spec->buffer_size : WANTED_BUFFER;
+
+	const int error = prepare(udp, spec);
+
+	if (!error)
+		return &udp->link;
+	udp_close(&udp->link);
+	errno = -error;
+	return NULL;
+}

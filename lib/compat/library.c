@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct library uroce;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct uroce_device *device;
+static pid_t owner;
+
+void
+library_complain(const char *format, ...)
+{
+	const int error = errno;
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	dprintf(STDERR_FILENO, "uroce: %s\n", text);
+	errno = error;
+}
+
+int
+library_failed(int result)
+{
+	static _Atomic pid_t told;
+
+	if ((result == -EPERM && atomic_exchange(&told, getpid()) != getpid()) || getenv("UROCE_DEBUG"))
+		library_complain("%s", uroce.last_error());
+	return errno = -result;
+}
+
+static bool
+load(void)
+{
+	void *library = dlopen("liburoce.so.0", RTLD_NOW | RTLD_LOCAL);
+	bool is_whole = library;
+
+#define X(name) is_whole = is_whole && (uroce.name = dlsym(library, "uroce_" #name));
+	LIBRARY_CALLS(X)
+#undef X
+	if (!is_whole) {
+		library_complain("%s; install uroce again", dlerror());
+		errno = ELIBACC;
+	}
+	return is_whole;
+}
+
+/* Programs try again for each port or provider, and would repeat the message. */
+static void
+open_device(void)
+{
+	static bool has_complained;
+
+	owner = getpid();
+	device = load() ? uroce.open_device(NULL, NULL) : NULL;
+	if (!device && errno != ELIBACC && !has_complained)
+		library_complain("%s", uroce.last_error());
+	has_complained |= !device;
+}
+
+struct uroce_device *
+library_device(void)
+{
+	pthread_mutex_lock(&lock);
+	if (!device || owner != getpid())
+		open_device();
+
+	struct uroce_device *opened = device;
+
+	pthread_mutex_unlock(&lock);
+	return opened;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* liburoce, which is loaded with the first device so that other processes pay nothing for it. */
+#ifndef UROCE_COMPAT_LIBRARY_H
+#define UROCE_COMPAT_LIBRARY_H
+
+#include <uroce/uroce.h>
+
+#define LIBRARY_CALLS(X) \
+	X(alloc_mw) \
+	X(alloc_pd) \
+	X(async_fd) \
+	X(attach_mcast) \
+	X(bind_mw) \
+	X(close_device) \
+	X(close_xrcd) \
+	X(cm_accept) \
+	X(cm_attach_qp) \
+	X(cm_bind) \
+	X(cm_channel_fd) \
+	X(cm_connect) \
+	X(cm_disconnect) \
+	X(cm_establish) \
+	X(cm_event_str) \
+	X(cm_join) \
+	X(cm_leave) \
+	X(cm_listen) \
+	X(cm_qp_attr) \
+	X(cm_reject) \
+	X(cm_resolve) \
+	X(comp_channel_fd) \
+	X(counter_name) \
+	X(cq_context) \
+	X(create_ah) \
+	X(create_ah_from_wc) \
+	X(create_cm_channel) \
+	X(create_cm_id) \
+	X(create_comp_channel) \
+	X(create_cq) \
+	X(create_qp) \
+	X(create_srq) \
+	X(dealloc_mw) \
+	X(dealloc_pd) \
+	X(dereg_mr) \
+	X(destroy_ah) \
+	X(destroy_cm_channel) \
+	X(destroy_cm_id) \
+	X(destroy_comp_channel) \
+	X(destroy_cq) \
+	X(destroy_qp) \
+	X(destroy_srq) \
+	X(detach_mcast) \
+	X(device_time_ns) \
+	X(event_type_str) \
+	X(get_async_event) \
+	X(get_cm_event) \
+	X(get_cq_event) \
+	X(init_ah_from_wc) \
+	X(last_error) \
+	X(modify_cm_id) \
+	X(modify_qp) \
+	X(modify_srq) \
+	X(mr_lkey) \
+	X(mr_rkey) \
+	X(mw_rkey) \
+	X(open_device) \
+	X(open_xrcd) \
+	X(poll_cq) \
+	X(poll_pipeline) \
+	X(post_recv) \
+	X(post_send) \
+	X(post_srq_recv) \
+	X(qp_context) \
+	X(qp_failure) \
+	X(qp_num) \
+	X(query_cm_id) \
+	X(query_device) \
+	X(query_gid) \
+	X(query_port) \
+	X(query_qp) \
+	X(query_srq) \
+	X(read_counter) \
+	X(reg_mr) \
+	X(reg_mr_iova) \
+	X(req_notify_cq) \
+	X(rereg_mr) \
+	X(resize_cq) \
+	X(srq_context) \
+	X(srq_num) \
+	X(version) \
+	X(wc_status_str)
+
+/* `uroce.post_send` is uroce_post_send(), once library_device() has succeeded. */
+extern struct library {
+#define X(name) __typeof__(uroce_##name) *name;
+	LIBRARY_CALLS(X)
+#undef X
+} uroce;
+
+/*
+ * The one device of this process, which UROCE_DEVICE names. It stays open until the process ends, so
+ * its address does not change; a forked child gets one of its own. On failure says why on stderr,
+ * and returns NULL with errno set.
+ */
+struct uroce_device *library_device(void);
+
+/* Writes one line to stderr. Only for what the user has to mend, and errno cannot say. */
+__attribute__((cold, format(printf, 1, 2))) void library_complain(const char *format, ...);
+
+/*
+ * For a negative result of uroce's: sets errno, and returns it. Tells the user of a use after fork(),
+ * once, and of every failure if UROCE_DEBUG is set.
+ */
+__attribute__((cold)) int library_failed(int result);
+
+#endif

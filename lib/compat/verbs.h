@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the libibverbs half offers the rest. Every verbs object in the process is ours. */
+#ifndef UROCE_COMPAT_VERBS_H
+#define UROCE_COMPAT_VERBS_H
+
+#include "library.h"
+
+#include <infiniband/verbs.h>
+
+#define DEVICE_NAME "uroce0"
+/* Under /dev/infiniband and /sys/class/infiniband_verbs. */
+#define VERBS_NODE_NAME "uverbs_uroce0"
+
+/* On each function that stands in for another library's. All else is hidden. */
+#define INTERPOSED __attribute__((visibility("default")))
+
+struct uroce_device *native_device(const struct ibv_context *context);
+struct uroce_qp *native_qp(const struct ibv_qp *qp);
+
+void ah_attr_to_verbs(struct ibv_ah_attr *to, const struct uroce_ah_attr *from);
+/* The fields that `mask` names. Returns the mask in libibverbs' terms. */
+int qp_attr_to_verbs(struct ibv_qp_attr *to, const struct uroce_qp_attr *from, unsigned int mask);
+
+#endif

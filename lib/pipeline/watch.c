@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The helper listens to the sockets, so that a program which sleeps or spins on memory is served at
+ * once. While the program polls for itself, each packet would wake the helper in vain and take the
+ * program's core, so it naps instead.
+ */
+#include "pipeline/pipeline.h"
+
+#include <sys/eventfd.h>
+
+enum {
+	TRUSTED_STREAK = 8,
+	/* An application whose last round is older than this is no longer polling. */
+	POLLING_NS = 20000,
+	FIRST_NAP_NS = 16000,
+	LAST_NAP_NS = 1000000,
+};
+
+struct helper {
+	struct pipeline *pipeline;
+	uint64_t own_round_ns;
+	uint64_t nap_ns;
+	unsigned int fd_count;
+	struct pollfd fds[1 + LINK_SOCKETS]; /* the bell comes first */
+};
+
+static void
+extend_streak(struct watch *watch)
+{
+	const unsigned int streak = atomic_load_explicit(&watch->streak, memory_order_relaxed);
+
+	if (streak < TRUSTED_STREAK)
+		atomic_compare_exchange_strong(&watch->streak, &(unsigned int){ streak }, streak + 1);
+}
+
+void
+watch_hand_over(struct pipeline *pipeline, bool has_received)
+{
+	struct watch *watch = &pipeline->watch;
+
+	if (has_received)
+		extend_streak(watch);
+	if (watch->wake_ns &&
+	    (watch->streak == TRUSTED_STREAK || pipeline_rest_until_ns(pipeline) < watch->wake_ns)) {
+		watch->wake_ns = 0;
+		eventfd_write(watch->bell, 1);
+	}
+}
+
+/* With nap(): it sees the streak end, or we see it napping. */
+void
+watch_expect_sleep(struct pipeline *pipeline)
+{
+	struct watch *watch = &pipeline->watch;
+
+	watch->streak = 0;
+	if (watch->is_napping && atomic_exchange(&watch->is_napping, false))
+		eventfd_write(watch->bell, 1);
+}
+
+static void
+sleep_on(struct helper *helper, unsigned int fd_count, uint64_t time_ns)
+{
+	const struct timespec time = { .tv_nsec = (long)time_ns }; /* the port check keeps it short */
+	eventfd_t rings;
+
+	if (ppoll(helper->fds, fd_count, &time, NULL) > 0 && helper->fds[0].revents)
+		eventfd_read(helper->fds[0].fd, &rings);
+}
+
+static uint64_t
+next_nap_ns(struct helper *helper)
+{
+	const uint64_t nap_ns = helper->nap_ns;
+
+	helper->nap_ns = RTE_MIN(nap_ns * 2, (uint64_t)LAST_NAP_NS);
+	return nap_ns;
+}
+
+static void
+nap(struct helper *helper, bool is_for_streak)
+{
+	struct watch *watch = &helper->pipeline->watch;
+
+	watch->is_napping = true;
+	if (!is_for_streak || watch->streak == TRUSTED_STREAK)
+		sleep_on(helper, 1, next_nap_ns(helper));
+	watch->is_napping = false;
+}
+
+/* One whose last round brought it something may have left to deal with that. */
+static bool
+is_application_polling(const struct helper *helper, bool counts_busy_rounds)
+{
+	struct pipeline *pipeline = helper->pipeline;
+	const uint64_t round_ns = pipeline->last_round_ns;
+
+	return round_ns != helper->own_round_ns &&
+	       (counts_busy_rounds || round_ns != pipeline->last_traffic_ns) &&
+	       (int64_t)(pipeline->link->ops->now_ns(pipeline->link) - round_ns) < POLLING_NS;
+}
+
+/* With the token, which it gives back. */
+static void
+serve_and_listen(struct helper *helper)
+{
+	struct pipeline *pipeline = helper->pipeline;
+	struct watch *watch = &pipeline->watch;
+	const bool is_preempting = is_application_polling(helper, false);
+
+	pipeline->is_helper_round = true;
+
+	const int moved = pipeline_round(pipeline);
+
+	pipeline->is_helper_round = false;
+	helper->own_round_ns = pipeline->net.now_ns;
+	pipeline_serve_call(pipeline);
+	if (!is_preempting)
+		watch->streak = 0;
+	else if (pipeline->arrived)
+		extend_streak(watch);
+	helper->fd_count = 1 + pipeline->link->sockets->descriptors(pipeline->link, helper->fds + 1);
+
+	const uint64_t now_ns = pipeline->net.now_ns, wake_ns = pipeline_rest_until_ns(pipeline);
+	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK;
+
+	watch->wake_ns = listens ? wake_ns : 0;
+	if (moved || listens)
+		helper->nap_ns = FIRST_NAP_NS;
+	if (pipeline_release_token(pipeline))
+		return;
+	if (listens)
+		sleep_on(helper, helper->fd_count, wake_ns - now_ns);
+	else if (!moved) /* and yet there is work: the link is full, or a disk is busy */
+		sleep_on(helper, helper->fd_count, next_nap_ns(helper));
+}
+
+void *
+watch_run(void *argument)
+{
+	struct pipeline *pipeline = argument;
+	struct helper helper = { .pipeline = pipeline,
+				 .nap_ns = FIRST_NAP_NS,
+				 .fds = { { .fd = pipeline->watch.bell, .events = POLLIN } } };
+
+	while (!pipeline->stopping) {
+		if (pipeline->watch.streak == TRUSTED_STREAK && is_application_polling(&helper, true))
+			nap(&helper, true);
+		else if (pipeline_take_token(pipeline))
+			serve_and_listen(&helper);
+		else
+			nap(&helper, false);
+	}
+	return NULL;
+}
