@@ -36,7 +36,8 @@ library_failed(int result)
 {
 	static _Atomic pid_t told;
 
-	if ((result == -EPERM && atomic_exchange(&told, getpid()) != getpid()) || getenv("UROCE_DEBUG"))
+	if ((result == -EPERM && atomic_exchange(&told, getpid()) != getpid()) ||
+	    getenv("UROCE_DEBUG"))
 		library_complain("%s", uroce.last_error());
 	return errno = -result;
 }
@@ -81,4 +82,10 @@ library_device(void)
 
 	pthread_mutex_unlock(&lock);
 	return opened;
+}
+
+struct uroce_device *
+library_opened_device(void)
+{
+	return device && owner == getpid() ? device : NULL;
 }

@@ -97,18 +97,20 @@ extern struct library {
 } uroce;
 
 /*
- * The one device of this process, which UROCE_DEVICE names. It stays open until the process ends, so
- * its address does not change; a forked child gets one of its own. On failure says why on stderr,
- * and returns NULL with errno set.
+ * The one device of this process, which UROCE_DEVICE names. It stays open until the process ends,
+ * so its address does not change; a forked child gets one of its own. On failure says why on
+ * stderr, and returns NULL with errno set.
  */
 struct uroce_device *library_device(void);
+/* The same if this process has opened it, or else NULL. Takes no lock. */
+struct uroce_device *library_opened_device(void);
 
 /* Writes one line to stderr. Only for what the user has to mend, and errno cannot say. */
 __attribute__((cold, format(printf, 1, 2))) void library_complain(const char *format, ...);
 
 /*
- * For a negative result of uroce's: sets errno, and returns it. Tells the user of a use after fork(),
- * once, and of every failure if UROCE_DEBUG is set.
+ * For a negative result of uroce's: sets errno, and returns it. Tells the user of a use after
+ * fork(), once, and of every failure if UROCE_DEBUG is set.
  */
 __attribute__((cold)) int library_failed(int result);
 

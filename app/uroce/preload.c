@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "preload.h"
+
+#include "command.h"
+
+#include <err.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COMPAT "liburoce-compat.so"
+/* Both from the folder of this binary. */
+#define INSTALLED "../" UROCE_LIBDIR "/uroce/" COMPAT
+#define IN_BUILD_TREE "../../lib/compat/" COMPAT
+/* What the dynamic linker splits LD_PRELOAD at. There is no way to escape them. */
+#define SEPARATORS " :"
+
+static bool
+resolve(const char *folder, const char *relative, char path[PATH_MAX])
+{
+	char joined[2 * PATH_MAX];
+
+	snprintf(joined, sizeof(joined), "%s/%s", folder, relative);
+	return realpath(joined, path) && !access(path, R_OK);
+}
+
+static void
+find_compat(char path[PATH_MAX])
+{
+	char self[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", self))
+		err(STATUS_OUR_FAILURE, "is /proc mounted? /proc/self/exe");
+
+	const char *folder = dirname(self);
+
+	if (!resolve(folder, INSTALLED, path) && !resolve(folder, IN_BUILD_TREE, path))
+		errx(STATUS_OUR_FAILURE,
+		     "cannot read %s/" INSTALLED "; install uroce again, and link to this program "
+		     "instead of copying it",
+		     folder);
+	if (strpbrk(path, SEPARATORS))
+		errx(STATUS_OUR_FAILURE,
+		     "LD_PRELOAD cannot hold '%s'; move uroce to a path without spaces or colons",
+		     path);
+}
+
+static bool
+is_listed(const char *list, const char *path)
+{
+	while (*list) {
+		const size_t length = strcspn(list, SEPARATORS);
+
+		if (length == strlen(path) && !strncmp(list, path, length))
+			return true;
+		list += length + strspn(list + length, SEPARATORS);
+	}
+	return false;
+}
+
+/* Ours goes last: sanitizers and tracers have to come before what they watch. */
+void
+preload_compat(void)
+{
+	const char *others = getenv("LD_PRELOAD") ?: "";
+	char path[PATH_MAX], *list;
+
+	find_compat(path);
+	if (is_listed(others, path))
+		return;
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", path) < 0 ||
+	    setenv("LD_PRELOAD", list, true))
+		err(STATUS_OUR_FAILURE, "cannot set LD_PRELOAD");
+	free(list);
+}
