@@ -3,7 +3,7 @@
 
 import os
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ from harness.endpoint import Endpoint
 from harness.hugepages import Hugepages
 from harness.network import Network
 from harness.process import Host
+from harness.user import Stage, User
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +41,24 @@ def network(tmp_path):
     """Makes namespaces, which run commands as `host` does. Skips without root."""
     with closing(Network(tmp_path / "network")) as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def stage(build):
+    """`uroce` and its libraries, where any user can read them."""
+    with closing(Stage(build)) as made:
+        yield made
+
+
+@pytest.fixture
+def user_in(stage, network, tmp_path_factory):
+    """Makes a User in a namespace of `network`. With as_root=True, it keeps its privileges."""
+    with ExitStack() as users:
+        def make(namespace, as_root=False):
+            return users.enter_context(closing(User(
+                stage, tmp_path_factory.mktemp("user") / "logs",
+                ["nsenter", f"--target={namespace.pid}", "--net"], as_root)))
+        yield make
 
 
 @pytest.fixture
