@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What all ids of a process share, from the first call to the exit. */
+#include "cm_parts.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static struct cm_process *_Atomic current;
+static _Thread_local int cancel_state;
+
+void
+cm_lock(void)
+{
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&mail_lock);
+}
+
+int
+cm_unlock(int result)
+{
+	pthread_mutex_unlock(&mail_lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	return result;
+}
+
+/* In a child uroce refuses any call on the parent's channel, and gives the words for it. */
+int
+cm_check_process(const struct cm_process *process)
+{
+	struct uroce_cm_event event = { .size = sizeof(event) };
+
+	if (process->pid == getpid())
+		return 0;
+	return cm_checked(uroce.get_cm_event(process->native, 0, &event));
+}
+
+struct cm_id *
+cm_enter(struct rdma_cm_id *rdma)
+{
+	struct cm_id *id = cm_id_of(rdma);
+
+	if (cm_check_process(id->process))
+		return NULL;
+	cm_lock();
+	if (id->native)
+		return id;
+	cm_unlock(cm_fail(EBADF));
+	return NULL;
+}
+
+static struct ibv_context *
+open_verbs(void)
+{
+	struct ibv_device **list = ibv_get_device_list(NULL);
+
+	if (!list)
+		return NULL;
+
+	struct ibv_context *verbs = ibv_open_device(list[0]);
+
+	ibv_free_device_list(list);
+	return verbs;
+}
+
+static void
+sort_current(void)
+{
+	cm_sort(current);
+}
+
+static void
+describe_device(struct cm_process *process)
+{
+	struct uroce_device_attr limits = { .size = sizeof(limits) };
+	struct uroce_gid first;
+
+	process->device = native_device(process->verbs);
+	uroce.query_device(process->device, &limits);
+	uroce.query_gid(process->device, 0, &first);
+	process->max_depth = (uint8_t)limits.max_qp_rd_atom;
+	process->is_on_loopback = cm_is_loopback(&first);
+}
+
+/* No event can come, and so none is sorted, before the result has become `current`. */
+static struct cm_process *
+start(void)
+{
+	struct cm_process *process = calloc(1, sizeof(*process));
+
+	if (!process)
+		return NULL;
+	process->pid = getpid();
+	process->verbs = open_verbs();
+	if (!process->verbs)
+		goto free_process;
+	describe_device(process);
+	process->pd = ibv_alloc_pd(process->verbs);
+	if (!process->pd)
+		goto close_verbs;
+	process->native = uroce.create_cm_channel();
+	if (!process->native)
+		goto free_pd;
+	if (!mail_watch(uroce.cm_channel_fd(process->native), sort_current))
+		return process;
+	uroce.destroy_cm_channel(process->native);
+free_pd:
+	ibv_dealloc_pd(process->pd);
+close_verbs:
+	ibv_close_device(process->verbs);
+free_process:
+	free(process);
+	return NULL;
+}
+
+struct cm_process *
+cm_process(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct cm_process *process = current;
+
+	if (process && process->pid == getpid())
+		return process;
+	pthread_mutex_lock(&lock);
+	if (current == process)
+		current = start();
+	process = current;
+	pthread_mutex_unlock(&lock);
+	return process;
+}
+
+/* Linux tells the peers when a process ends. exit() in a signal handler may find the lock held. */
+__attribute__((destructor)) static void
+close_ids_at_exit(void)
+{
+	struct cm_process *process = current;
+	struct timespec limit;
+
+	if (!process || process->pid != getpid())
+		return;
+	clock_gettime(CLOCK_REALTIME, &limit);
+	limit.tv_sec++;
+	if (pthread_mutex_timedlock(&mail_lock, &limit))
+		return;
+	while (!LIST_EMPTY(&process->ids))
+		cm_close_id(LIST_FIRST(&process->ids));
+	pthread_mutex_unlock(&mail_lock);
+}
+
+INTERPOSED struct ibv_context **
+rdma_get_devices(int *num_devices)
+{
+	const struct cm_process *process = cm_process();
+	struct ibv_context **list = process ? calloc(2, sizeof(*list)) : NULL;
+
+	if (list)
+		list[0] = process->verbs;
+	if (num_devices)
+		*num_devices = list ? 1 : 0;
+	return list;
+}
+
+INTERPOSED void
+rdma_free_devices(struct ibv_context **list)
+{
+	free(list);
+}
