@@ -1,4 +1,5 @@
-compat_sources = files('library.c', 'mailbox.c', 'report.c')
+compat_sources = files('files_calls.c', 'files_folders.c', 'files_interface.c', 'files_tree.c',
+	'library.c', 'mailbox.c', 'report.c')
 
 # Only rdma-core's headers are used: this stands in for its libraries, and loads liburoce itself.
 rdma_headers = [dependency('libibverbs').partial_dependency(compile_args: true),

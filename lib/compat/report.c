@@ -1,30 +1,52 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* `uroce run --counters`: a line of JSON from each process that opened the device, as it exits. */
-#include "library.h"
+/*
+ * `uroce run --counters`: a line of JSON from each process that opened the device, as it exits.
+ * That may be in a signal handler, so nothing here allocates or locks.
+ */
+#include "verbs.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* Has room for every counter. With one write(), the lines of several processes cannot mix. */
+static char line[16384];
+
+__attribute__((format(printf, 1, 2))) static void
+add(const char *format, ...)
+{
+	const size_t used = strlen(line);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line + used, sizeof(line) - used, format, arguments);
+	va_end(arguments);
+}
 
 /* A name need not be UTF-8, so each byte beyond ASCII stands for the character of that number. */
 static void
-print_string(FILE *to, const char *text)
+add_program(void)
 {
-	fputc('"', to);
-	for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
-		if (*byte < ' ' || *byte > '~' || *byte == '"' || *byte == '\\')
-			fprintf(to, "\\u%04x", *byte);
+	const unsigned char *name = (const unsigned char *)program_invocation_short_name;
+
+	for (int i = 0; i < NAME_MAX && name[i]; i++)
+		if (name[i] < ' ' || name[i] > '~' || name[i] == '"' || name[i] == '\\')
+			add("\\u%04x", name[i]);
 		else
-			fputc(*byte, to);
-	fputc('"', to);
+			add("%c", name[i]);
 }
 
 static void
-print_address(FILE *to, struct uroce_device *device)
+add_address(struct uroce_device *device)
 {
 	union {
 		struct uroce_gid gid;
@@ -34,48 +56,54 @@ print_address(FILE *to, struct uroce_device *device)
 
 	uroce.query_gid(device, 0, &address.gid);
 	if (IN6_IS_ADDR_V4MAPPED(&address.ip))
-		inet_ntop(AF_INET, &address.ip.s6_addr32[3], text, sizeof(text));
+		add("%s", inet_ntop(AF_INET, &address.ip.s6_addr32[3], text, sizeof(text)));
 	else
-		inet_ntop(AF_INET6, &address.ip, text, sizeof(text));
-	print_string(to, text);
+		add("%s", inet_ntop(AF_INET6, &address.ip, text, sizeof(text)));
 }
 
 static void
-print_report(FILE *to, struct uroce_device *device)
+compose(struct uroce_device *device)
 {
 	const char *separator = "", *name;
 	uint64_t value;
 
-	fprintf(to, "{\"pid\": %d, \"program\": ", getpid());
-	print_string(to, program_invocation_short_name);
-	fputs(", \"address\": ", to);
-	print_address(to, device);
-	fputs(", \"counters\": {", to);
+	*line = '\0';
+	add("{\"pid\": %d, \"program\": \"", getpid());
+	add_program();
+	add("\", \"address\": \"");
+	add_address(device);
+	add("\", \"counters\": {");
 	for (uint32_t i = 0; (name = uroce.counter_name(i)); i++)
 		if (!uroce.read_counter(device, name, &value) && value) {
-			fprintf(to, "%s\"%s\": %" PRIu64, separator, name, value);
+			add("%s\"%s\": %" PRIu64, separator, name, value);
 			separator = ", ";
 		}
-	fputs("}}\n", to);
+	add("}}\n");
 }
 
 __attribute__((destructor)) static void
 report_counters(void)
 {
-	/* Holds the whole line: with one write(), those of several processes cannot mix. */
-	static char buffer[16384];
+	static _Atomic pid_t reported;
 	struct uroce_device *device = library_opened_device();
 	const char *path = device ? secure_getenv("UROCE_COUNTERS") : NULL;
 
-	if (!path)
+	if (!path || atomic_exchange(&reported, getpid()) == getpid())
 		return;
+	compose(device);
 
-	FILE *file = fopen(path, "ae");
+	const int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 
-	if (file) {
-		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-		print_report(file, device);
-	}
-	if (!file || fclose(file))
+	if (fd < 0 || write(fd, line, strlen(line)) < 0)
 		library_complain("cannot add the counters to %s: %s", path, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+}
+
+/* Runs no destructors, and is how forked workers end: fio's and Python's, for example. */
+INTERPOSED void
+_exit(int status)
+{
+	report_counters();
+	_Exit(status);
 }
