@@ -1,2 +1,5 @@
 # Programs that know nothing of uroce: they link rdma-core.
 ibverbs = dependency('libibverbs')
+
+executable('bystander', 'bystander.c', dependencies: ibverbs)
+executable('allreduce', 'allreduce.c', dependencies: dependency('ompi-c', include_type: 'system'))
