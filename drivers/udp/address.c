@@ -39,7 +39,8 @@ find_interface(const struct uroce_gid *gid)
 	unsigned int index = 0;
 
 	if (getifaddrs(&entries))
-		return error_set(errno, "cannot list this machine's addresses: %s", strerror(errno));
+		return error_set(errno, "cannot list this machine's addresses: %s",
+				 strerror(errno));
 	for (const struct ifaddrs *entry = entries; entry && !index; entry = entry->ifa_next)
 		if (has_address(entry, gid))
 			index = if_nametoindex(entry->ifa_name);
@@ -47,7 +48,8 @@ find_interface(const struct uroce_gid *gid)
 	if (index)
 		return (int)index;
 	if (is_loopback(gid))
-		return error_set(EADDRNOTAVAIL, "there is no loopback network; run `ip link set lo up`");
+		return error_set(EADDRNOTAVAIL,
+				 "there is no loopback network; run `ip link set lo up`");
 	return error_set(EADDRNOTAVAIL,
 			 "%s is not an address of this machine; give one that `ip address` lists",
 			 gid_format(gid).text);
@@ -59,10 +61,11 @@ keep_socket(struct udp *udp, const struct udp_socket *socket)
 	struct addresses *ours = &udp->link.addresses;
 
 	if (socket->fd == -EADDRINUSE)
-		return error_set(EADDRINUSE,
-				 "UDP port %d of %s is in use, by another uroce process or by Soft-RoCE; "
-				 "end that, or give each process its own address (`ss -ulpn` shows who)",
-				 ROCE_UDP_PORT, gid_format(&socket->gid).text);
+		return error_set(
+			EADDRINUSE,
+			"UDP port %d of %s is in use, by another uroce process or by Soft-RoCE; "
+			"end that, or give each process its own address (`ss -ulpn` shows who)",
+			ROCE_UDP_PORT, gid_format(&socket->gid).text);
 	if (socket->fd < 0)
 		return error_set(-socket->fd, "cannot open a UDP socket on %s: %s",
 				 gid_format(&socket->gid).text, strerror(-socket->fd));
@@ -81,8 +84,8 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 
 	if (interface < 0)
 		return interface;
-	return keep_socket(udp,
-			   &(struct udp_socket){ udp_bind_own(udp, gid, interface), *gid, interface });
+	return keep_socket(
+		udp, &(struct udp_socket){ udp_bind_own(udp, gid, interface), *gid, interface });
 }
 
 /* 127.0.0.1 is left for a listener to claim. */
@@ -108,9 +111,10 @@ udp_claim(struct link *link, const struct uroce_gid *gid)
 	struct udp *udp = (struct udp *)link;
 
 	if (!udp->is_default || !gid_is_unicast(gid))
-		return error_set(EADDRNOTAVAIL,
-				 "%s is not an address of the device; add it to the SPEC with addr=",
-				 gid_format(gid).text);
+		return error_set(
+			EADDRNOTAVAIL,
+			"%s is not an address of the device; add it to the SPEC with addr=",
+			gid_format(gid).text);
 	if (link->addresses.count == MAX_ADDRESSES)
 		return error_set(EADDRNOTAVAIL, "the device has %d addresses, and takes no more",
 				 MAX_ADDRESSES);
@@ -135,12 +139,13 @@ udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid
 	if (fd < 0)
 		return error_set(errno, "no socket to look up a route with: %s", strerror(errno));
 	if (bind(fd, &from.any, size) || connect(fd, &to.any, size))
-		error = error_set(ENETUNREACH, "there is no route from %s to %s; %s",
-				  gid_format(&own->gid).text, gid_format(destination).text,
-				  is_loopback(&own->gid)
-					  ? "for a peer on another machine, use the device udp,addr=ADDRESS "
-					    "with an address of this one"
-					  : "see `ip route`");
+		error = error_set(
+			ENETUNREACH, "there is no route from %s to %s; %s",
+			gid_format(&own->gid).text, gid_format(destination).text,
+			is_loopback(&own->gid)
+				? "for a peer on another machine, use the device udp,addr=ADDRESS "
+				  "with an address of this one"
+				: "see `ip route`");
 	close(fd);
 	return error;
 }
@@ -149,7 +154,8 @@ int
 udp_join(struct link *link, const struct uroce_gid *group)
 {
 	struct udp *udp = (struct udp *)link;
-	const unsigned int interface = udp->own[addresses_first_like(&link->addresses, group)].interface;
+	const unsigned int interface =
+		udp->own[addresses_first_like(&link->addresses, group)].interface;
 	const int fd = udp_bind_group(udp, group, interface);
 
 	if (fd < 0)

@@ -12,7 +12,8 @@
 
 enum {
 	UDP_HOP_LIMIT = 64,
-	/* Datagrams that one system call takes in, each perhaps many packets that GRO has joined. */
+	/* Datagrams that one system call takes in, each perhaps many packets that GRO has joined.
+	 */
 	UDP_ARRIVALS = 16,
 	UDP_ARRIVAL_ROOM = 1 << 16,
 };
@@ -72,7 +73,8 @@ struct udp {
 	bool can_segment;
 	int buffer_size;
 	char interface[IFNAMSIZ];
-	/* In the order of the link's addresses. They stay until the end, so any thread may read them. */
+	/* In the order of the link's addresses. They stay until the end, so any thread may read
+	 * them. */
 	struct udp_socket own[MAX_ADDRESSES];
 	struct udp_socket groups[LINK_SOCKET_GROUPS];
 	unsigned int group_count;

@@ -206,14 +206,15 @@ take_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *
 	frame->body_length = length - ICRC_SIZE;
 	memcpy(headers->bytes + ip_and_udp, packet, sizeof(struct bth));
 
-	const uint32_t begun = frame->is_ipv6
-				       ? icrc_begin_ipv6(frame->ip, ip_and_udp + sizeof(struct bth))
-				       : icrc_begin_ipv4(frame->ip, ip_and_udp + sizeof(struct bth));
+	const uint32_t begun =
+		frame->is_ipv6 ? icrc_begin_ipv6(frame->ip, ip_and_udp + sizeof(struct bth))
+			       : icrc_begin_ipv4(frame->ip, ip_and_udp + sizeof(struct bth));
 	const uint32_t difference = icrc_load(packet + frame->body_length) ^
 				    icrc_extend(begun, packet + sizeof(struct bth),
 						frame->body_length - sizeof(struct bth));
 
-	if (unlikely(difference) && (frame->is_ipv6 || !icrc_find_ipv4_id(&headers->ipv4.ip, difference)))
+	if (unlikely(difference) &&
+	    (frame->is_ipv6 || !icrc_find_ipv4_id(&headers->ipv4.ip, difference)))
 		return COUNTER_drop_bad_icrc;
 	/* The application gets to see a datagram's header. */
 	if ((packet[0] & TRANSPORT_MASK) == TRANSPORT_UD && !frame->is_ipv6)

@@ -10,7 +10,8 @@ enum {
 	/* The kernel's limits for one send with UDP_SEGMENT. */
 	MOST_SEGMENTS = 64,
 	MOST_BYTES = UINT16_MAX - sizeof(struct ipv6_udp),
-	/* With UDP_SEGMENT a lone packet this long goes into pages, and takes less of the peer's buffer. */
+	/* With UDP_SEGMENT a lone packet this long goes into pages, and takes less of the peer's
+	 * buffer. */
 	PAGED_SIZE = 2048,
 };
 
@@ -72,7 +73,8 @@ add_packet(struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
 {
 	uint8_t *ip = ip_header(frame);
 	uint32_t skip = headers_size(frame);
-	const size_t length = frame->data_len - sizeof(struct rte_ether_hdr) - (frame->next ? 0 : ICRC_SIZE);
+	const size_t length =
+		frame->data_len - sizeof(struct rte_ether_hdr) - (frame->next ? 0 : ICRC_SIZE);
 	struct rte_mbuf *part = frame;
 	uint32_t crc;
 
@@ -83,9 +85,9 @@ add_packet(struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
 		crc = icrc_begin_ipv4(ip, length);
 	}
 	for (;; skip = 0) {
-		batch->pieces[batch->piece_count++] = (struct iovec){
-			rte_pktmbuf_mtod_offset(part, void *, skip), part->data_len - skip
-		};
+		batch->pieces[batch->piece_count++] =
+			(struct iovec){ rte_pktmbuf_mtod_offset(part, void *, skip),
+					part->data_len - skip };
 		if (!part->next)
 			break;
 		part = part->next;
@@ -101,7 +103,9 @@ add_control(struct msghdr *message, int level, int type, const void *value, size
 	struct cmsghdr *control =
 		(struct cmsghdr *)((uint8_t *)message->msg_control + message->msg_controllen);
 
-	*control = (struct cmsghdr){ .cmsg_len = CMSG_LEN(size), .cmsg_level = level, .cmsg_type = type };
+	*control = (struct cmsghdr){ .cmsg_len = CMSG_LEN(size),
+				     .cmsg_level = level,
+				     .cmsg_type = type };
 	memcpy(CMSG_DATA(control), value, size);
 	message->msg_controllen += CMSG_SPACE(size);
 }
@@ -166,7 +170,8 @@ fill_batch(const struct udp *udp, struct batch *batch, struct rte_mbuf **frames,
 		const struct flow flow = flow_of(frames[at]);
 
 		if (!at)
-			batch->socket = &udp->own[addresses_find(&udp->link.addresses, &flow.source)];
+			batch->socket =
+				&udp->own[addresses_find(&udp->link.addresses, &flow.source)];
 		else if (!gid_equal(&flow.source, &batch->socket->gid))
 			return;
 		at += add_datagram(udp, batch, &flow, frames + at, count - at);
@@ -183,13 +188,15 @@ send_batch(struct udp *udp, struct batch *batch)
 		int sent = sendmmsg(batch->socket->fd, batch->datagrams + at, batch->count - at, 0);
 
 		if (unlikely(sent < 0)) {
-			/* Before Linux 6.11, an interface without checksum offload cannot segment. */
+			/* Before Linux 6.11, an interface without checksum offload cannot segment.
+			 */
 			const bool must_not_segment = errno == EIO && udp->can_segment;
 
 			udp->can_segment &= !must_not_segment;
 			if (errno == EAGAIN || must_not_segment)
 				break;
-			counter_add(udp->link.counters, COUNTER_drop_link_refused, batch->frames[at]);
+			counter_add(udp->link.counters, COUNTER_drop_link_refused,
+				    batch->frames[at]);
 			sent = 1;
 		}
 		while (sent--)

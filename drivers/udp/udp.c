@@ -12,11 +12,13 @@
 #include <unistd.h>
 
 enum {
-	/* Twice Linux's long-standing net.core.rmem_max, so what any peer can be counted on to have. */
+	/* Twice Linux's long-standing net.core.rmem_max, so what any peer can be counted on to
+	 * have. */
 	PLAIN_BUFFER = 2 * 212992,
 	/* Asked for by default. More than the window needs, but UD and many peers gain by it. */
 	WANTED_BUFFER = 8 << 20,
-	/* The pipeline keeps a quarter of rx_slots in flight. That many packets fill half a buffer. */
+	/* The pipeline keeps a quarter of rx_slots in flight. That many packets fill half a buffer.
+	 */
 	BYTES_PER_SLOT = 2176,
 	LARGEST_MTU = 4200,
 };
@@ -126,11 +128,13 @@ read_interfaces(struct udp *udp, const struct spec *spec)
 	link->ip_mtu = LARGEST_MTU;
 	for (uint32_t i = link->addresses.count; i--;) {
 		if_indextoname(udp->own[i].interface, udp->interface);
-		link->ip_mtu = RTE_MIN(link->ip_mtu, (uint32_t)ask_interface(udp, SIOCGIFMTU).ifr_mtu);
+		link->ip_mtu =
+			RTE_MIN(link->ip_mtu, (uint32_t)ask_interface(udp, SIOCGIFMTU).ifr_mtu);
 	}
 	memcpy(&link->mac, ask_interface(udp, SIOCGIFHWADDR).ifr_hwaddr.sa_data, sizeof(link->mac));
 	if (spec->ip_mtu > link->ip_mtu)
-		return error_set(EINVAL, "mtu=%u is more than uroce can carry on %s; use mtu=%u or less",
+		return error_set(EINVAL,
+				 "mtu=%u is more than uroce can carry on %s; use mtu=%u or less",
 				 spec->ip_mtu, udp->interface, link->ip_mtu);
 	if (spec->ip_mtu)
 		link->ip_mtu = spec->ip_mtu;
@@ -151,9 +155,13 @@ prepare(struct udp *udp, const struct spec *spec)
 	if (error)
 		return error;
 	udp->link.pool = link_pool_create_plain();
-	udp->inbox.room = aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
-	udp->inbox.count = udp->inbox.next = UDP_ARRIVALS; /* so that the first read sets them all up */
-	return udp->link.pool && udp->inbox.room ? 0 : error_set(ENOMEM, "no memory for packet buffers");
+	udp->inbox.room =
+		aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
+	udp->inbox.count = udp->inbox.next =
+		UDP_ARRIVALS; /* so that the first read sets them all up */
+	return udp->link.pool && udp->inbox.room
+		       ? 0
+		       : error_set(ENOMEM, "no memory for packet buffers");
 }
 
 struct link *

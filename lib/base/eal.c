@@ -120,8 +120,9 @@ eal_start(void)
 	if (!failure && !rte_lcore_count())
 		error = start();
 	else if (start_depth >= 0 && start_depth != (int)fork_depth)
-		error = error_set(EPERM, "DPDK was started before fork(), and stays the parent's; fork "
-					 "first, or use the udp link");
+		error = error_set(EPERM,
+				  "DPDK was started before fork(), and stays the parent's; fork "
+				  "first, or use the udp link");
 	if (failure)
 		error = error_set(failure, "%s", failure_reason);
 	pthread_mutex_unlock(&lock);

@@ -83,10 +83,11 @@ set_link(struct spec *spec, const char *name)
 			return 0;
 		}
 	}
-	return error_set(EINVAL,
-			 "'%.64s' is no link; begin the SPEC with udp, memif, af_packet, af_xdp, pci or "
-			 "vdev, as in " AF_PACKET_EXAMPLE,
-			 name);
+	return error_set(
+		EINVAL,
+		"'%.64s' is no link; begin the SPEC with udp, memif, af_packet, af_xdp, pci or "
+		"vdev, as in " AF_PACKET_EXAMPLE,
+		name);
 }
 
 static int
@@ -161,9 +162,11 @@ apply(struct spec *spec, const struct setting *setting)
 	if (spec->link == SPEC_VDEV)
 		return spec_add_driver_arg(spec, setting->key, setting->value);
 	if (spec->link == SPEC_UDP)
-		return error_set(EINVAL,
-				 "udp has no key '%.64s'; use addr, mtu, buffer, pipelines, cores or mode, "
-				 "and leave routes and VLANs to the kernel", setting->key);
+		return error_set(
+			EINVAL,
+			"udp has no key '%.64s'; use addr, mtu, buffer, pipelines, cores or mode, "
+			"and leave routes and VLANs to the kernel",
+			setting->key);
 	if (spec->link == SPEC_BORROWED)
 		return error_set(EINVAL, "%s has no key '%.64s'; use addr, gateway, mtu or vlan",
 				 links[spec->link].name, setting->key);

@@ -33,12 +33,13 @@ struct spec {
 	struct addresses addresses; /* none: the interface's, or for udp a free one */
 	uint32_t ip_mtu;	    /* 0: the link's own */
 	uint16_t vlan_id;	    /* 0: untagged */
-	uint32_t buffer_size; /* udp; 0: what any peer has */
+	uint32_t buffer_size;	    /* udp; 0: what any peer has */
 	uint32_t pipelines;
 	cpu_set_t cores; /* empty: wherever the opening thread may run */
 };
 
-/* NULL or blank text means UROCE_DEVICE, or else `udp`. Returns 0, or a negative errno with the reason recorded.
+/* NULL or blank text means UROCE_DEVICE, or else `udp`. Returns 0, or a negative errno with the
+ * reason recorded.
  */
 int spec_parse(const char *text, struct spec *spec);
 

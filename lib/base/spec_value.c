@@ -227,7 +227,8 @@ spec_set_buffer(struct spec *spec, char *value)
 	uint64_t size;
 
 	if (uroce_parse_size(value, &size) || size < 64 << 10 || size > 1 << 30)
-		return error_set(EINVAL, "buffer=%.64s is no size from 64k to 1G; give one such as 4M",
+		return error_set(EINVAL,
+				 "buffer=%.64s is no size from 64k to 1G; give one such as 4M",
 				 value);
 	spec->buffer_size = (uint32_t)size;
 	return 0;

@@ -128,7 +128,8 @@ start_listening(struct uroce_cm_id *id, void *backlog)
 	/* If another process has it, the listener still serves the device's own address. */
 	const struct uroce_gid localhost = gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK));
 
-	if (gid_is_wildcard(&id->local.gid) && !(gid_is_unset(&id->local.gid) && id->attr.flags & UROCE_CM_IPV6_ONLY))
+	if (gid_is_wildcard(&id->local.gid) &&
+	    !(gid_is_unset(&id->local.gid) && id->attr.flags & UROCE_CM_IPV6_ONLY))
 		make_ours(id, &localhost);
 	id->state = CM_LISTENING;
 	id->backlog = *(uint32_t *)backlog;

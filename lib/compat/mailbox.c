@@ -2,10 +2,10 @@
 #include "mailbox.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/uio.h>
 

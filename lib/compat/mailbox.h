@@ -24,7 +24,8 @@ struct mailbox {
 
 /* These return 0, or -1 with errno set. */
 int mailbox_open(struct mailbox *mailbox);
-/* Has a thread call `sort`, under the lock, whenever `fd` is readable. Once per source and process. */
+/* Has a thread call `sort`, under the lock, whenever `fd` is readable. Once per source and process.
+ */
 int mail_watch(int fd, void (*sort)(void));
 
 /* The rest need the lock. */

@@ -14,6 +14,10 @@
 /* On each function that stands in for another library's. All else is hidden. */
 #define INTERPOSED __attribute__((visibility("default")))
 
+/* From the librdmacm half: ends the connections of a process that exits. Safe in a signal handler.
+ */
+void cm_exit(void);
+
 struct uroce_device *native_device(const struct ibv_context *context);
 struct uroce_qp *native_qp(const struct ibv_qp *qp);
 

@@ -80,7 +80,8 @@ struct link {
 	const struct link_ops *ops;
 	const struct link_socket_ops *sockets; /* NULL on Ethernet */
 	struct counters *counters;	       /* set by the pipeline */
-	bool needs_round; /* packets wait that no descriptor shows, or the descriptors have changed */
+	bool needs_round; /* packets wait that no descriptor shows, or the descriptors have changed
+			   */
 	struct rte_mempool *pool; /* from link_pool_create(), or the application's */
 	struct rte_ether_addr mac;
 	struct addresses addresses; /* at least one */

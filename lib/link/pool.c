@@ -167,7 +167,8 @@ link_pool_create_paged(unsigned int driver_mbufs, int numa_node)
 struct plain_pool {
 	struct rte_mempool pool;
 	struct rte_pktmbuf_pool_private sizes;
-	alignas(struct stack) uint8_t stack[sizeof(struct stack) + LINK_MBUFS_ABOVE * sizeof(void *)];
+	alignas(struct stack)
+		uint8_t stack[sizeof(struct stack) + LINK_MBUFS_ABOVE * sizeof(void *)];
 	struct {
 		alignas(RTE_CACHE_LINE_SIZE) uint8_t header[RTE_CACHE_LINE_SIZE];
 		struct rte_mbuf mbuf;

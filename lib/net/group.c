@@ -69,7 +69,8 @@ group_join(struct net *net, const struct uroce_gid *gid, void *member)
 	struct group *group = group_find(table, gid);
 
 	if (!group) {
-		group = !member || table->count < group_limit(net->link) ? calloc(1, sizeof(*group)) : NULL;
+		group = !member || table->count < group_limit(net->link) ? calloc(1, sizeof(*group))
+									 : NULL;
 		if (!group)
 			return error_set(ENOMEM, "no room for another group; max_mcast_grp is %u",
 					 group_limit(net->link));

@@ -89,7 +89,8 @@ leave_to_kernel(struct path *path, struct net *net, uint32_t source)
 
 	if (error)
 		return error;
-	path->next_hop = neighbour_get(&net->neighbours, to, &link->addresses.list[source].gid, &mac);
+	path->next_hop =
+		neighbour_get(&net->neighbours, to, &link->addresses.list[source].gid, &mac);
 	return path->next_hop ? 0 : error_set(ENOMEM, "no memory for a neighbour");
 }
 
@@ -170,8 +171,9 @@ path_open(struct path *path, struct net *net, const struct uroce_ah_attr *attr, 
 	int error = check_attr(ours, attr);
 
 	if (!error)
-		error = net->link->sockets ? leave_to_kernel(&opened, net, attr->sgid_index)
- : find_next_hop(&opened, net, &ours->list[attr->sgid_index]);
+		error = net->link->sockets
+				? leave_to_kernel(&opened, net, attr->sgid_index)
+				: find_next_hop(&opened, net, &ours->list[attr->sgid_index]);
 	if (error)
 		return error;
 	write_template(&opened, net, attr, attr->flow_label ? attr->flow_label : flow);

@@ -96,17 +96,22 @@ static __rte_noinline uint16_t
 receive_from_sockets(struct pipeline *pipeline)
 {
 	/* A short message, and perhaps the ACK of ours. */
-	enum { ONE_EXCHANGE = 2 };
+	enum {
+		ONE_EXCHANGE = 2
+	};
 	struct frame frames[LINK_BURST];
 	const uint16_t count = pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
 
-	pipeline->transport.may_hold_acks = count && count <= ONE_EXCHANGE && !pipeline->is_helper_round;
+	pipeline->transport.may_hold_acks =
+		count && count <= ONE_EXCHANGE && !pipeline->is_helper_round;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
 		const bool is_to_group = gid_is_multicast(&frame->destination);
 		const struct group *group =
-			unlikely(is_to_group) ? group_find(&pipeline->net.groups, &frame->destination) : NULL;
-		const enum counter drop =
-			is_to_group && !group ? COUNTER_drop_other_host : deliver(pipeline, frame, group);
+			unlikely(is_to_group)
+				? group_find(&pipeline->net.groups, &frame->destination)
+				: NULL;
+		const enum counter drop = is_to_group && !group ? COUNTER_drop_other_host
+								: deliver(pipeline, frame, group);
 
 		if (unlikely(drop != NO_DROP))
 			counter_bump(&pipeline->counters, drop);

@@ -41,7 +41,8 @@ struct passed_frames {
 /* How the helper thread of a link on sockets and the application's threads take turns. */
 struct watch {
 	int bell; /* an eventfd that wakes the helper; -1 if there is no such helper */
-	/* Arrivals in a row that the application was polling for. Past a few, the helper only naps. */
+	/* Arrivals in a row that the application was polling for. Past a few, the helper only naps.
+	 */
 	atomic_uint streak;
 	atomic_bool is_napping;
 	/* The holder's. While the helper listens to the sockets, when it will wake; else 0. */
@@ -77,7 +78,7 @@ struct pipeline {
 	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
 	struct management *management;	/* NULL until somebody needs it */
 	struct passed_frames *passed;	/* only during pipeline_try_share() */
-	uint16_t arrived; /* in this round */
+	uint16_t arrived;		/* in this round */
 	bool is_helper_round;
 	struct event_source port_events;
 	uint64_t port_check_ns;
@@ -109,7 +110,8 @@ void pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp);
 /* Gets back as much application memory from mbufs and syncs as can be had without waiting. */
 void pipeline_release_memory(struct pipeline *pipeline);
 uint64_t pipeline_deadline_ns(const struct pipeline *pipeline);
-/* Until when no round is needed, unless a packet comes or work is posted. May err on the early side. */
+/* Until when no round is needed, unless a packet comes or work is posted. May err on the early
+ * side. */
 uint64_t pipeline_rest_until_ns(const struct pipeline *pipeline);
 
 /* ingress.c and egress.c: the parts of a round. The bursts return how many frames moved. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The threads that run a pipeline when the application does not. */
-#include "base/error.h"
 #include "base/thread.h"
+#include "base/error.h"
 #include "pipeline/pipeline.h"
 
 #include <sys/eventfd.h>
@@ -78,7 +78,8 @@ start_watch(struct pipeline *pipeline, const cpu_set_t *cores)
 	if (pipeline->watch.bell < 0)
 		return error_set(errno, "no descriptor for the helper thread: %s", strerror(errno));
 
-	const int error = thread_start(&pipeline->thread, "uroce-helper", cores, watch_run, pipeline);
+	const int error =
+		thread_start(&pipeline->thread, "uroce-helper", cores, watch_run, pipeline);
 
 	if (error)
 		close(pipeline->watch.bell);

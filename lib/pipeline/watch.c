@@ -30,7 +30,8 @@ extend_streak(struct watch *watch)
 	const unsigned int streak = atomic_load_explicit(&watch->streak, memory_order_relaxed);
 
 	if (streak < TRUSTED_STREAK)
-		atomic_compare_exchange_strong(&watch->streak, &(unsigned int){ streak }, streak + 1);
+		atomic_compare_exchange_strong(&watch->streak, &(unsigned int){ streak },
+					       streak + 1);
 }
 
 void
@@ -40,8 +41,8 @@ watch_hand_over(struct pipeline *pipeline, bool has_received)
 
 	if (has_received)
 		extend_streak(watch);
-	if (watch->wake_ns &&
-	    (watch->streak == TRUSTED_STREAK || pipeline_rest_until_ns(pipeline) < watch->wake_ns)) {
+	if (watch->wake_ns && (watch->streak == TRUSTED_STREAK ||
+			       pipeline_rest_until_ns(pipeline) < watch->wake_ns)) {
 		watch->wake_ns = 0;
 		eventfd_write(watch->bell, 1);
 	}
@@ -61,7 +62,8 @@ watch_expect_sleep(struct pipeline *pipeline)
 static void
 sleep_on(struct helper *helper, unsigned int fd_count, uint64_t time_ns)
 {
-	const struct timespec time = { .tv_nsec = (long)time_ns }; /* the port check keeps it short */
+	const struct timespec time = { .tv_nsec =
+					       (long)time_ns }; /* the port check keeps it short */
 	eventfd_t rings;
 
 	if (ppoll(helper->fds, fd_count, &time, NULL) > 0 && helper->fds[0].revents)
@@ -119,7 +121,8 @@ serve_and_listen(struct helper *helper)
 		watch->streak = 0;
 	else if (pipeline->arrived)
 		extend_streak(watch);
-	helper->fd_count = 1 + pipeline->link->sockets->descriptors(pipeline->link, helper->fds + 1);
+	helper->fd_count =
+		1 + pipeline->link->sockets->descriptors(pipeline->link, helper->fds + 1);
 
 	const uint64_t now_ns = pipeline->net.now_ns, wake_ns = pipeline_rest_until_ns(pipeline);
 	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK;
@@ -144,7 +147,8 @@ watch_run(void *argument)
 				 .fds = { { .fd = pipeline->watch.bell, .events = POLLIN } } };
 
 	while (!pipeline->stopping) {
-		if (pipeline->watch.streak == TRUSTED_STREAK && is_application_polling(&helper, true))
+		if (pipeline->watch.streak == TRUSTED_STREAK &&
+		    is_application_polling(&helper, true))
 			nap(&helper, true);
 		else if (pipeline_take_token(pipeline))
 			serve_and_listen(&helper);

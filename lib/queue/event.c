@@ -16,7 +16,7 @@ event_queue_init(struct event_queue *queue)
 {
 	*queue = (struct event_queue){ .fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE),
 				       .fork_depth = fork_depth,
- .lock = PTHREAD_MUTEX_INITIALIZER };
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
 	TAILQ_INIT(&queue->waiting);
 	return queue->fd < 0 ? error_set(errno, "no descriptor for events: %s", strerror(errno))
 			     : 0;

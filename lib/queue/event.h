@@ -23,7 +23,7 @@ struct event_source {
 };
 
 struct event_queue {
-	int fd;		   /* a semaphore that counts the events */
+	int fd;			 /* a semaphore that counts the events */
 	unsigned int fork_depth; /* a child shares the descriptor, and must leave it alone */
 	atomic_uint count; /* no less than `fd` has, so that an empty queue costs no system call */
 	/* An object's events are taken in the order of their numbers, but these first. */

@@ -61,7 +61,7 @@ struct requester {
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
-	bool has_spoken; /* since an ACK of ours was last held */
+	bool has_spoken;   /* since an ACK of ours was last held */
 	bool is_unheard;   /* has timed out, and had no progress since */
 	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
 };

@@ -67,5 +67,6 @@ int
 uroce_post_srq_recv(struct uroce_srq *srq, const struct uroce_recv_wr *wr,
 		    const struct uroce_recv_wr **bad_wr)
 {
-	return queue_list(&srq->wq, srq->max_sge, wr, bad_wr, pipeline_check_owner(&srq->pd->device->pipeline));
+	return queue_list(&srq->wq, srq->max_sge, wr, bad_wr,
+			  pipeline_check_owner(&srq->pd->device->pipeline));
 }

@@ -35,7 +35,7 @@ enum frame_kind {
 struct frame {
 	enum frame_kind kind;
 	const struct rte_ether_hdr *ethernet; /* NULL from a socket */
-	uint16_t vlan_id; /* 0: untagged */
+	uint16_t vlan_id;		      /* 0: untagged */
 	uint8_t priority;
 	/* Not for ARP. */
 	bool is_ipv6;

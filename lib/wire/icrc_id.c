@@ -43,7 +43,8 @@ icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference)
 {
 	const size_t distance = rte_be_to_cpu_16(ip->total_length) - ICRC_SIZE -
 				offsetof(struct rte_ipv4_hdr, packet_id);
-	const rte_le32_t change = rte_cpu_to_le_32(multiply(difference, steps_back[distance / WORD]));
+	const rte_le32_t change =
+		rte_cpu_to_le_32(multiply(difference, steps_back[distance / WORD]));
 	rte_be16_t id_and_flags[2];
 
 	memcpy(id_and_flags, &change, sizeof(change));

@@ -32,8 +32,8 @@ struct uroce_open_attr {
  * Opens the device that @p spec describes, such as `af_packet,iface=veth0`. Opens of one SPEC in a
  * process share a device, which keeps the mode of the first; each needs its own close.
  *
- * @param spec NULL or empty for the `UROCE_DEVICE` environment variable, or without that for `udp` on a
- * free loopback address.
+ * @param spec NULL or empty for the `UROCE_DEVICE` environment variable, or without that for `udp`
+ * on a free loopback address.
  * @param attr NULL for the defaults.
  * @return NULL with EINVAL for a wrong SPEC, or with the errno of what the link lacks.
  */
