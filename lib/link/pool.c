@@ -82,11 +82,13 @@ enum {
 	/* NICs round a receive buffer down to whole KiB, and scatter a frame that is longer. */
 	DATA_ROOM = RTE_PKTMBUF_HEADROOM + RTE_ALIGN_CEIL(LINK_FRAME_ROOM, 1024),
 	PAGE_DATA_ROOM = RTE_PKTMBUF_HEADROOM + LINK_PAGE_FRAME_ROOM,
-	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PAGE_DATA_ROOM,
+	/* XDP fills a page to its end, so the data room has to end there too. */
+	PAGE_PRIVATE_SIZE = RTE_CACHE_LINE_SIZE,
+	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PAGE_PRIVATE_SIZE + PAGE_DATA_ROOM,
 };
 
-_Static_assert(RTE_CACHE_LINE_SIZE + PAGE_MBUF_SIZE <= RTE_PGSIZE_4K,
-	       "with the pool's header before it, a paged mbuf fits a page");
+_Static_assert(RTE_CACHE_LINE_SIZE + PAGE_MBUF_SIZE == RTE_PGSIZE_4K,
+	       "with the pool's header before it, a paged mbuf fills a page");
 
 struct pool_name {
 	char text[RTE_MEMPOOL_NAMESIZE];
@@ -146,7 +148,8 @@ struct rte_mempool *
 link_pool_create_paged(unsigned int driver_mbufs, int numa_node)
 {
 	const unsigned int count = driver_mbufs + LINK_MBUFS_ABOVE;
-	struct rte_pktmbuf_pool_private sizes = { .mbuf_data_room_size = PAGE_DATA_ROOM };
+	struct rte_pktmbuf_pool_private sizes = { .mbuf_data_room_size = PAGE_DATA_ROOM,
+						  .mbuf_priv_size = PAGE_PRIVATE_SIZE };
 	struct rte_mempool *pool = rte_mempool_create_empty(
 		new_name().text, count, RTE_PGSIZE_4K - RTE_CACHE_LINE_SIZE, 0, sizeof(sizes),
 		numa_node, RTE_MEMPOOL_F_NO_SPREAD | RTE_MEMPOOL_F_NO_IOVA_CONTIG);

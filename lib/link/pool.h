@@ -13,7 +13,7 @@
 struct rte_mempool *link_pool_create(unsigned int driver_mbufs, int numa_node);
 
 enum {
-	/* Fits a 4 KiB page behind the pool's header, an mbuf and its headroom. */
+	/* What a 4 KiB page has left behind the pool's header, an mbuf and its headroom. */
 	LINK_PAGE_FRAME_ROOM = 4096 - 4 * RTE_CACHE_LINE_SIZE - RTE_PKTMBUF_HEADROOM
 };
 
