@@ -14,7 +14,7 @@ enum {
 	BODY = 32,
 };
 
-#define HOST(number) RTE_IPV4(192, 0, 2, number)
+#define HOST(number) RTE_IPV4(192U, 0, 2, number)
 
 /* To our MAC, with `length` zero bytes behind the header. */
 static struct rte_mbuf *
