@@ -76,6 +76,8 @@ connect_io(struct command *command, const struct nvme_connect_data *data)
 		command->result = CONNECT_DATA_FIELD(host_id);
 	else if (controller->status != CSTS_READY || controller->queues[queue->shape.qid])
 		return NVME_SEQUENCE_ERROR;
+	else if (has_abandoned_jobs(queue->target, data->host_nqn))
+		return NVME_CONNECT_BUSY;
 	else
 		controller_attach(controller, queue);
 	return command->result ? NVME_CONNECT_BAD_PARAMETER : NVME_SUCCESS;
@@ -88,7 +90,7 @@ refusal_text(enum nvme_status status, uint64_t result)
 	case NVME_CONNECT_BAD_HOST:
 		return "the host is not allowed";
 	case NVME_CONNECT_BUSY:
-		return "too many controllers, or the host's last one still has I/O in flight";
+		return "too many controllers, or a closed queue of the host's still has I/O in flight";
 	case NVME_SEQUENCE_ERROR:
 		return "the controller is not ready, or has that queue already";
 	default:

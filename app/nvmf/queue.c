@@ -221,8 +221,7 @@ queue_fail(struct queue *queue, const char *reason)
 static bool
 has_stalled(struct queue *queue, uint64_t now_ms)
 {
-	if (queue->completed == queue->signaled ||
-	    queue->completed != queue->completed_at_progress) {
+	if (queue->completed == queue->posted || queue->completed != queue->completed_at_progress) {
 		queue->completed_at_progress = queue->completed;
 		queue->progress_ms = now_ms;
 	}

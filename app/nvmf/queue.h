@@ -52,7 +52,7 @@ struct queue {
 	struct buffer_list sending;
 
 	/* Work requests are numbered from 1. These are the last of each kind. */
-	uint64_t posted, signaled, completed;
+	uint64_t posted, completed;
 	uint32_t send_slots;
 	SLIST_ENTRY(queue) due_link;
 

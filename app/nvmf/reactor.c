@@ -165,7 +165,7 @@ has_commands(const struct target *target)
 	const struct queue *queue;
 
 	LIST_FOREACH(queue, &target->open_queues, link)
-		if (queue->outstanding || queue->completed != queue->signaled)
+		if (queue->outstanding || queue->completed != queue->posted)
 			return true;
 	return false;
 }
@@ -181,10 +181,9 @@ reactor_run(struct target *target, const volatile sig_atomic_t *stop)
 	uroce_destroy_cm_id(target->listener);
 	target->listener = NULL;
 
-	/* Most responses are unsignaled, so only a quiet link shows that they have left. */
 	const uint64_t give_up_ms = target->now_ms + DRAIN_PATIENCE_MS;
 
-	while ((has_commands(target) || !reactor.is_napping) && target->now_ms < give_up_ms)
+	while (has_commands(target) && target->now_ms < give_up_ms)
 		turn(&reactor);
 	while (!LIST_EMPTY(&target->open_queues))
 		queue_close(LIST_FIRST(&target->open_queues), "target stopped");

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* 128-bit FNV-1a. Hosts remember identifiers that come from it, so it can never change. */
@@ -25,7 +26,8 @@ hash_nqn(const char *nqn)
 
 /*
  * A host reconnects only to a namespace whose identifiers are as before. The path is part of them,
- * so that a restart with the files in another order is not taken for the same disks.
+ * so that a restart with the files in another order is not taken for the same disks. RAM
+ * starts empty, and so must never be taken for what was there before.
  */
 static void
 name_store(struct store *store, const char *nqn, uint32_t nsid)
@@ -35,10 +37,12 @@ name_store(struct store *store, const char *nqn, uint32_t nsid)
 	snprintf(number, sizeof(number), "%u", nsid);
 
 	const __uint128_t hash =
-		hash_text(hash_text(hash_nqn(number), store->path ? store->path : "ram"), nqn);
+		store->path ? hash_text(hash_text(hash_nqn(number), store->path), nqn) : 0;
 
 	for (int i = 0; i < NVME_ID_BYTES; i++)
 		store->uuid[i] = (uint8_t)(hash >> 8 * i);
+	if (!store->path)
+		arc4random_buf(store->uuid, sizeof(store->uuid));
 	/* Version 8, a UUID made in a way of one's own, and the usual variant. */
 	store->uuid[6] = (store->uuid[6] & 0x0f) | 0x80;
 	store->uuid[8] = (store->uuid[8] & 0x3f) | 0x80;

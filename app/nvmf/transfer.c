@@ -163,8 +163,6 @@ enum {
 
 struct chain {
 	uint32_t count;
-	/* Something waits for these requests to complete. */
-	bool is_awaited;
 	struct uroce_send_wr requests[CHAIN_REQUESTS];
 	struct uroce_sge pieces[CHAIN_REQUESTS];
 	struct nvme_completion responses[CHAIN_REQUESTS];
@@ -210,7 +208,6 @@ append_fetch(struct chain *chain, struct command *command)
 	struct queue *queue = command->queue;
 
 	append_data(chain, command, UROCE_WR_RDMA_READ, UROCE_SEND_SIGNALED);
-	queue->signaled = queue->posted;
 	STAILQ_INSERT_TAIL(&queue->fetching, command, link);
 }
 
@@ -250,7 +247,6 @@ append_response(struct chain *chain, struct command *command)
 		command->buffer->last_request = queue->posted;
 		TAILQ_INSERT_TAIL(&queue->sending, command->buffer, link);
 		command->buffer = NULL;
-		chain->is_awaited = true;
 	}
 	transfer_forget(command);
 }
@@ -268,7 +264,6 @@ post_chain(struct queue *queue)
 	struct chain chain;
 
 	chain.count = 0;
-	chain.is_awaited = false;
 	do {
 		struct command *command = take_first(&queue->ready);
 
@@ -281,11 +276,8 @@ post_chain(struct queue *queue)
 	struct uroce_send_wr *last = &chain.requests[chain.count - 1];
 
 	last->next = NULL;
-	/* Only a completion gives slots back, so one has to come well before they run out. */
-	if (chain.is_awaited || queue->posted - queue->signaled >= queue->send_slots / 4) {
-		last->send_flags |= UROCE_SEND_SIGNALED;
-		queue->signaled = queue->posted;
-	}
+	/* Its completion gives slots and buffers back, and its absence shows a stalled host. */
+	last->send_flags |= UROCE_SEND_SIGNALED;
 	if (uroce_post_send(queue->qp, chain.requests, NULL))
 		queue_fail(queue, "cannot post to the QP");
 }

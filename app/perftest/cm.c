@@ -271,8 +271,7 @@ cm_was_too_early(struct session *session, const struct uroce_cm_event *outcome)
 {
 	bool is_absent = outcome->event == UROCE_CM_EVENT_ADDR_ERROR && outcome->id;
 	bool is_deaf = outcome->event == UROCE_CM_EVENT_REJECTED &&
-		       (outcome->status == UROCE_CM_REJ_INVALID_SERVICE_ID ||
-			outcome->status == UROCE_CM_REJ_UD_NO_LISTENER);
+		       outcome->status == UROCE_CM_REJ_INVALID_SERVICE_ID;
 
 	if (!is_absent && !is_deaf)
 		return false;

@@ -106,10 +106,8 @@ static const char *
 rejection_text(int reason)
 {
 	switch (reason) {
-	case UROCE_CM_REJ_UD_NO_LISTENER:
 	case UROCE_CM_REJ_INVALID_SERVICE_ID:
 		return "rejected: nobody listens on that port";
-	case UROCE_CM_REJ_UD_CONSUMER:
 	case UROCE_CM_REJ_CONSUMER:
 		return "rejected by the peer's application";
 	case UROCE_CM_REJ_NO_RESOURCES:

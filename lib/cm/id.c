@@ -129,8 +129,7 @@ say_farewell(struct uroce_cm_id *id)
 	if (state == CM_REP_SENT || state == CM_ESTABLISHED) {
 		cm_disconnect(id);
 	} else if (state >= CM_REQ_SENT && state < CM_ESTABLISHED) {
-		const uint16_t no =
-			cm_is_datagram(id) ? UROCE_CM_REJ_UD_CONSUMER : UROCE_CM_REJ_CONSUMER;
+		const uint16_t no = cm_is_datagram(id) ? SIDR_REJECTED : UROCE_CM_REJ_CONSUMER;
 
 		cm_refuse(id, state == CM_REQ_SENT ? UROCE_CM_REJ_TIMEOUT : no);
 	}

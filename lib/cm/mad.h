@@ -49,8 +49,15 @@ enum mad_subject {
 enum {
 	SERVICE_RC,
 	SERVICE_UC,
-	SIDR_OK = 0,
-	SIDR_BAD_VERSION = 5,
+};
+
+enum sidr_status {
+	SIDR_OK,
+	SIDR_NO_SERVICE,
+	SIDR_REJECTED,
+	SIDR_NO_QP,
+	SIDR_REDIRECTED,
+	SIDR_BAD_VERSION,
 };
 
 /* Starts the private data of a request. IPv4 addresses are the last four bytes of theirs. */

@@ -51,7 +51,7 @@ receive_rej(struct uroce_cm_id *id, const struct mad_rej *rej)
 		return NO_DROP;
 	id->rejection_length = sizeof(rej->data);
 	memcpy(id->rejection, rej->data, sizeof(rej->data));
-	cm_report_failure(id, UROCE_CM_EVENT_REJECTED, reason);
+	cm_report_failure(id, UROCE_CM_EVENT_REJECTED, reason ? reason : UROCE_CM_REJ_UNSUPPORTED);
 	cm_finish(id, MAD_NONE);
 	return NO_DROP;
 }
@@ -156,6 +156,23 @@ receive_drep(struct uroce_cm_id *id)
 	return NO_DROP;
 }
 
+static enum uroce_cm_reject_reason
+reason_for(enum sidr_status status)
+{
+	switch (status) {
+	case SIDR_NO_SERVICE:
+		return UROCE_CM_REJ_INVALID_SERVICE_ID;
+	case SIDR_REJECTED:
+		return UROCE_CM_REJ_CONSUMER;
+	case SIDR_NO_QP:
+		return UROCE_CM_REJ_NO_RESOURCES;
+	case SIDR_BAD_VERSION:
+		return UROCE_CM_REJ_INVALID_CLASS_VERSION;
+	default:
+		return UROCE_CM_REJ_UNSUPPORTED;
+	}
+}
+
 static enum counter
 receive_sidr_rep(struct uroce_cm_id *id, const struct mad_sidr_rep *rep)
 {
@@ -169,7 +186,7 @@ receive_sidr_rep(struct uroce_cm_id *id, const struct mad_sidr_rep *rep)
 	} else {
 		id->rejection_length = sizeof(rep->data);
 		memcpy(id->rejection, rep->data, sizeof(rep->data));
-		cm_report_failure(id, UROCE_CM_EVENT_REJECTED, rep->status);
+		cm_report_failure(id, UROCE_CM_EVENT_REJECTED, reason_for(rep->status));
 	}
 	cm_finish(id, MAD_NONE);
 	return NO_DROP;
@@ -245,7 +262,10 @@ cm_receive(struct management *hooks, const struct packet *packet, const struct f
 		return COUNTER_drop_bad_pkey;
 	if (PACKET_HEADER(packet, deth)->qkey != RTE_BE32(MANAGEMENT_QKEY))
 		return COUNTER_drop_bad_qkey;
-	if (!gid_is_unicast(&frame->source))
+	/* An answer to such a sender would have us ask for its MAC, for as long as it repeats. */
+	if (!gid_is_unicast(&frame->source) ||
+	    (frame->ethernet && !rte_is_valid_assigned_ether_addr(&frame->ethernet->src_addr) &&
+	     !rte_is_same_ether_addr(&frame->ethernet->src_addr, &manager->net->link->mac)))
 		return COUNTER_drop_bad_ip;
 	if (packet->payload_length != MAD_SIZE || mad->base_version != MAD_BASE_VERSION ||
 	    mad->class != MAD_CLASS_CM || mad->method != MAD_METHOD_SEND)

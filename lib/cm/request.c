@@ -46,8 +46,7 @@ id_for_sender(struct manager *manager, const struct mad *mad, const struct frame
 		return NULL;
 	}
 	/* The frame has a neighbour's MAC, which saves asking for it. */
-	if (!path.next_hop->is_resolved && gid_equal(&path.next_hop->gid, &frame->source) &&
-	    rte_is_valid_assigned_ether_addr(&frame->ethernet->src_addr))
+	if (!path.next_hop->is_resolved && gid_equal(&path.next_hop->gid, &frame->source))
 		neighbour_learn(&net->neighbours, &frame->source, &frame->ethernet->src_addr,
 				net->now_ns);
 	id->path = path;
@@ -121,8 +120,8 @@ check_sidr_req(const struct mad *mad, const struct frame *frame, const struct ur
 	if (mad->class_version != MAD_CLASS_VERSION)
 		return SIDR_BAD_VERSION;
 	if (!listener)
-		return UROCE_CM_REJ_UD_NO_LISTENER;
-	return preamble_fits(&mad->sidr_req.ip, frame) ? 0 : UROCE_CM_REJ_UD_CONSUMER;
+		return SIDR_NO_SERVICE;
+	return preamble_fits(&mad->sidr_req.ip, frame) ? 0 : SIDR_REJECTED;
 }
 
 static void

@@ -34,6 +34,7 @@ cm_established(struct uroce_cm_id *id)
 	if (id->unsent == MAD_REP)
 		id->unsent = MAD_NONE;
 	cm_start_keepalive(id);
+	cm_wake(id); /* its QP may have failed during the handshake */
 }
 
 void

@@ -188,9 +188,14 @@ completer_receive(struct uroce_qp *qp, const struct packet *packet)
 	}
 	if (unlikely(ahead < 0 || ahead >= (int32_t)(req->fresh_psn - before))) {
 		/* Repeating its last ACK is how a peer announces new receives. */
-		if (ahead == -1 && !is_nak && !has_data)
+		const bool repeats = ahead == -1 && !is_nak && !has_data;
+
+		if (repeats)
 			note_credits(qp, syndrome);
-		qp_count(qp, COUNTER_drop_stale_response);
+		if (repeats && req->awaits_sign_of_life)
+			req->awaits_sign_of_life = false;
+		else
+			qp_count(qp, COUNTER_drop_stale_response);
 		return;
 	}
 

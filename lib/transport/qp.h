@@ -58,8 +58,9 @@ struct requester {
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
-	bool is_unheard;   /* has timed out, and had no progress since */
-	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
+	bool awaits_sign_of_life; /* after qp_probe() */
+	bool is_unheard;	  /* has timed out, and had no progress since */
+	uint64_t timer_ns;	  /* the RNR wait's end, the timeout, or NEVER */
 };
 
 enum answer_kind {

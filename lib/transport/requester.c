@@ -382,5 +382,6 @@ qp_probe(struct uroce_qp *qp)
 	*EMIT_HEADER(&emit, reth) = (struct reth){ 0 };
 	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	emit_finish(&emit, qp);
+	qp->req.awaits_sign_of_life = true;
 	qp_count(qp, COUNTER_keepalive_probes);
 }

@@ -90,11 +90,11 @@ def test_udaddy_finds_the_qps_and_exchanges_datagrams(run, role):
     assert len(events(ours, "request" if role == "server" else "established")) == 3
 
 
-@pytest.mark.parametrize("story, reason", [("rping", NO_LISTENER), ("udaddy", UD_NO_LISTENER)])
-def test_linux_rejects_us_where_nobody_listens(guest, peer, story, reason):
+@pytest.mark.parametrize("story", ["rping", "udaddy"])
+def test_linux_rejects_us_where_nobody_listens(guest, peer, story):
     ours = peer(SUBNETS["ipv4"].spec, story, "client", GUEST_ADDRESS, PORT + 1)
     assert ours.wait() == 1
-    assert events(ours, "failed") == [{"event": REJECTED, "status": reason}], ours
+    assert events(ours, "failed") == [{"event": REJECTED, "status": NO_LISTENER}], ours
 
 
 # For UD, Linux reports any refusal as unreachable, but with the status that it was sent.

@@ -96,6 +96,22 @@ def test_killed_hosts_have_everything_freed(rig, network, sanitized):
     target.stop()
 
 
+def test_restart_keeps_the_identity_of_a_file_but_not_of_ram(build, tmp_path):
+    disk = tmp_path / "disk"
+    disk.write_bytes(bytes(MIB))
+    identities = []
+    for run in "first", "second":
+        (tmp_path / run).mkdir()
+        with closing(Rig(build, tmp_path / run)) as rig:
+            target, machine = rig.start(disk, "ram:1M")
+            controller = Controller(machine)
+            identities.append([controller.identify(3, nsid) for nsid in (1, 2)])
+            target.stop()
+    (file, ram), (file_again, ram_again) = identities
+    assert any(file) and file == file_again
+    assert ram != ram_again
+
+
 def test_stopping_target_disconnects_its_hosts(rig):
     target, machine = rig.start("ram:1M")
     controller = Controller(machine)

@@ -45,7 +45,7 @@ ud_has_a_port_space_of_its_own(void **state)
 	client.attr.qp_type = server.attr.qp_type = UROCE_QPT_UD;
 	client.qp = NULL;
 	side_call(&client, 1, NULL);
-	EXPECT_EVENT(&client, REJECTED, UROCE_CM_REJ_UD_NO_LISTENER);
+	EXPECT_EVENT(&client, REJECTED, UROCE_CM_REJ_INVALID_SERVICE_ID);
 	EXPECT_OK(bind_new("192.0.2.1", PORT));
 }
 

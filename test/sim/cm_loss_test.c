@@ -261,12 +261,10 @@ server_takes_its_time(void)
 static void
 server_rejects(void)
 {
-	const bool is_ud = server.attr.qp_type == UROCE_QPT_UD;
-
 	ask();
 	EXPECT_OK(uroce_cm_reject(server.id, pattern, 100));
 	side_destroy_id(&server, server.id);
-	AWAIT_EVENT(&client, REJECTED, is_ud ? UROCE_CM_REJ_UD_CONSUMER : UROCE_CM_REJ_CONSUMER);
+	AWAIT_EVENT(&client, REJECTED, UROCE_CM_REJ_CONSUMER);
 	assert_memory_equal(client.event.private_data, pattern, 100);
 	EXPECT_ENDING(&client, "");
 	EXPECT_ENDING(&server, "");
@@ -433,7 +431,7 @@ lookup_finds_nobody(void)
 {
 	side_destroy_id(&server, server.listener);
 	side_call(&client, 1, NULL);
-	EXPECT_ENDING(&client, "rejected:1 ");
+	EXPECT_ENDING(&client, "rejected:8 ");
 }
 
 static void
@@ -441,7 +439,7 @@ lookup_is_destroyed_by_the_server(void)
 {
 	ask();
 	side_destroy_id(&server, server.id);
-	EXPECT_ENDING(&client, "rejected:2 ");
+	EXPECT_ENDING(&client, "rejected:28 ");
 }
 
 static void

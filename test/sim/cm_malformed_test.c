@@ -129,11 +129,15 @@ wrong_request_is_rejected_with_its_reason(void **state)
 static void
 wrong_lookup_is_rejected(void **state)
 {
+	enum {
+		SIDR_NO_SERVICE = 1,
+		SIDR_REJECTED
+	};
 	static const struct edit edits[] = {
-		{ SIDR_REQ_SERVICE, SERVICE_TCP(PORT), UROCE_CM_REJ_UD_NO_LISTENER },
-		{ SIDR_REQ_IP_CM_VERSION, 0x10, UROCE_CM_REJ_UD_CONSUMER },
-		{ SIDR_REQ_IP_VERSION, 5, UROCE_CM_REJ_UD_CONSUMER },
-		{ LAST_BYTE_OF(AT_SIDR_REQ_IP_DESTINATION), 3, UROCE_CM_REJ_UD_CONSUMER },
+		{ SIDR_REQ_SERVICE, SERVICE_TCP(PORT), SIDR_NO_SERVICE },
+		{ SIDR_REQ_IP_CM_VERSION, 0x10, SIDR_REJECTED },
+		{ SIDR_REQ_IP_VERSION, 5, SIDR_REJECTED },
+		{ LAST_BYTE_OF(AT_SIDR_REQ_IP_DESTINATION), 3, SIDR_REJECTED },
 	};
 
 	open_with_a_connection(state);
@@ -142,6 +146,22 @@ wrong_lookup_is_rejected(void **state)
 	expect_each_refused(mad_sidr_request, edits, RTE_DIM(edits));
 	EXPECT_NO_EVENT(&client);
 	expect_connection_carries_on();
+}
+
+static void
+request_from_no_host_mac_is_dropped(void **state)
+{
+	const struct mad request = mad_request(PORT, 0);
+	const struct packet packet = mad_packet(&request);
+	struct frame frame;
+
+	peer = cm_open_peer(state, NULL);
+	peer_build(peer, &frame, &packet);
+	frame.bytes[RTE_ETHER_ADDR_LEN] |= RTE_ETHER_GROUP_ADDR;
+	peer_inject(peer, &frame);
+	EXPECT_NO_EVENT(&server);
+	assert_int_equal(node_counter(peer->node, "drop_bad_ip"), 1);
+	assert_int_equal(peer_backlog(peer), 0);
 }
 
 static void
@@ -290,6 +310,7 @@ main(void)
 		CM_TEST(wrong_header_is_refused),
 		CM_TEST(wrong_request_is_rejected_with_its_reason),
 		CM_TEST(wrong_lookup_is_rejected),
+		CM_TEST(request_from_no_host_mac_is_dropped),
 		CM_TEST(request_cannot_claim_another_source),
 		CM_TEST(refused_request_ends_no_connection_of_its_qp),
 		CM_TEST(disconnect_with_a_wrong_id_or_qp_ends_nothing),

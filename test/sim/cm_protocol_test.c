@@ -218,6 +218,27 @@ new_request_from_a_connected_qp_ends_the_old_connection(void **state)
 }
 
 static void
+qp_that_fails_before_the_last_word_ends_the_connection(void **state)
+{
+	struct mad reply;
+
+	peer = cm_open_peer(state, NULL);
+	mad_send(peer, mad_request(PORT, 0));
+	EXPECT_EVENT(&server, CONNECT_REQUEST, 0);
+	server.attr.ack_timeout = 8;
+	EXPECT_OK(uroce_modify_cm_id(server.id, &server.attr));
+	EXPECT_OK(side_accept(&server, NULL));
+	reply = AWAIT_MAD(peer, CM_REP, SECOND);
+	POST(server.node, SEND, .id = 1, .length = 8);
+	EXPECT_NO_EVENT(&server);
+	world_run(server.node->world, 100 * MS);
+	EXPECT_STATE(&server, ERR);
+	mad_send(peer, mad_answer(&reply, CM_RTU));
+	EXPECT_EVENT(&server, ESTABLISHED, 0);
+	EXPECT_EVENT(&server, DISCONNECTED, -ETIMEDOUT);
+}
+
+static void
 restarted_peer_may_use_its_old_id_again(void **state)
 {
 	struct mad again = mad_request(PORT, 0);
@@ -366,6 +387,7 @@ main(void)
 		CM_TEST(requests_beyond_the_backlog_are_ignored_and_get_in_later),
 		CM_TEST(withdrawn_requests_stay_within_the_backlog),
 		CM_TEST(new_request_from_a_connected_qp_ends_the_old_connection),
+		CM_TEST(qp_that_fails_before_the_last_word_ends_the_connection),
 		CM_TEST(restarted_peer_may_use_its_old_id_again),
 		CM_TEST(id_that_is_used_again_during_time_wait_is_a_new_request),
 		CM_TEST(stale_connection_reject_is_retried),

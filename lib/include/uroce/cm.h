@@ -137,7 +137,8 @@ int uroce_cm_listen(struct uroce_cm_id *id, uint32_t backlog);
 
 /**
  * Chooses the peer, binds the id if it is unbound, and looks for the next hop. Ends in
- * UROCE_CM_EVENT_ADDR_RESOLVED or UROCE_CM_EVENT_ADDR_ERROR. The peer may be this device.
+ * UROCE_CM_EVENT_ADDR_RESOLVED or, unless uroce_cm_connect() has been called since, in
+ * UROCE_CM_EVENT_ADDR_ERROR. The peer may be this device.
  *
  * @param timeout_ms 0 means 2000.
  * @return 0; -ENETUNREACH; -EADDRNOTAVAIL if the device has no address of that family, or no port
@@ -214,6 +215,8 @@ int uroce_cm_reject(struct uroce_cm_id *id, const void *private_data, uint32_t p
  * Moves the QP to ERR, which flushes it, and tells the peer. UROCE_CM_EVENT_DISCONNECTED comes
  * once to each end, whichever begins. Harmless on a connection that has ended.
  *
+ * Call it too once the QP has failed or been destroyed: only a QP that works can watch the peer.
+ *
  * @return 0; -EINVAL if the id has neither accepted nor been accepted.
  */
 int uroce_cm_disconnect(struct uroce_cm_id *id);
@@ -284,12 +287,8 @@ enum uroce_cm_event_type {
 	UROCE_CM_EVENT_TIMEWAIT_EXIT = 15,
 };
 
-/** The common reasons for a reject. */
+/** The common reasons for a reject. UD's, which differ on the wire, are given as these too. */
 enum uroce_cm_reject_reason {
-	/** For UD: nobody listens on the port. */
-	UROCE_CM_REJ_UD_NO_LISTENER = 1,
-	/** For UD: the application said no. */
-	UROCE_CM_REJ_UD_CONSUMER = 2,
 	UROCE_CM_REJ_NO_RESOURCES = 3,
 	/** The peer has given up waiting for us. */
 	UROCE_CM_REJ_TIMEOUT = 4,

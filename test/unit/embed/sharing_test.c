@@ -258,6 +258,50 @@ frames_that_do_not_fit_stay_the_callers(UNUSED void **state)
 	rte_pktmbuf_free_bulk(frames + room, RTE_DIM(frames) - room);
 }
 
+static struct uroce_cm_event
+expect_cm_event(struct uroce_cm_channel *channel, enum uroce_cm_event_type type)
+{
+	struct uroce_cm_event event = { .size = sizeof(event) };
+
+	hosts_settle();
+	assert_int_equal(uroce_get_cm_event(channel, 0, &event), 0);
+	assert_int_equal(event.event, type);
+	return event;
+}
+
+static void
+connection_manager_works_on_a_shared_port(UNUSED void **state)
+{
+	const struct sockaddr_in address = { .sin_family = AF_INET,
+					     .sin_port = RTE_BE16(4420),
+					     .sin_addr.s_addr = RTE_BE32(HOST(2)) };
+	const struct uroce_cm_id_attr attr = { .size = sizeof(attr),
+					       .channel = uroce_create_cm_channel() };
+	const struct uroce_conn_param param = { .size = sizeof(param), .qp_num = 7 };
+
+	host_open(&near);
+	host_open(&far);
+
+	struct uroce_cm_id *listener = uroce_create_cm_id(far.device, &attr);
+	struct uroce_cm_id *caller = uroce_create_cm_id(near.device, &attr), *callee;
+
+	assert_int_equal(uroce_cm_bind(listener, (const struct sockaddr *)&address), 0);
+	assert_int_equal(uroce_cm_listen(listener, 0), 0);
+	assert_int_equal(uroce_cm_resolve(caller, (const struct sockaddr *)&address, 0), 0);
+	expect_cm_event(attr.channel, UROCE_CM_EVENT_ADDR_RESOLVED);
+	assert_int_equal(uroce_cm_connect(caller, &param), 0);
+	callee = expect_cm_event(attr.channel, UROCE_CM_EVENT_CONNECT_REQUEST).id;
+	assert_int_equal(uroce_cm_accept(callee, &param), 0);
+	expect_cm_event(attr.channel, UROCE_CM_EVENT_CONNECT_RESPONSE);
+	assert_int_equal(uroce_cm_establish(caller), 0);
+	expect_cm_event(attr.channel, UROCE_CM_EVENT_ESTABLISHED);
+	uroce_destroy_cm_id(caller);
+	expect_cm_event(attr.channel, UROCE_CM_EVENT_DISCONNECTED);
+	uroce_destroy_cm_id(callee);
+	uroce_destroy_cm_id(listener);
+	assert_int_equal(uroce_destroy_cm_channel(attr.channel), 0);
+}
+
 int
 main(void)
 {
@@ -268,6 +312,7 @@ main(void)
 		HOST_TEST(shared_address_is_left_to_the_application),
 		HOST_TEST(neighbour_discovery_is_passed_only_for_a_shared_address),
 		HOST_TEST(callback_may_send_poll_and_make_control_calls),
+		HOST_TEST(connection_manager_works_on_a_shared_port),
 		HOST_TEST(frames_that_do_not_fit_stay_the_callers),
 	};
 
