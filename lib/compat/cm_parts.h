@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <rdma/rdma_cma.h>
+#include <semaphore.h>
 #include <stdbool.h>
 
 /* Made by the first call that needs it, and again in a forked child. Never freed. */
@@ -20,7 +21,10 @@ struct cm_process {
 	uint8_t max_depth;
 	/* The device's first address is in 127.0.0.0/8. */
 	bool is_on_loopback;
-	LIST_HEAD(, cm_id) ids;
+	LIST_HEAD(, cm_id) ids; /* under mail_lock */
+	/* The exiting thread's request to close them all, and the answer. */
+	int exit_fd;
+	sem_t ids_closed;
 };
 
 /* The rest are under mail_lock. Each begins with what the program sees. */

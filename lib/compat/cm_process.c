@@ -3,8 +3,13 @@
 #include "cm_parts.h"
 
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
+
+enum {
+	EXIT_PATIENCE_S = 1,
+};
 
 static struct cm_process *_Atomic current;
 static _Thread_local int cancel_state;
@@ -70,6 +75,33 @@ sort_current(void)
 }
 
 static void
+close_all_ids(void)
+{
+	struct cm_process *process = current;
+	eventfd_t asked;
+
+	eventfd_read(process->exit_fd, &asked);
+	while (!LIST_EMPTY(&process->ids))
+		cm_close_id(LIST_FIRST(&process->ids));
+	sem_post(&process->ids_closed);
+}
+
+/* The first thread cannot be taken back, so it is left idle if there can be no second. */
+static int
+start_threads(struct cm_process *process)
+{
+	sem_init(&process->ids_closed, 0, 0);
+	process->exit_fd = eventfd(0, EFD_CLOEXEC);
+	if (process->exit_fd < 0)
+		return -1;
+	if (mail_watch(process->exit_fd, close_all_ids)) {
+		close(process->exit_fd);
+		return -1;
+	}
+	return mail_watch(uroce.cm_channel_fd(process->native), sort_current);
+}
+
+static void
 describe_device(struct cm_process *process)
 {
 	struct uroce_device_attr limits = { .size = sizeof(limits) };
@@ -101,7 +133,7 @@ start(void)
 	process->native = uroce.create_cm_channel();
 	if (!process->native)
 		goto free_pd;
-	if (!mail_watch(uroce.cm_channel_fd(process->native), sort_current))
+	if (!start_threads(process))
 		return process;
 	uroce.destroy_cm_channel(process->native);
 free_pd:
@@ -129,22 +161,23 @@ cm_process(void)
 	return process;
 }
 
-/* Linux tells the peers when a process ends. exit() in a signal handler may find the lock held. */
-__attribute__((destructor)) static void
-close_ids_at_exit(void)
+/*
+ * Linux tells the peers when a process ends. This may run in a signal handler that has interrupted
+ * the holder of a lock, so another thread does the work, and the wait for it has a limit.
+ */
+__attribute__((destructor)) void
+cm_exit(void)
 {
 	struct cm_process *process = current;
 	struct timespec limit;
 
-	if (!process || process->pid != getpid())
+	if (!process || process->pid != getpid() || LIST_EMPTY(&process->ids))
 		return;
-	clock_gettime(CLOCK_REALTIME, &limit);
-	limit.tv_sec++;
-	if (pthread_mutex_timedlock(&mail_lock, &limit))
-		return;
-	while (!LIST_EMPTY(&process->ids))
-		cm_close_id(LIST_FIRST(&process->ids));
-	pthread_mutex_unlock(&mail_lock);
+	clock_gettime(CLOCK_MONOTONIC, &limit);
+	limit.tv_sec += EXIT_PATIENCE_S;
+	eventfd_write(process->exit_fd, 1);
+	while (sem_clockwait(&process->ids_closed, CLOCK_MONOTONIC, &limit) && errno == EINTR)
+		;
 }
 
 INTERPOSED struct ibv_context **

@@ -14,8 +14,7 @@
 /* On each function that stands in for another library's. All else is hidden. */
 #define INTERPOSED __attribute__((visibility("default")))
 
-/* From the librdmacm half: ends the connections of a process that exits. Safe in a signal handler.
- */
+/* Of the librdmacm half: ends an exiting process's connections. Safe in a signal handler. */
 void cm_exit(void);
 
 struct uroce_device *native_device(const struct ibv_context *context);
