@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Changing and reading a QP's attributes. */
+#include "verbs_objects.h"
+
+/* Those with the same name and meaning on both sides. */
+#define PLAIN_FIELDS(X) \
+	X(EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify) \
+	X(ACCESS_FLAGS, qp_access_flags) \
+	X(PKEY_INDEX, pkey_index) \
+	X(PORT, port_num) \
+	X(QKEY, qkey) \
+	X(TIMEOUT, timeout) \
+	X(RETRY_CNT, retry_cnt) \
+	X(RNR_RETRY, rnr_retry) \
+	X(RQ_PSN, rq_psn) \
+	X(MAX_QP_RD_ATOMIC, max_rd_atomic) \
+	X(MIN_RNR_TIMER, min_rnr_timer) \
+	X(SQ_PSN, sq_psn) \
+	X(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic) \
+	X(DEST_QPN, dest_qp_num)
+
+#define BIT_OF(bit, name) | UROCE_QP_##bit
+#define COPY(bit, name) to->name = mask & UROCE_QP_##bit ? from->name : to->name;
+
+enum {
+	EVERY_FIELD = UROCE_QP_STATE | UROCE_QP_CUR_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
+		      UROCE_QP_CAP PLAIN_FIELDS(BIT_OF),
+	PSN_MASK = 0xffffff,
+	/* Of a region's flags, which programs often pass. */
+	IGNORED_ACCESS = IBV_ACCESS_OPTIONAL_RANGE | IBV_ACCESS_ZERO_BASED | IBV_ACCESS_ON_DEMAND |
+			 IBV_ACCESS_HUGETLB,
+};
+
+int
+qp_attr_to_verbs(struct ibv_qp_attr *to, const struct uroce_qp_attr *from, unsigned int mask)
+{
+	PLAIN_FIELDS(COPY)
+	if (mask & UROCE_QP_STATE) {
+		to->qp_state = (enum ibv_qp_state)from->qp_state;
+		to->sq_draining = from->sq_draining;
+	}
+	if (mask & UROCE_QP_CUR_STATE)
+		to->cur_qp_state = (enum ibv_qp_state)from->cur_qp_state;
+	if (mask & UROCE_QP_PATH_MTU)
+		to->path_mtu = (enum ibv_mtu)from->path_mtu;
+	if (mask & UROCE_QP_CAP)
+		memcpy(&to->cap, &from->cap, sizeof(to->cap));
+	if (mask & UROCE_QP_AV)
+		ah_attr_to_verbs(&to->ah_attr, &from->ah_attr);
+	return (int)mask;
+}
+
+/* Like Linux, takes the low bits of a PSN, since programs draw it from 32. */
+static int
+qp_attr_to_native(struct uroce_qp_attr *to, const struct ibv_qp_attr *from, unsigned int mask)
+{
+	PLAIN_FIELDS(COPY)
+	to->qp_state = (enum uroce_qp_state)from->qp_state;
+	to->cur_qp_state = (enum uroce_qp_state)from->cur_qp_state;
+	to->path_mtu = (enum uroce_mtu)from->path_mtu;
+	to->en_sqd_async_notify = !!to->en_sqd_async_notify;
+	to->qp_access_flags &= ~IGNORED_ACCESS;
+	to->rq_psn &= PSN_MASK;
+	to->sq_psn &= PSN_MASK;
+	return mask & IBV_QP_AV ? ah_attr_to_native(&to->ah_attr, &from->ah_attr) : 0;
+}
+
+/* There is one path and no rate limit, so only that may be asked for. */
+static bool
+is_supported(const struct ibv_qp_attr *attr, int mask)
+{
+	return !(mask & IBV_QP_ALT_PATH) &&
+	       !(mask & IBV_QP_PATH_MIG_STATE && attr->path_mig_state != IBV_MIG_MIGRATED) &&
+	       !(mask & IBV_QP_RATE_LIMIT && attr->rate_limit);
+}
+
+INTERPOSED int
+ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
+{
+	const unsigned int mask = verbs_mask & ~(IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT);
+	struct uroce_qp_attr native = { 0 };
+	int error = is_supported(attr, verbs_mask) ? qp_attr_to_native(&native, attr, mask)
+						   : refuse(EOPNOTSUPP);
+
+	if (!error)
+		error = errno_of(uroce.modify_qp(OURS(qp, qp)->native, &native, mask));
+	if (!error && mask & IBV_QP_STATE)
+		qp->state = attr->qp_state;
+	return error;
+}
+
+/* The mask is a hint, and programs read more than they name. */
+INTERPOSED int
+ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+	     struct ibv_qp_init_attr *init_attr)
+{
+	struct uroce_qp_attr native;
+	const int error = errno_of(uroce.query_qp(OURS(qp, qp)->native, &native, EVERY_FIELD));
+
+	if (error)
+		return error;
+	*attr = (struct ibv_qp_attr){ .path_mig_state = IBV_MIG_MIGRATED };
+	qp_attr_to_verbs(attr, &native, EVERY_FIELD);
+	*init_attr = (struct ibv_qp_init_attr){ .qp_context = qp->qp_context,
+						.send_cq = qp->send_cq,
+						.recv_cq = qp->recv_cq,
+						.srq = qp->srq,
+						.cap = attr->cap,
+						.qp_type = qp->qp_type,
+						.sq_sig_all = OURS(qp, qp)->signals_all };
+	if (mask & IBV_QP_STATE)
+		qp->state = attr->qp_state;
+	return 0;
+}
+
+/* uroce stores a message's last byte last, but promises no order among the others. */
+INTERPOSED int
+ibv_query_qp_data_in_order(struct ibv_qp *qp, enum ibv_wr_opcode op, uint32_t flags)
+{
+	(void)qp, (void)op, (void)flags;
+	return 0;
+}
