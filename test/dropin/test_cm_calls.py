@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""librdmacm's calls, in programs of our own, and what users are told when they fail."""
+
+import subprocess
+
+from harness.needs import need_program
+
+# They act only on what rsocket() has returned, and that is refused.
+RSOCKET_CALLS = set("""
+    raccept rbind rclose rconnect rfcntl rgetpeername rgetsockname rgetsockopt riomap riounmap
+    riowrite rlisten rpoll rread rreadv rrecv rrecvfrom rrecvmsg rselect rsend rsendmsg rsendto
+    rsetsockopt rshutdown rwrite rwritev""".split())
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def functions_of(library):
+    rows = [line.split() for line in output_of("nm", "-D", "--defined-only", library).splitlines()]
+    return {name.partition("@")[0] for _, kind, name in rows if kind in "TWi"}
+
+
+def complaints(program):
+    return [line for line in program.stderr.splitlines() if line.startswith("uroce: ")]
+
+
+def test_every_function_of_librdmacm_is_ours_or_harmless(stage):
+    folder = output_of("pkg-config", "--variable=libdir", "librdmacm").strip()
+    assert functions_of(f"{folder}/librdmacm.so.1") - functions_of(stage.compat) == RSOCKET_CALLS
+
+
+def test_channels_and_lifetimes(user, stage):
+    [after_fork] = complaints(user.run(stage.add("test/dropin/cm_events")))
+    assert "before fork()" in after_fork
+
+
+def test_connections(user, stage):
+    assert not complaints(user.run(stage.add("test/dropin/cm_connections")))
+
+
+def test_addresses(user, stage):
+    # The probe of an address draws none.
+    [no_route] = complaints(user.run(stage.add("test/dropin/cm_addresses")))
+    assert "no route from 127.0.0.2 to 192.0.2.1" in no_route
+
+
+def test_second_listener_says_where_clients_find_it(user):
+    rping = need_program("rping", "rdmacm-utils")
+    first = user.serve(rping, "-s")
+    second = user.start(rping, "-s", "-p", 7000, "-C", 1)
+    second.wait_for_output("clients of port 7000 must use 127.0.0.3")
+    user.run(rping, "-c", "-a", "127.0.0.3", "-p", 7000, "-C", 1, "-V")
+    assert not complaints(first)
+
+
+def test_address_in_use_is_explained(user):
+    rping = need_program("rping", "rdmacm-utils")
+    user.serve(rping, "-s")
+    second = user.attempt(rping, "-s", "-a", "127.0.0.1", "-p", 7000)
+    [complaint] = complaints(second)
+    assert second.status and "127.0.0.1" in complaint and "another" in complaint
+
+
+def test_address_that_is_not_local_is_explained(user):
+    rping = need_program("rping", "rdmacm-utils")
+    for ends in ["-s", "-a", "192.0.2.1"], ["-c", "-I", "192.0.2.1", "-a", "127.0.0.1"]:
+        program = user.attempt(rping, *ends)
+        [complaint] = complaints(program)
+        assert program.status and "192.0.2.1" in complaint
