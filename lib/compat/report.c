@@ -104,6 +104,7 @@ report_counters(void)
 INTERPOSED void
 _exit(int status)
 {
+	cm_exit();
 	report_counters();
 	_Exit(status);
 }
