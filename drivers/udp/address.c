@@ -28,7 +28,9 @@ has_address(const struct ifaddrs *entry, const struct uroce_gid *gid)
 
 	const struct uroce_gid listed = udp_gid_of(address);
 
-	return gid_equal(&listed, gid) || (is_loopback(&listed) && is_loopback(gid));
+	if (is_loopback(gid))
+		return is_loopback(&listed) && entry->ifa_flags & IFF_UP;
+	return gid_equal(&listed, gid);
 }
 
 /* Returns the interface's index. */
@@ -118,7 +120,14 @@ udp_claim(struct link *link, const struct uroce_gid *gid)
 	if (link->addresses.count == MAX_ADDRESSES)
 		return error_set(EADDRNOTAVAIL, "the device has %d addresses, and takes no more",
 				 MAX_ADDRESSES);
-	return udp_add_address(udp, gid);
+
+	const int error = udp_add_address(udp, gid);
+
+	/* QPs that are connected keep their path MTU, which suits the address that they use. */
+	if (!error)
+		link->ip_mtu = RTE_MIN(link->ip_mtu,
+				       udp_interface_mtu(&udp->own[link->addresses.count - 1]));
+	return error;
 }
 
 /* Connecting a UDP socket looks the route up, and sends nothing. */

@@ -9,6 +9,7 @@
 
 #include <net/if.h>
 #include <stdalign.h>
+#include <sys/ioctl.h>
 
 enum {
 	UDP_HOP_LIMIT = 64,
@@ -72,7 +73,6 @@ struct udp {
 	bool is_default; /* has chosen its own address, and may take more */
 	bool can_segment;
 	int buffer_size;
-	char interface[IFNAMSIZ];
 	/* In the order of the link's addresses. They stay until the end, so any thread may read
 	 * them. */
 	struct udp_socket own[MAX_ADDRESSES];
@@ -127,6 +127,14 @@ udp_gid_of(const union udp_address *address)
 /* socket.c. These return a descriptor, or a negative errno with nothing recorded. */
 int udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
 int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
+/* An ioctl on the socket's interface. All zeros if that has gone. */
+struct ifreq udp_ask_interface(const struct udp_socket *socket, unsigned long what);
+
+static inline uint32_t
+udp_interface_mtu(const struct udp_socket *socket)
+{
+	return udp_ask_interface(socket, SIOCGIFMTU).ifr_mtu;
+}
 
 /* address.c */
 int udp_add_address(struct udp *udp, const struct uroce_gid *gid);

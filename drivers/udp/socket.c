@@ -95,3 +95,13 @@ udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int 
 	return close_if_failed(fd, setsockopt(fd, gid_is_ipv4(gid) ? IPPROTO_IP : IPPROTO_IPV6,
 					      MCAST_JOIN_GROUP, &request, sizeof(request)));
 }
+
+struct ifreq
+udp_ask_interface(const struct udp_socket *socket, unsigned long what)
+{
+	struct ifreq request = { .ifr_ifindex = (int)socket->interface };
+
+	if (ioctl(socket->fd, SIOCGIFNAME, &request) || ioctl(socket->fd, what, &request))
+		memset(&request, 0, sizeof(request));
+	return request;
+}

@@ -7,7 +7,6 @@
 
 #include <linux/sock_diag.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,21 +31,10 @@ udp_now_ns(struct link *link __rte_unused)
 	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* All zeros if the interface has gone. */
-static struct ifreq
-ask_interface(const struct udp *udp, unsigned long what)
-{
-	struct ifreq request = { 0 };
-
-	memcpy(request.ifr_name, udp->interface, IFNAMSIZ);
-	ioctl(udp->own->fd, what, &request);
-	return request;
-}
-
 static bool
 udp_is_up(struct link *link)
 {
-	return ask_interface((struct udp *)link, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
+	return udp_ask_interface(((struct udp *)link)->own, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
 }
 
 static uint64_t
@@ -124,18 +112,16 @@ static int
 read_interfaces(struct udp *udp, const struct spec *spec)
 {
 	struct link *link = &udp->link;
+	const struct ifreq first = udp_ask_interface(udp->own, SIOCGIFHWADDR);
 
+	memcpy(&link->mac, first.ifr_hwaddr.sa_data, sizeof(link->mac));
 	link->ip_mtu = LARGEST_MTU;
-	for (uint32_t i = link->addresses.count; i--;) {
-		if_indextoname(udp->own[i].interface, udp->interface);
-		link->ip_mtu =
-			RTE_MIN(link->ip_mtu, (uint32_t)ask_interface(udp, SIOCGIFMTU).ifr_mtu);
-	}
-	memcpy(&link->mac, ask_interface(udp, SIOCGIFHWADDR).ifr_hwaddr.sa_data, sizeof(link->mac));
+	for (uint32_t i = 0; i < link->addresses.count; i++)
+		link->ip_mtu = RTE_MIN(link->ip_mtu, udp_interface_mtu(&udp->own[i]));
 	if (spec->ip_mtu > link->ip_mtu)
 		return error_set(EINVAL,
 				 "mtu=%u is more than uroce can carry on %s; use mtu=%u or less",
-				 spec->ip_mtu, udp->interface, link->ip_mtu);
+				 spec->ip_mtu, first.ifr_name, link->ip_mtu);
 	if (spec->ip_mtu)
 		link->ip_mtu = spec->ip_mtu;
 	return 0;

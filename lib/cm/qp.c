@@ -121,7 +121,7 @@ cm_check_qp(struct uroce_cm_id *id)
 		lose_peer(id);
 	/* The peer's last message may have been delivered, so its ACK goes ahead of our farewell.
 	 */
-	if (fault && id->unsent)
+	if (id->unsent && id->state > CM_ESTABLISHED)
 		qp_send_last_reply(id->qp);
 }
 

@@ -75,7 +75,7 @@ struct link_socket_ops {
 	void (*close_sockets)(struct link *link);
 };
 
-/* Filled by the driver, then constant, but for what `claim` adds. */
+/* Filled by the driver, then constant, but for the addresses and MTU after a `claim`. */
 struct link {
 	const struct link_ops *ops;
 	const struct link_socket_ops *sockets; /* NULL on Ethernet */

@@ -56,6 +56,18 @@ cq_resize(struct uroce_cq *cq, uint32_t depth)
 	return 0;
 }
 
+/* Those that stay move towards the newest, so that `consumed` only grows. */
+void
+cq_discard(struct uroce_cq *cq, uint32_t qp_num)
+{
+	uint64_t oldest = cq->produced;
+
+	for (uint64_t i = oldest; i != cq->consumed; i--)
+		if (cq->ring[(i - 1) & cq->mask].qp_num != qp_num)
+			cq->ring[--oldest & cq->mask] = cq->ring[(i - 1) & cq->mask];
+	cq->consumed = oldest;
+}
+
 void
 cq_notify(struct uroce_cq *cq, uint32_t news)
 {

@@ -57,6 +57,8 @@ int cq_take(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc);
 
 /* On the pipeline, with the pollers held. Records why it fails. */
 int cq_resize(struct uroce_cq *cq, uint32_t depth);
+/* Likewise. */
+void cq_discard(struct uroce_cq *cq, uint32_t qp_num);
 /* After a round that brought completions, raises the channel's event if it was asked for. */
 void cq_notify(struct uroce_cq *cq, uint32_t news);
 

@@ -73,6 +73,32 @@ uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe)
 	return error;
 }
 
+struct discard_call {
+	struct uroce_cq *cq;
+	uint32_t qp_num;
+};
+
+static int
+discard(void *argument)
+{
+	const struct discard_call *call = argument;
+
+	cq_discard(call->cq, call->qp_num);
+	return 0;
+}
+
+int
+uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num)
+{
+	rte_spinlock_lock(&cq->lock);
+
+	const int error =
+		pipeline_call(&cq->device->pipeline, discard, &(struct discard_call){ cq, qp_num });
+
+	rte_spinlock_unlock(&cq->lock);
+	return error;
+}
+
 int
 uroce_destroy_cq(struct uroce_cq *cq)
 {

@@ -155,7 +155,7 @@ queue_send(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind 
 
 static __rte_always_inline int
 post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind window,
-	  const struct uroce_send_wr **bad_wr)
+	  bool all_or_none, const struct uroce_send_wr **bad_wr)
 {
 	const uint32_t first = wq_begin(&qp->sq);
 	uint32_t end = first;
@@ -171,6 +171,8 @@ post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind w
 				  qp_state_name(qp_state(qp)));
 	for (; wr && !error && !(error = queue_send(qp, wr, window, end)); wr = wr->next)
 		end++;
+	if (all_or_none && error)
+		end = first;
 	wq_publish(&qp->sq, end);
 	if (end != first)
 		pipeline_ring(qp);
@@ -183,7 +185,13 @@ int
 uroce_post_send(struct uroce_qp *qp, const struct uroce_send_wr *wr,
 		const struct uroce_send_wr **bad_wr)
 {
-	return post_list(qp, wr, GRANT_WINDOW_2, bad_wr);
+	return post_list(qp, wr, GRANT_WINDOW_2, false, bad_wr);
+}
+
+int
+uroce_post_send_all(struct uroce_qp *qp, const struct uroce_send_wr *wr)
+{
+	return post_list(qp, wr, GRANT_WINDOW_2, true, NULL);
 }
 
 int
@@ -196,5 +204,5 @@ uroce_bind_mw(struct uroce_qp *qp, struct uroce_mw *mw, const struct uroce_mw_bi
 		.bind_mw = { mw, uroce_inc_rkey(mw->posted_key), bind->bind_info },
 	};
 
-	return post_list(qp, &wr, GRANT_WINDOW_1, NULL);
+	return post_list(qp, &wr, GRANT_WINDOW_1, false, NULL);
 }

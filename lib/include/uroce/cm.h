@@ -46,7 +46,7 @@ int uroce_cm_channel_fd(const struct uroce_cm_channel *channel);
 enum uroce_cm_id_flags {
 	/** A listener on `::` takes no IPv4 requests. */
 	UROCE_CM_IPV6_ONLY = 1 << 0,
-	/** The peer's disconnect leaves the QP running until uroce_cm_disconnect(), as on Linux. */
+	/** As on Linux, neither the peer's disconnect nor the id's destruction stops the QP. */
 	UROCE_CM_LEAVE_QP = 1 << 1,
 };
 

@@ -125,6 +125,14 @@ void *uroce_cq_context(const struct uroce_cq *cq);
  */
 int uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe);
 
+/**
+ * Removes the completions of a QP that has been reset or destroyed, and keeps the others in order.
+ * With UROCE_CQ_SINGLE_THREAD it counts as a poll.
+ *
+ * @return 0.
+ */
+int uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num);
+
 /** @return 0; -EBUSY while a QP or SRQ uses it. */
 int uroce_destroy_cq(struct uroce_cq *cq);
 

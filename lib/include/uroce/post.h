@@ -196,6 +196,9 @@ struct uroce_recv_wr {
 int uroce_post_send(struct uroce_qp *qp, const struct uroce_send_wr *wr,
 		    const struct uroce_send_wr **bad_wr);
 
+/** As uroce_post_send(), but if one request is refused, none is queued. */
+int uroce_post_send_all(struct uroce_qp *qp, const struct uroce_send_wr *wr);
+
 struct uroce_mw_bind {
 	uint64_t wr_id;
 	/** UROCE_SEND_FENCE and UROCE_SEND_SIGNALED. */
