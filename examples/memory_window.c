@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <uroce/uroce.h>
 
 #define CHECK(ok) ((ok) ? (void)0 : errx(EXIT_FAILURE, "%s", uroce_last_error()))
@@ -24,15 +23,11 @@ struct end {
 static struct uroce_device *device;
 static struct uroce_pd *pd;
 
-/* A device can talk to its own address, so this link needs no peer. */
+/* A device can talk to its own address, so the default one will do. */
 static void
 open_device(void)
 {
-	char spec[128];
-
-	snprintf(spec, sizeof(spec),
-		 "memif,socket=/tmp/uroce-example-%d,role=server,addr=192.0.2.1/24", getpid());
-	CHECK(device = uroce_open_device(spec, NULL));
+	CHECK(device = uroce_open_device(NULL, NULL));
 	CHECK(pd = uroce_alloc_pd(device));
 }
 

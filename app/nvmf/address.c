@@ -9,6 +9,9 @@ describe(int family, const void *bytes)
 {
 	struct address address = { .is_ipv6 = family == AF_INET6 };
 
+	address.is_loopback = address.is_ipv6
+				      ? !memcmp(bytes, &in6addr_loopback, sizeof(in6addr_loopback))
+				      : *(const uint8_t *)bytes == IN_LOOPBACKNET;
 	inet_ntop(family, bytes, address.text, sizeof(address.text));
 	return address;
 }

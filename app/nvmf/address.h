@@ -8,7 +8,7 @@
 #include <uroce/device.h>
 
 struct address {
-	bool is_ipv6;
+	bool is_ipv6, is_loopback;
 	char text[INET6_ADDRSTRLEN];
 };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* uroce-nvmf: an NVMe over Fabrics target. */
 #include "address.h"
+#include "log.h"
 #include "reactor.h"
 
 #include <stdio.h>
@@ -35,6 +36,7 @@ announce(const struct target *target, const struct options *options)
 {
 	struct uroce_port_attr port = { .size = sizeof(port) };
 	struct uroce_gid gid;
+	bool is_local = true;
 
 	uroce_query_port(target->device, &port);
 	printf("listening on");
@@ -43,10 +45,14 @@ announce(const struct target *target, const struct options *options)
 		const struct address address = address_of_gid(&gid);
 
 		printf(address.is_ipv6 ? " [%s]:%u" : " %s:%u", address.text, options->port);
+		is_local &= address.is_loopback;
 	}
 	printf(" as %s with %u namespace%s\n", options->nqn, options->namespace_count,
 	       options->namespace_count == 1 ? "" : "s");
 	fflush(stdout);
+	if (is_local)
+		log_line("only hosts on this machine can reach a loopback address; "
+			 "for others, give -d udp,addr=ADDRESS");
 }
 
 int

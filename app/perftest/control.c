@@ -181,10 +181,11 @@ control_connect(struct session *session)
 		outcome = call_each(session, gids, count);
 	while (clock_ns() < deadline_ns && cm_was_too_early(session, &outcome));
 	if (outcome.event == UROCE_CM_EVENT_ADDR_ERROR && !outcome.id)
-		session_fail(session,
-			     "the device has no way to %.256s; give the address of the server's "
-			     "device, or add an addr= or gateway= that leads there to -d",
-			     options->server);
+		session_fail(session, "the device has no way to %.256s; %s", options->server,
+			     gid_is_loopback(&session->gid)
+				     ? LOOPBACK_CURE
+				     : "give the address of the server's device, or add an addr= "
+				       "or gateway= that leads there to -d");
 	if (outcome.event != UROCE_CM_EVENT_ESTABLISHED)
 		session_fail(session,
 			     "cannot reach %.256s on RDMA port %" PRIu64 ": %s; "

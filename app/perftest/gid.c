@@ -23,6 +23,13 @@ gid_is_link_local(const struct uroce_gid *gid)
 }
 
 bool
+gid_is_loopback(const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) ? gid->raw[IPV4_OFFSET] == IN_LOOPBACKNET
+				: !memcmp(gid->raw, &in6addr_loopback, sizeof(gid->raw));
+}
+
+bool
 gid_is_multicast(const struct uroce_gid *gid)
 {
 	return gid_is_ipv4(gid) ? (gid->raw[IPV4_OFFSET] & 0xf0) == 0xe0 : gid->raw[0] == 0xff;

@@ -6,8 +6,12 @@
 #include <stdbool.h>
 #include <uroce/uroce.h>
 
+#define LOOPBACK_CURE \
+	"it is on loopback, so give each end -d udp,addr=ADDRESS with an address of its machine"
+
 bool gid_is_ipv4(const struct uroce_gid *gid);
 bool gid_is_link_local(const struct uroce_gid *gid);
+bool gid_is_loopback(const struct uroce_gid *gid);
 bool gid_is_multicast(const struct uroce_gid *gid);
 
 /* "IPv4" or "IPv6". */

@@ -109,7 +109,7 @@ print_device(const struct session *session)
 
 	if (!spec || !*spec)
 		spec = getenv("UROCE_DEVICE");
-	snprintf(text, sizeof(text), "%s", spec ? spec : "");
+	snprintf(text, sizeof(text), "%s", spec && *spec ? spec : "udp");
 	make_printable(text);
 	print_text("Device", text);
 	print_text("Mode", modes[session->limits.mode]);

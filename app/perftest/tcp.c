@@ -2,6 +2,7 @@
 #include "tcp.h"
 
 #include "channel.h"
+#include "gid.h"
 #include "watch.h"
 
 #include <errno.h>
@@ -20,6 +21,24 @@ enable(int socket, int level, int option)
 	const int on = 1;
 
 	setsockopt(socket, level, option, &on, sizeof(on));
+}
+
+/* Otherwise each end would take the other's loopback address for one on its own machine. */
+static void
+check_reach(struct session *session)
+{
+	struct sockaddr_storage near = { 0 }, far = { 0 };
+
+	if (!gid_is_loopback(&session->gid) ||
+	    getsockname(session->socket, (struct sockaddr *)&near, &(socklen_t){ sizeof(near) }) ||
+	    getpeername(session->socket, (struct sockaddr *)&far, &(socklen_t){ sizeof(far) }))
+		return;
+
+	const struct uroce_gid own = gid_of_address(&near), peer = gid_of_address(&far);
+
+	if (!gid_is_loopback(&peer) && memcmp(&own, &peer, sizeof(own)) != 0)
+		session_fail(session, "the device has no way to a peer on another machine; %s",
+			     LOOPBACK_CURE);
 }
 
 /* One socket takes clients of both families, unless the kernel has no IPv6. */
@@ -63,6 +82,7 @@ tcp_accept(struct session *session, int listener)
 	}
 	close(listener);
 	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+	check_reach(session);
 }
 
 /* Returns 0 or an errno. */
@@ -120,6 +140,7 @@ tcp_connect(struct session *session)
 			     "start the server there first, with the same -p",
 			     session->options->server, session->options->port, strerror(error));
 	enable(session->socket, IPPROTO_TCP, TCP_NODELAY);
+	check_reach(session);
 }
 
 /* In one piece, because perftest reads each record with a single call. */

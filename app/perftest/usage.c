@@ -30,7 +30,7 @@ usage_print(void)
 	     "      --verify             check every byte; needs uroce-perftest at both ends\n"
 	     "\n"
 	     "Each end has its own:\n"
-	     "  -d, --ib-dev=SPEC        the device ($UROCE_DEVICE)\n"
+	     "  -d, --ib-dev=SPEC        the device ($UROCE_DEVICE, or udp on loopback)\n"
 	     "  -x, --gid-index=N        which of its addresses (0)\n"
 	     "      --ipv6               its first IPv6 address\n"
 	     "  -M, --MGID=GROUP         the group that this end joins, such as 239.1.2.3; implies -g\n"
@@ -61,6 +61,7 @@ usage_print(void)
 	     "  uroce-perftest write_bw --pair -s 8 -l 32 -D 2\n"
 	     "  uroce-perftest send_bw --pair -c UD -D 2\n"
 	     "  uroce-perftest send_lat --pair -a --json\n"
-	     "  uroce-perftest read_bw -d af_packet,iface=eth1              # on 192.0.2.1\n"
-	     "  uroce-perftest read_bw -d af_packet,iface=eth1 192.0.2.1    # on its peer");
+	     "  uroce-perftest write_bw & uroce-perftest write_bw 127.0.0.1\n"
+	     "  uroce-perftest read_bw -d udp,addr=192.0.2.1              # on 192.0.2.1\n"
+	     "  uroce-perftest read_bw -d udp,addr=192.0.2.2 192.0.2.1    # on its peer");
 }

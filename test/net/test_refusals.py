@@ -17,14 +17,13 @@ def assert_refusals(ours, rows):
 
 
 @pytest.mark.parametrize("spec, phrase", [
-    (None, "UROCE_DEVICE"),
-    ("udp,addr=192.0.2.1", "af_packet,iface="),
+    ("udp,iface=eth0", "udp has no key 'iface'"),
     ("mlx5_0", "'mlx5_0' is no link"),
     ("af_packet,ifce=eth0", "no key 'ifce'"),
     (f"pci,id={NO_SUCH_NIC},{ADDR}", "no PCI device"),
 ])
 def test_program_ends_with_the_cause_and_the_cure(host, perftest, spec, phrase):
-    refused = host.attempt(perftest, "write_bw", *(["-d", spec] if spec else []), limit_s=10)
+    refused = host.attempt(perftest, "write_bw", "-d", spec, limit_s=10)
     assert refused.status > 0
     assert phrase in refused.stderr and len(refused.stderr.splitlines()) == 1
 

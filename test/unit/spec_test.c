@@ -165,16 +165,39 @@ no_text_means_the_environment(UNUSED void **state)
 	assert_same(PACKET, " \t");
 	assert_int_equal(parsed(TAP).link, SPEC_VDEV);
 	setenv("UROCE_DEVICE", " ", 1);
-	assert_refused("", "no device is named", "af_packet,iface=");
+	assert_same("udp", "");
 	unsetenv("UROCE_DEVICE");
-	assert_refused(NULL, "UROCE_DEVICE", "memif,socket=");
+	assert_same("udp", NULL);
+}
+
+static void
+udp_needs_no_address_and_no_prefix_length(UNUSED void **state)
+{
+	const struct spec spec = parsed("udp,addr=192.0.2.0,addr=2001:db8::1,buffer=416k");
+
+	assert_int_equal(spec.link, SPEC_UDP);
+	assert_int_equal(spec.addresses.count, 2);
+	assert_int_equal(spec.buffer_size, 425984);
+	assert_int_equal(parsed("udp").addresses.count, 0);
+	assert_same("udp,addr=192.0.2.1,buffer=4194304", " UDP, Buffer = 4MiB" ADDR "\r\n");
+	assert_int_equal(parsed("udp,buffer=64k").buffer_size, 1 << 16);
+	assert_int_equal(parsed("udp,buffer=1G").buffer_size, 1 << 30);
 }
 
 static const struct {
 	const char *text, *cause, *cure;
 } mistakes[] = {
-	{ "udp" ADDR, "udp link is not supported yet", "af_packet,iface=" },
-	{ "mlx5_0", "'mlx5_0' is no link", "memif, af_packet" },
+	{ "udp,iface=eth0", "udp has no key 'iface'", "use addr" },
+	{ "udp" ADDR ",gateway=192.0.2.9", "no key 'gateway'", "to the kernel" },
+	{ "udp" ADDR ",vlan=5", "no key 'vlan'", "to the kernel" },
+	{ "udp,addr=192.0.2.1/33", "needs a prefix length", "0 to 32" },
+	{ "udp,addr=0.0.0.0", "cannot be one host's", "unicast" },
+	{ "udp,addr=192.0.2.1" ADDR, "addr=192.0.2.1 is given twice", "keep one" },
+	{ "udp,buffer=65535", "no size from 64k to 1G", "such as 4M" },
+	{ "udp,buffer=1025M", "no size from 64k to 1G", "such as 4M" },
+	{ "udp,buffer=big", "buffer=big is no size", "such as 4M" },
+	{ PACKET ",buffer=4M", "has no key 'buffer'", "use iface" },
+	{ "mlx5_0", "'mlx5_0' is no link", "udp, memif, af_packet" },
 	{ "iface=eth0", "'iface=eth0' is no link", "begin the SPEC with" },
 	{ "af_packet", "needs iface=", PACKET },
 	{ "af_packet,eth0", "'eth0' is not KEY=VALUE", PACKET },
@@ -345,6 +368,7 @@ main(void)
 		cmocka_unit_test(vdev_hands_other_keys_to_its_driver),
 		cmocka_unit_test(point_to_point_prefixes_allow_any_host),
 		cmocka_unit_test(no_text_means_the_environment),
+		cmocka_unit_test(udp_needs_no_address_and_no_prefix_length),
 		cmocka_unit_test(each_mistake_gets_its_cause_and_cure),
 		cmocka_unit_test(no_value_can_add_an_argument_for_dpdk),
 		cmocka_unit_test(text_past_a_limit_is_refused_and_text_at_it_is_not),
