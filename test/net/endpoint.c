@@ -4,6 +4,8 @@
  * answer. Commands act on the device last opened, or chosen with `use`. test/harness/endpoint.py is
  * its other half.
  */
+#include "endpoint.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <poll.h>
@@ -12,34 +14,20 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
-#include <uroce/uroce.h>
 
 enum {
 	MOST_DEVICES = 4,
-	MESSAGE_SIZE = 65536,
-	DEPTH = 16,
 	ROUNDS_PER_LOOK = 2000,
 };
 
-/* What a peer needs in order to write to us. */
-struct offer {
-	struct uroce_endpoint endpoint;
-	uint64_t addr, rkey;
-};
-
-static struct side {
-	struct uroce_device *device;
-	struct uroce_pd *pd;
-	struct uroce_cq *cq;
-	struct uroce_qp *qp;
-	struct uroce_mr *mr;
-	char *buffer; /* a message to send, then room for the peer's */
-	struct offer peer;
-} sides[MOST_DEVICES], *side;
+static struct side sides[MOST_DEVICES];
+struct side *side;
 static int open_count;
 static bool spins, floods;
 
@@ -52,7 +40,16 @@ print_text(const char *key, const char *text)
 	putchar('"');
 }
 
-static void
+void
+print_bytes(const char *key, const void *bytes, size_t length)
+{
+	printf(", \"%s\": \"", key);
+	for (size_t i = 0; i < length; i++)
+		printf("%02x", ((const uint8_t *)bytes)[i]);
+	putchar('"');
+}
+
+void
 poll_all(void)
 {
 	for (int i = 0; i < open_count; i++)
@@ -90,7 +87,7 @@ do_use(char *index)
 	return 0;
 }
 
-static int
+int
 drop_qp(void)
 {
 	const int error = side->qp ? uroce_destroy_qp(side->qp) | uroce_destroy_cq(side->cq) |
@@ -98,7 +95,9 @@ drop_qp(void)
 				   : 0;
 
 	uroce_free_buffer(side->device, side->buffer, 2 * MESSAGE_SIZE);
-	*side = (struct side){ .device = side->device };
+	*side = (struct side){ .device = side->device,
+			       .events = side->events,
+			       .listener = side->listener };
 	floods = false;
 	return error;
 }
@@ -108,7 +107,7 @@ do_close(char *unused __rte_unused)
 {
 	side = &sides[--open_count];
 
-	const int error = drop_qp();
+	const int error = drop_qp() | stop_listening();
 
 	return error ? error : uroce_close_device(side->device);
 }
@@ -147,13 +146,16 @@ do_query(char *unused __rte_unused)
 	return error;
 }
 
-static int
+int
 create_qp(enum uroce_qp_type type, uint32_t gid_index)
 {
 	struct uroce_qp_init_attr attr = {
 		.size = sizeof(attr),
 		.qp_type = type,
-		.cap = { .max_send_wr = DEPTH, .max_send_sge = 1 },
+		.cap = { .max_send_wr = DEPTH,
+			 .max_send_sge = 1,
+			 .max_recv_wr = DEPTH,
+			 .max_recv_sge = 1 },
 		.flags = UROCE_QP_SIGNAL_ALL,
 		.gid_index = gid_index,
 	};
@@ -162,7 +164,7 @@ create_qp(enum uroce_qp_type type, uint32_t gid_index)
 	side->buffer = uroce_alloc_buffer(side->device, 2 * MESSAGE_SIZE);
 	side->cq = uroce_create_cq(side->device, &(struct uroce_cq_init_attr){
 							 .size = sizeof(struct uroce_cq_init_attr),
-							 .cqe = DEPTH,
+							 .cqe = 2 * DEPTH,
 						 });
 	if (!side->pd || !side->buffer || !side->cq)
 		return -errno;
@@ -187,10 +189,7 @@ do_offer(char *gid_index)
 	offer.addr = (uintptr_t)side->buffer + MESSAGE_SIZE;
 	offer.rkey = uroce_mr_rkey(side->mr);
 	error = uroce_query_endpoint(side->qp, &offer.endpoint);
-	printf(", \"offer\": \"");
-	for (size_t i = 0; i < sizeof(offer); i++)
-		printf("%02x", ((uint8_t *)&offer)[i]);
-	putchar('"');
+	print_bytes("offer", &offer, sizeof(offer));
 	return error;
 }
 
@@ -238,6 +237,8 @@ do_reap(char *unused __rte_unused)
 	printf(", \"status\": %d", wc.status);
 	if (wc.status)
 		print_text("failure", uroce_qp_failure(side->qp));
+	else if (wc.opcode == UROCE_WC_RECV)
+		print_received(&wc);
 	return 0;
 }
 
@@ -251,26 +252,6 @@ do_count(char *letter)
 		count += side->buffer[MESSAGE_SIZE + i] == *letter;
 	printf(", \"count\": %d", count);
 	return 0;
-}
-
-/* Attaches a UD QP, which the first call makes, to a group that is written as a GID. */
-static int
-do_join(char *group)
-{
-	const int error = side->qp ? 0 : create_qp(UROCE_QPT_UD, 0);
-	struct uroce_gid gid = { 0 };
-
-	inet_pton(AF_INET6, group, &gid);
-	return error ? error : uroce_attach_mcast(side->qp, &gid);
-}
-
-static int
-do_leave(char *group)
-{
-	struct uroce_gid gid = { 0 };
-
-	inet_pton(AF_INET6, group, &gid);
-	return uroce_detach_mcast(side->qp, &gid);
 }
 
 /* Sleeps until the next asynchronous event. */
@@ -296,6 +277,45 @@ do_fork(char *unused __rte_unused)
 	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
 		pause();
 	_exit(0);
+}
+
+/* A child takes the commands until `rejoin`, and then the parent answers that one. */
+static int
+do_branch(char *unused __rte_unused)
+{
+	const pid_t child = fork();
+	int status;
+
+	if (child <= 0)
+		return child ? -errno : 0;
+	return waitpid(child, &status, 0) == child && !status ? 0 : -ECHILD;
+}
+
+static int
+do_rejoin(char *unused __rte_unused)
+{
+	__fpurge(stdout);
+	exit(EXIT_SUCCESS);
+}
+
+/* Exits with the next completion, and closes nothing. */
+static int
+do_abscond(char *unused __rte_unused)
+{
+	struct uroce_wc wc;
+
+	while (!uroce_poll_cq(side->cq, 1, &wc))
+		poll_all();
+	exit(wc.status);
+}
+
+/* Spins, with no call to uroce, until the peer's message ends in this letter; then counts. */
+static int
+do_stare(char *letter)
+{
+	while (__atomic_load_n(&side->buffer[2 * MESSAGE_SIZE - 1], __ATOMIC_ACQUIRE) != *letter)
+		continue;
+	return do_count(letter);
 }
 
 /* From now on, polls without pause between commands. */
@@ -336,12 +356,15 @@ static const struct {
 	const char *name;
 	int (*run)(char *argument);
 } commands[] = {
-	{ "eal", do_eal },	   { "open", do_open },	  { "use", do_use },
-	{ "close", do_close },	   { "query", do_query }, { "offer", do_offer },
-	{ "connect", do_connect }, { "post", do_post },	  { "reap", do_reap },
-	{ "count", do_count },	   { "spin", do_spin },	  { "flood", do_flood },
-	{ "fork", do_fork },	   { "join", do_join },	  { "leave", do_leave },
-	{ "event", do_event },
+	{ "eal", do_eal },	   { "open", do_open },	    { "use", do_use },
+	{ "close", do_close },	   { "query", do_query },   { "offer", do_offer },
+	{ "connect", do_connect }, { "post", do_post },	    { "reap", do_reap },
+	{ "count", do_count },	   { "spin", do_spin },	    { "flood", do_flood },
+	{ "fork", do_fork },	   { "join", do_join },	    { "leave", do_leave },
+	{ "event", do_event },	   { "branch", do_branch }, { "rejoin", do_rejoin },
+	{ "abscond", do_abscond }, { "stare", do_stare },   { "datagrams", do_datagrams },
+	{ "expect", do_expect },   { "send", do_send },	    { "send_to", do_send_to },
+	{ "listen", do_listen },
 };
 
 static int

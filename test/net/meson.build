@@ -1,2 +1,3 @@
-executable('endpoint', 'endpoint.c', dependencies: [uroce_dep, dpdk])
+executable('endpoint', 'endpoint.c', 'endpoint_listener.c', 'endpoint_messages.c',
+	dependencies: [uroce_dep, dpdk])
 executable('nvmf_host', 'nvmf_host.c', dependencies: uroce_dep)

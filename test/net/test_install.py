@@ -34,6 +34,7 @@ SHARED_FIELDS = {
 OURS_ALONE = {"ACCESS_STABLE", "CQ_SINGLE_THREAD", "MODE_ASSISTED", "MODE_DEDICATED",
               "MODE_EMBEDDED", "QP_SIGNAL_ALL", "QP_SINGLE_THREAD", "SRQ_SINGLE_THREAD",
               "GRH_SIZE", "MULTICAST_QPN", "WC_FAST_REG", "WR_FAST_REG", "WR_RDMA_READ_WITH_INV"}
+FAMILIES_OURS_ALONE = "CM_", "CONN_", "DIF_", "EMBED_"
 # What libibverbs gained with FLUSH, after the release that Debian 12 has.
 LATER_CONSTANTS = {"ACCESS_FLUSH_GLOBAL": 1 << 8, "ACCESS_FLUSH_PERSISTENT": 1 << 9,
                    "FLUSH_GLOBAL": 1, "FLUSH_PERSISTENT": 2, "FLUSH_RANGE": 0, "FLUSH_MR": 1,
@@ -92,7 +93,8 @@ def test_only_the_library_its_headers_and_the_programs_are_installed(installed):
     lib = installed.libdir.relative_to(installed.prefix)
     assert {str(path.relative_to(installed.prefix)) for path in installed.prefix.rglob("*")
             if not path.is_dir()} == {
-        "bin/uroce-perftest", f"{lib}/liburoce.a", f"{lib}/liburoce.so", f"{lib}/liburoce.so.0",
+        "bin/uroce", "bin/uroce-nvmf", "bin/uroce-perftest", f"{lib}/uroce/liburoce-compat.so",
+        f"{lib}/liburoce.a", f"{lib}/liburoce.so", f"{lib}/liburoce.so.0",
         f"{lib}/liburoce.so.{version}", f"{lib}/pkgconfig/uroce.pc",
         *(f"include/uroce/{name}" for name in HEADERS)}
 
@@ -147,12 +149,24 @@ def test_installed_perftest_moves_data(host, installed):
     assert '"write_bw"' in output
 
 
-def test_constants_equal_those_of_libibverbs(compile_text, verbs_h):
+def test_installed_uroce_run_uses_the_libraries_of_its_prefix(host, installed):
+    process = host.attempt(installed.prefix / "bin/uroce", "run",
+                           need_program("ibv_devinfo", "ibverbs-utils"), env={"LD_DEBUG": "libs"})
+    assert "uroce0" in process.finish()
+    loaded = re.findall(r"calling init: (.*liburoce.*)", process.stderr)
+    assert {Path(path).resolve() for path in loaded} == {
+        installed.libdir / "uroce/liburoce-compat.so", (installed.libdir / "liburoce.so").resolve()}
+
+
+def test_constants_equal_those_of_rdma_core(compile_text, verbs_h):
     expanded = compile_text("#include <uroce/uroce.h>\n", "gcc", "-E", "-P")
     names = set(re.findall(r"\bUROCE_(\w+)", expanded))
     assert names > OURS_ALONE | LATER_CONSTANTS.keys()
-    twins = {name: f"IBV_{name}" for name in names - OURS_ALONE} | LATER_CONSTANTS
-    compile_text(verbs_h + "#include <uroce/uroce.h>\n" + "".join(
+    twins = {name: f"IBV_{name}" for name in names - OURS_ALONE
+             if not name.startswith(FAMILIES_OURS_ALONE)} | LATER_CONSTANTS
+    twins |= {name: f"RDMA_{name}" for name in names if name.startswith("CM_EVENT_")}
+    twins["CM_QKEY"] = "RDMA_UDP_QKEY"
+    compile_text(verbs_h + "#include <rdma/rdma_cma.h>\n#include <uroce/uroce.h>\n" + "".join(
         f'_Static_assert((long)UROCE_{name} == (long){twin}, "{name}");\n'
         for name, twin in twins.items()), "gcc", "-fsyntax-only")
 

@@ -394,6 +394,58 @@ icrc_notices_every_bit_but_those_that_routers_change(UNUSED void **state)
 	flip_every_bit("ipv6-rc", 6, ipv6);
 }
 
+/* As the udp link checks a frame: from a header with a guess for the ID and DF. */
+static bool
+passes_with_guess(const struct frame *frame, uint16_t id, uint16_t flags)
+{
+	struct rte_ipv4_hdr *ip = (struct rte_ipv4_hdr *)frame->ip;
+	const uint8_t *end = frame->body + frame->body_length;
+
+	ip->packet_id = rte_cpu_to_be_16(id);
+	ip->fragment_offset = rte_cpu_to_be_16(flags);
+	return icrc_find_ipv4_id(ip, icrc_load(end) ^ icrc_begin_ipv4(frame->ip, end - frame->ip));
+}
+
+static void
+ipv4_id_and_df_are_found_from_the_icrc(UNUSED void **state)
+{
+	static const char *const names[] = { "rc-send", "rc-send-mtu4096", "rc-write", "rc-read",
+					     "ud" };
+	unsigned int tried = 0;
+
+	for (size_t i = 0; i < RTE_DIM(names); i++) {
+		load(names[i]);
+		for (unsigned int number = 1; number <= capture.count; number++) {
+			const struct frame frame = frame_of(names[i], number);
+			struct rte_ipv4_hdr sent;
+
+			if (frame.kind != FRAME_ROCE)
+				continue;
+			memcpy(&sent, frame.ip, sizeof(sent));
+			for (uint32_t id = 0; id <= UINT16_MAX; id += 257, tried++) {
+				assert_true(passes_with_guess(&frame, id,
+							      id & 1 ? RTE_IPV4_HDR_DF_FLAG : 0));
+				assert_memory_equal(frame.ip, &sent, sizeof(sent));
+			}
+		}
+	}
+	assert_true(tried > 256 * RTE_DIM(names));
+}
+
+/* Wrong ICRCs in a row of 2^20, of which the manual lets one in 2^15 pass. */
+static void
+search_for_the_id_leaves_fifteen_bits_of_the_check(UNUSED void **state)
+{
+	const struct frame frame = frame_of("rc-write-imm", 1);
+	struct rte_ipv4_hdr ip;
+	unsigned int passed = 0;
+
+	memcpy(&ip, frame.ip, sizeof(ip));
+	for (uint32_t difference = 0; difference < 1 << 20; difference++)
+		passed += icrc_find_ipv4_id(&ip, difference);
+	assert_int_equal(passed, 1 << (20 - 15));
+}
+
 int
 main(void)
 {
@@ -408,6 +460,8 @@ main(void)
 		cmocka_unit_test(three_payloads_join_into_the_written_message),
 		cmocka_unit_test(frame_cut_short_anywhere_counts_as_truncated),
 		cmocka_unit_test(icrc_notices_every_bit_but_those_that_routers_change),
+		cmocka_unit_test(ipv4_id_and_df_are_found_from_the_icrc),
+		cmocka_unit_test(search_for_the_id_leaves_fifteen_bits_of_the_check),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, unload);
