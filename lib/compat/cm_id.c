@@ -9,7 +9,7 @@ enum {
 	MAX_ACK_TIMEOUT = 31,
 };
 
-/* A peer that is stopped in a debugger answers no probe, and Linux would keep its connections. */
+/* The default keepalive stands in for the kernel that disconnects a process which is killed. */
 static struct cm_id *
 new_id(struct rdma_event_channel *channel, enum rdma_port_space space, enum ibv_qp_type type)
 {
@@ -23,8 +23,7 @@ new_id(struct rdma_event_channel *channel, enum rdma_port_space space, enum ibv_
 					      .qp_type = (enum uroce_qp_type)type,
 					      .channel = id->process->native,
 					      .context = id,
-					      .flags = UROCE_CM_LEAVE_QP,
-					      .keepalive_ms = UROCE_CM_NO_KEEPALIVE };
+					      .flags = UROCE_CM_LEAVE_QP };
 	return id;
 }
 

@@ -215,7 +215,7 @@ child_is_refused_and_leaves_the_connection_alone(void **state)
 }
 
 static void
-assert_disconnects(struct rig *rig, void (*end)(int status))
+assert_disconnects(struct rig *rig, void (*end)(int status), int event_status)
 {
 	rig_listen(rig, RDMA_PS_TCP);
 
@@ -234,20 +234,28 @@ assert_disconnects(struct rig *rig, void (*end)(int status))
 	give_qp(rig->server);
 	assert_ok(rdma_accept(rig->server, NULL));
 	expect(rig->server_channel, RDMA_CM_EVENT_ESTABLISHED);
-	assert_int_equal(expect(rig->server_channel, RDMA_CM_EVENT_DISCONNECTED).event.status, 0);
+	assert_int_equal(expect(rig->server_channel, RDMA_CM_EVENT_DISCONNECTED).event.status,
+			 event_status);
 	assert_succeeds(child);
 }
 
 static void
 exit_disconnects(void **state)
 {
-	assert_disconnects(*state, exit);
+	assert_disconnects(*state, exit, 0);
 }
 
 static void
 exit_without_handlers_disconnects(void **state)
 {
-	assert_disconnects(*state, _exit);
+	assert_disconnects(*state, _exit, 0);
+}
+
+/* Like a fatal signal, _Exit() gives the library no say. This takes the keepalive's 10 s. */
+static void
+sudden_end_disconnects_in_time(void **state)
+{
+	assert_disconnects(*state, _Exit, -ETIMEDOUT);
 }
 
 int
@@ -266,6 +274,7 @@ main(void)
 		STORY(child_is_refused_and_leaves_the_connection_alone),
 		STORY(exit_disconnects),
 		STORY(exit_without_handlers_disconnects),
+		STORY(sudden_end_disconnects_in_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
