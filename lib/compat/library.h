@@ -50,6 +50,7 @@
 	X(destroy_srq) \
 	X(detach_mcast) \
 	X(device_time_ns) \
+	X(discard_completions) \
 	X(event_type_str) \
 	X(get_async_event) \
 	X(get_cm_event) \
@@ -68,6 +69,7 @@
 	X(poll_pipeline) \
 	X(post_recv) \
 	X(post_send) \
+	X(post_send_all) \
 	X(post_srq_recv) \
 	X(qp_context) \
 	X(qp_failure) \

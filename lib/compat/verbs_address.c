@@ -27,14 +27,16 @@ refuse_lid(void)
 	if (!atomic_flag_test_and_set(&has_told))
 		library_complain(
 			"the peer's address has no GID, which RoCE needs; "
-			"give the program a GID index (such as -g 0), or have it use the CM");
+			"give both ends GID index 0 (such as with -g 0), or have them use the CM");
 	return refuse(EINVAL);
 }
 
 int
 ah_attr_to_native(struct uroce_ah_attr *to, const struct ibv_ah_attr *from)
 {
-	if (!from->is_global)
+	const union ibv_gid *gid = &from->grh.dgid;
+
+	if (!from->is_global || !(gid->global.subnet_prefix | gid->global.interface_id))
 		return refuse_lid();
 	if (from->port_num != THE_PORT)
 		return refuse(EINVAL);

@@ -103,7 +103,7 @@ ibv_open_device(struct ibv_device *device)
 	}
 	context->verbs.context = (struct ibv_context){
 		.device = device,
-		.cmd_fd = -1,
+		.cmd_fd = context->events.fd, /* programs dup() it, for an import that then fails */
 		.async_fd = context->events.fd,
 		.num_comp_vectors = 1,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,

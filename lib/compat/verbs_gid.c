@@ -11,18 +11,22 @@ enum {
 	SYSFS_ROCE_V2 = 1,
 };
 
+/* ENODATA, and a GID of zeros, for an empty entry. */
 static int
 read_gid(struct ibv_context *context, uint32_t port_num, uint32_t index, union ibv_gid *gid)
 {
-	if (port_num != THE_PORT)
+	if (port_num != THE_PORT || index >= GID_TABLE_SIZE)
 		return refuse(EINVAL);
-	return errno_of(uroce.query_gid(native_device(context), index, (struct uroce_gid *)gid));
+	memset(gid, 0, sizeof(*gid));
+	return uroce.query_gid(native_device(context), index, (struct uroce_gid *)gid)
+		       ? refuse(ENODATA)
+		       : 0;
 }
 
 INTERPOSED int
 ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
 {
-	return read_gid(context, port_num, index, gid) ? -1 : 0;
+	return read_gid(context, port_num, index, gid) == EINVAL ? -1 : 0;
 }
 
 /* Private to rdma-core, whose own programs call it. */
@@ -35,7 +39,7 @@ ibv_query_gid_type(struct ibv_context *context, uint8_t port_num, unsigned int i
 {
 	union ibv_gid gid;
 
-	if (read_gid(context, port_num, index, &gid))
+	if (read_gid(context, port_num, index, &gid) == EINVAL)
 		return -1;
 	*type = SYSFS_ROCE_V2;
 	return 0;

@@ -15,7 +15,9 @@
 #undef ibv_reg_mr_iova
 
 enum {
-	THE_PORT = 1
+	THE_PORT = 1,
+	/* More than a device has addresses. It may gain one, and programs read this only once. */
+	GID_TABLE_SIZE = 32,
 };
 
 /* In the order in which closing a context destroys them. */
@@ -231,6 +233,11 @@ void events_forget(struct subject *subject);
 void channel_count_cq(struct ibv_comp_channel *channel);
 /* Destroys uroce's CQ, and waits until all its events are acknowledged. */
 int channel_destroy_cq(struct cq *cq);
+
+/* verbs_qp.c */
+
+/* As adapters do when a QP is reset or destroyed. */
+void qp_discard_completions(const struct ibv_qp *qp);
 
 /* verbs_cq_ex.c */
 

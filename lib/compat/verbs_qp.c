@@ -142,6 +142,15 @@ ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 	return qp;
 }
 
+void
+qp_discard_completions(const struct ibv_qp *qp)
+{
+	if (qp->send_cq)
+		uroce.discard_completions(OURS(cq, qp->send_cq)->native, qp->qp_num);
+	if (qp->recv_cq && qp->recv_cq != qp->send_cq)
+		uroce.discard_completions(OURS(cq, qp->recv_cq)->native, qp->qp_num);
+}
+
 INTERPOSED int
 ibv_destroy_qp(struct ibv_qp *verbs)
 {
@@ -152,6 +161,7 @@ ibv_destroy_qp(struct ibv_qp *verbs)
 	if (!result) {
 		if (qp->xrcd)
 			LIST_REMOVE(qp, in_targets);
+		qp_discard_completions(verbs);
 		events_forget(&qp->subject);
 		free(qp->batch);
 	}

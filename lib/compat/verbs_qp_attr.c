@@ -84,9 +84,12 @@ ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
 
 	if (!error)
 		error = errno_of(uroce.modify_qp(OURS(qp, qp)->native, &native, mask));
-	if (!error && mask & IBV_QP_STATE)
-		qp->state = attr->qp_state;
-	return error;
+	if (error || !(mask & IBV_QP_STATE))
+		return error;
+	qp->state = attr->qp_state;
+	if (qp->state == IBV_QPS_RESET)
+		qp_discard_completions(qp);
+	return 0;
 }
 
 /* The mask is a hint, and programs read more than they name. */

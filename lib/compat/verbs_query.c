@@ -74,7 +74,7 @@ ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 		.max_qp_rd_atom = ours.max_qp_rd_atom,
 		.max_res_rd_atom = ours.max_qp_rd_atom * ours.max_qp,
 		.max_qp_init_rd_atom = ours.max_qp_rd_atom,
-		.atomic_cap = IBV_ATOMIC_GLOB,
+		.atomic_cap = IBV_ATOMIC_HCA, /* UCX takes the stronger one for none */
 		.max_mw = ours.max_mr,
 		.max_mcast_grp = ours.max_mcast_grp,
 		.max_mcast_qp_attach = ours.max_mcast_qp_attach,
@@ -132,7 +132,7 @@ query_port(struct ibv_context *context, uint8_t port_num, struct ibv_port_attr *
 		.state = (enum ibv_port_state)port.state,
 		.max_mtu = IBV_MTU_4096,
 		.active_mtu = (enum ibv_mtu)port.active_mtu,
-		.gid_tbl_len = port.gid_tbl_len,
+		.gid_tbl_len = GID_TABLE_SIZE,
 		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
 		.max_msg_sz = port.max_msg_sz,
 		.pkey_tbl_len = 1,

@@ -264,7 +264,7 @@ complete(struct ibv_qp_ex *qp)
 
 	if (!error && batch->count)
 		error = errno_of(
-			uroce.post_send(OURS(qp, qp)->native, &request_at(batch, 0)->wr, NULL));
+			uroce.post_send_all(OURS(qp, qp)->native, &request_at(batch, 0)->wr));
 	finish(qp);
 	return error;
 }
