@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -42,10 +43,23 @@ library_failed(int result)
 	return errno = -result;
 }
 
+/* By its path: when a sanitizer stands in for dlopen(), the caller's RUNPATH is not searched. */
+static void *
+open_library(void)
+{
+	char path[PATH_MAX];
+	Dl_info self;
+
+	dladdr(&lock, &self);
+	snprintf(path, sizeof(path), "%.*s../liburoce.so.0",
+		 (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
+	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 static bool
 load(void)
 {
-	void *library = dlopen("liburoce.so.0", RTLD_NOW | RTLD_LOCAL);
+	void *library = open_library();
 	bool is_whole = library;
 
 #define X(name) is_whole = is_whole && (uroce.name = dlsym(library, "uroce_" #name));

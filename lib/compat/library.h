@@ -93,7 +93,7 @@
 
 /* `uroce.post_send` is uroce_post_send(), once library_device() has succeeded. */
 extern struct library {
-#define X(name) __typeof__(uroce_##name) *name;
+#define X(name) __typeof__(uroce_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	LIBRARY_CALLS(X)
 #undef X
 } uroce;

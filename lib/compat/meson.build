@@ -13,7 +13,5 @@ compat = shared_library('uroce-compat', compat_sources,
 	include_directories: public_includes,
 	dependencies: [rdma_headers, threads],
 	gnu_symbol_visibility: 'hidden',
-	build_rpath: '$ORIGIN/..',
-	install_rpath: '$ORIGIN/..',
 	install_dir: get_option('libdir') / 'uroce',
 	install: true)

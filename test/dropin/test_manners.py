@@ -119,3 +119,12 @@ def test_forked_child_opens_a_device_of_its_own(user, bystander):
     program.finish()
     assert [report["address"] for report in program.reports] == ["127.0.0.3", "127.0.0.2"]
     assert program.stderr == ""
+
+
+def test_program_built_with_address_sanitizer_runs(host, user):
+    host.run("gcc", "-D_GNU_SOURCE", "-fsanitize=address", Path(__file__).with_name("bystander.c"),
+             "-libverbs", "-o", user.home / "sanitized")
+    program = user.start("./sanitized", env={"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    take(program, "connect")
+    program.finish()
+    assert program.counters["looped_frames"]
