@@ -164,6 +164,12 @@ events_forget(struct subject *subject)
 INTERPOSED int
 ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *verbs)
 {
+	/* The descriptor is the parent's too. uroce refuses the call, and has the words for why. */
+	if (context_of(context)->process != getpid()) {
+		library_failed(uroce.get_async_event(native_device(context), 0,
+						     &(struct uroce_async_event){ 0 }));
+		return -1;
+	}
 	pthread_mutex_lock(&mail_lock);
 
 	struct event *event = (struct event *)mailbox_take(&context_of(context)->events);

@@ -77,13 +77,14 @@ ibv_rereg_mr(struct ibv_mr *verbs, int flags, struct ibv_pd *pd, void *addr, siz
 	if (check_rereg(flags, pd, addr, length, access))
 		return IBV_REREG_MR_ERR_INPUT;
 	if (!(flags & IBV_REREG_MR_CHANGE_PD))
-		pd = verbs->pd;
+		pd = NULL;
 	if (errno_of(uroce.rereg_mr(mr->native, flags | UROCE_REREG_MR_CHANGE_ACCESS,
-				    OURS(pd, pd)->native, addr, length,
+				    NATIVE(pd, pd), addr, length,
 				    moves || verbs->length ? rights : 0)))
 		return IBV_REREG_MR_ERR_CMD;
 	mr->access = rights;
-	verbs->pd = pd;
+	if (pd)
+		verbs->pd = pd;
 	if (moves) {
 		verbs->addr = addr;
 		verbs->length = length;

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""rdma-core's own test suite, as python3-pyverbs installs it."""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+from harness.needs import missing_package
+
+HERE = Path(__file__).parent
+SUITE = Path("/usr/share/doc/rdma-core/tests")
+
+
+def unpack(home):
+    if not (SUITE / "run_tests.py").exists():
+        missing_package("python3-pyverbs")
+    (home / "tests").mkdir()
+    for file in SUITE.glob("*.py*"):
+        data = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        (home / "tests" / file.name.removesuffix(".gz")).write_bytes(data)
+    (home / "suite.py").write_text((HERE / "rdma_core_suite.py").read_text())
+
+
+def test_suite_passes_wherever_uroce_has_the_feature(user):
+    unpack(user.home)
+    suite = user.run(sys.executable, "-B", "suite.py", limit_s=180)
+    outcomes = json.loads((user.home / "outcomes.json").read_text())
+    assert not outcomes["failed"], "\n".join(map("\n".join, outcomes["failed"].items()))
+    missing = set((HERE / "rdma_core_passes.txt").read_text().split()) - set(outcomes["passed"])
+    assert not {name: outcomes["skipped"].get(name, "did not run") for name in missing}
+    assert suite.counters["looped_frames"] > 1000
