@@ -52,7 +52,7 @@ static int
 post_copies(struct qp *qp, struct ibv_send_wr **list)
 {
 	struct uroce_send_wr copies[COPY_BURST];
-	const struct uroce_send_wr *refused = copies;
+	const struct uroce_send_wr *refused = NULL;
 	struct ibv_send_wr *wr = *list;
 	int count = 0;
 
@@ -64,9 +64,7 @@ post_copies(struct qp *qp, struct ibv_send_wr **list)
 
 	const int result = uroce.post_send(qp->native, copies, &refused);
 
-	if (!result)
-		*list = wr;
-	for (; refused != copies; refused--)
+	for (const struct uroce_send_wr *copy = copies; *list != wr && copy != refused; copy++)
 		*list = (*list)->next;
 	return errno_of(result);
 }
