@@ -1,36 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * Binding, listening and resolving. Programs take 127.0.0.1 for everybody's, but an address belongs
- * to one process here. So it is left to a listener, and others use their device's own.
- */
+/* Socket addresses, and how they compare with the device's. */
 #include "cm_parts.h"
 
-#include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-	LEAST_BACKLOG = 1024,
-	MAX_BACKLOG = 1 << 16,
+	IPV4_OFFSET = 12,
 };
 
-union address {
-	struct sockaddr any;
-	struct sockaddr_in ipv4;
-	struct sockaddr_in6 ipv6;
-};
-
-static union address
-ipv4_address(in_addr_t host, in_port_t port)
+union cm_address
+cm_ipv4_address(in_addr_t host, in_port_t port)
 {
-	return (union address){
+	return (union cm_address){
 		.ipv4 = { .sin_family = AF_INET, .sin_port = port, .sin_addr.s_addr = htonl(host) }
 	};
 }
 
 /* "localhost" may mean ::1, of which there are not enough to give each process one. */
-static int
-read_address(const struct cm_id *id, const struct sockaddr *given, union address *address)
+int
+cm_read_address(const struct cm_process *process, const struct sockaddr *given,
+		union cm_address *address)
 {
 	if (!given)
 		return cm_fail(EINVAL);
@@ -38,184 +27,72 @@ read_address(const struct cm_id *id, const struct sockaddr *given, union address
 		return cm_fail(given->sa_family == AF_IB ? EOPNOTSUPP : EINVAL);
 	memcpy(address, given,
 	       given->sa_family == AF_INET ? sizeof(address->ipv4) : sizeof(address->ipv6));
-	if (id->process->is_on_loopback && given->sa_family == AF_INET6 &&
+	if (process->is_on_loopback && given->sa_family == AF_INET6 &&
 	    IN6_IS_ADDR_LOOPBACK(&address->ipv6.sin6_addr))
-		*address = ipv4_address(INADDR_LOOPBACK, address->ipv6.sin6_port);
+		*address = cm_ipv4_address(INADDR_LOOPBACK, address->ipv6.sin6_port);
 	return 0;
 }
 
-static bool
-is_localhost(const struct cm_id *id, const union address *address)
+struct uroce_gid
+cm_gid_of(const struct sockaddr *address)
 {
-	const struct uroce_gid gid = cm_gid_of(&address->any);
+	const struct sockaddr_in *ipv4 = (const void *)address;
+	const struct sockaddr_in6 *ipv6 = (const void *)address;
+	struct uroce_gid gid = { 0 };
 
-	return id->process->is_on_loopback && cm_ipv4_of(&gid) == INADDR_LOOPBACK;
-}
-
-static bool
-is_bound(const struct cm_id *id)
-{
-	return id->rdma.route.addr.src_addr.sa_family != AF_UNSPEC;
-}
-
-/* Once for each cause, as some programs try one port or peer after another. */
-static void
-explain(int result)
-{
-	static bool has_told[3];
-	const int causes[] = { -EADDRINUSE, -EADDRNOTAVAIL, -ENETUNREACH };
-
-	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++) {
-		if (result == causes[i] && !has_told[i])
-			library_complain("%s", uroce.last_error());
-		has_told[i] |= result == causes[i];
+	if (address->sa_family == AF_INET6) {
+		memcpy(gid.raw, &ipv6->sin6_addr, sizeof(gid.raw));
+	} else if (address->sa_family == AF_INET) {
+		gid.raw[IPV4_OFFSET - 2] = gid.raw[IPV4_OFFSET - 1] = UINT8_MAX;
+		memcpy(gid.raw + IPV4_OFFSET, &ipv4->sin_addr, sizeof(ipv4->sin_addr));
 	}
+	return gid;
 }
 
-/* Returns uroce's result. */
-static int
-bind_to(struct cm_id *id, union address address, bool may_listen)
+in_addr_t
+cm_ipv4_of(const struct uroce_gid *gid)
 {
-	const in_port_t port = address.ipv4.sin_port;
-	const bool is_replaced = is_localhost(id, &address) && !(may_listen && port);
+	struct in6_addr address;
 
-	if (is_replaced)
-		address = ipv4_address(INADDR_ANY, port);
-
-	const int result = uroce.cm_bind(id->native, &address.any);
-
-	if (result)
-		return result;
-	id->is_loopback_only = is_replaced;
-	cm_show_addresses(id);
-	return 0;
+	memcpy(&address, gid->raw, sizeof(address));
+	return IN6_IS_ADDR_V4MAPPED(&address) ? ntohl(address.s6_addr32[3]) : INADDR_NONE;
 }
 
-/* Libraries bind to each of the machine's addresses, without a port, to see which have a device. */
-static int
-bind_address(struct cm_id *id, const struct sockaddr *given)
+bool
+cm_is_loopback(const struct sockaddr *address)
 {
-	union address address;
+	const struct uroce_gid gid = cm_gid_of(address);
 
-	if (read_address(id, given, &address))
-		return -1;
-
-	const int result = bind_to(id, address, true);
-
-	if (address.ipv4.sin_port)
-		explain(result);
-	return cm_checked(result);
+	return cm_ipv4_of(&gid) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET ||
+	       memcmp(gid.raw, &in6addr_loopback, sizeof(gid.raw)) == 0;
 }
 
-INTERPOSED int
-rdma_bind_addr(struct rdma_cm_id *rdma, struct sockaddr *addr)
+bool
+cm_is_wildcard(const struct sockaddr *address)
 {
-	struct cm_id *id = cm_enter(rdma);
+	const struct uroce_gid gid = cm_gid_of(address);
 
-	return id ? cm_unlock(bind_address(id, addr)) : -1;
+	return cm_ipv4_of(&gid) == INADDR_ANY ||
+	       memcmp(gid.raw, &in6addr_any, sizeof(gid.raw)) == 0;
 }
 
-static bool
-has_localhost(struct uroce_device *device)
+struct in_addr
+cm_own_ipv4(const struct cm_process *process)
 {
-	struct uroce_gid gid;
-
-	for (uint32_t i = 0; !uroce.query_gid(device, i, &gid); i++)
-		if (cm_ipv4_of(&gid) == INADDR_LOOPBACK)
-			return true;
-	return false;
-}
-
-/* A user who has chosen the address needs no hint. */
-static void
-hint_at_address(const struct cm_id *id)
-{
-	static bool has_told;
-	const struct uroce_gid local = cm_gid_of(&id->rdma.route.addr.src_addr);
-	const char *spec = getenv("UROCE_DEVICE");
-	char text[INET_ADDRSTRLEN];
 	struct uroce_gid first;
 
-	if (has_told || !id->process->is_on_loopback || !cm_is_wildcard(&local) ||
-	    id->attr.flags & UROCE_CM_IPV6_ONLY || (spec && strcasestr(spec, "addr")) ||
-	    has_localhost(id->process->device))
-		return;
-	has_told = true;
-	uroce.query_gid(id->process->device, 0, &first);
-	inet_ntop(AF_INET, &(struct in_addr){ htonl(cm_ipv4_of(&first)) }, text, sizeof(text));
-	library_complain("another process has 127.0.0.1, so clients of port %u must use %s",
-			 ntohs(id->rdma.route.addr.src_sin.sin_port), text);
+	uroce.query_gid(process->device, 0, &first);
+	return (struct in_addr){ htonl(cm_ipv4_of(&first)) };
 }
 
-/* Linux's backlog ends when a request is taken, and uroce's only when it is answered. */
-static int
-start_listening(struct cm_id *id, int backlog)
+bool
+cm_device_has(const struct cm_process *process, const struct sockaddr *address)
 {
-	if (backlog < LEAST_BACKLOG)
-		backlog = LEAST_BACKLOG;
-	if (!is_bound(id) && cm_checked(bind_to(id, ipv4_address(INADDR_ANY, 0), true)))
-		return -1;
-	if (cm_checked(uroce.cm_listen(id->native, backlog < MAX_BACKLOG ? backlog : MAX_BACKLOG)))
-		return -1;
-	id->is_listening = true;
-	hint_at_address(id);
-	return 0;
-}
+	const struct uroce_gid wanted = cm_gid_of(address);
+	struct uroce_gid gid;
 
-INTERPOSED int
-rdma_listen(struct rdma_cm_id *rdma, int backlog)
-{
-	struct cm_id *id = cm_enter(rdma);
-
-	return id ? cm_unlock(start_listening(id, backlog)) : -1;
-}
-
-static int
-bind_source(struct cm_id *id, const struct sockaddr *given)
-{
-	union address source;
-
-	if (!given || given->sa_family == AF_UNSPEC || is_bound(id))
-		return 0;
-	if (read_address(id, given, &source))
-		return -1;
-
-	const int result = bind_to(id, source, false);
-
-	explain(result);
-	return cm_checked(result);
-}
-
-/* As on Linux, a wildcard peer is this machine, and the lack of a route is an event. */
-static int
-resolve(struct cm_id *id, const struct sockaddr *source, const struct sockaddr *given,
-	int timeout_ms)
-{
-	union address peer;
-
-	if (read_address(id, given, &peer) || bind_source(id, source))
-		return -1;
-
-	const struct uroce_gid gid = cm_gid_of(&peer.any);
-
-	if (cm_is_wildcard(&gid) && id->process->is_on_loopback)
-		peer = ipv4_address(INADDR_LOOPBACK, peer.ipv4.sin_port);
-
-	const int result = uroce.cm_resolve(id->native, &peer.any, timeout_ms > 0 ? timeout_ms : 0);
-
-	explain(result);
-	if (result == -ENETUNREACH || result == -EADDRNOTAVAIL)
-		return cm_raise(id, RDMA_CM_EVENT_ADDR_ERROR, result);
-	if (!result)
-		cm_show_addresses(id);
-	return cm_checked(result);
-}
-
-INTERPOSED int
-rdma_resolve_addr(struct rdma_cm_id *rdma, struct sockaddr *src_addr, struct sockaddr *dst_addr,
-		  int timeout_ms)
-{
-	struct cm_id *id = cm_enter(rdma);
-
-	return id ? cm_complete(rdma, resolve(id, src_addr, dst_addr, timeout_ms)) : -1;
+	for (uint32_t i = 0; !uroce.query_gid(process->device, i, &gid); i++)
+		if (memcmp(gid.raw, wanted.raw, sizeof(gid.raw)) == 0)
+			return true;
+	return false;
 }

@@ -11,6 +11,13 @@
 #include <semaphore.h>
 #include <stdbool.h>
 
+/* The port is at the same place in both families. */
+union cm_address {
+	struct sockaddr any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+};
+
 /* Made by the first call that needs it, and again in a forked child. Never freed. */
 struct cm_process {
 	pid_t pid;
@@ -21,6 +28,8 @@ struct cm_process {
 	uint8_t max_depth;
 	/* The device's first address is in 127.0.0.0/8. */
 	bool is_on_loopback;
+	/* The user has named no address, so the device takes those that are bound. */
+	bool takes_addresses;
 	LIST_HEAD(, cm_id) ids; /* under mail_lock */
 	/* The exiting thread's request to close them all, and the answer. */
 	int exit_fd;
@@ -53,10 +62,10 @@ struct cm_id {
 	bool is_passive;
 	bool is_resolved;
 	bool has_asked;
-	/* Bound to the wildcard in place of 127.0.0.1. */
-	bool is_loopback_only;
 	/* uroce drives `rdma.qp`. We drive one that the program has put there itself. */
 	bool is_attached;
+	/* Unless AF_UNSPEC: the address for which the wildcard holds a port. See cm_bind.c. */
+	union cm_address promised;
 	/* What the peer's request allows. */
 	uint8_t responder_resources;
 	uint8_t initiator_depth;
@@ -141,14 +150,35 @@ struct cm_id *cm_adopt_request(struct cm_id *listener, struct uroce_cm_id *nativ
 /* Ends all that the id does, and leaves what the program sees. */
 void cm_close_id(struct cm_id *id);
 
-/* cm_route.c */
+/* cm_address.c */
 
+/* `host` is in host order. */
+union cm_address cm_ipv4_address(in_addr_t host, in_port_t port);
+int cm_read_address(const struct cm_process *process, const struct sockaddr *given,
+		    union cm_address *address);
 struct uroce_gid cm_gid_of(const struct sockaddr *address);
 /* In host order; INADDR_NONE for IPv6. */
 in_addr_t cm_ipv4_of(const struct uroce_gid *gid);
-bool cm_is_loopback(const struct uroce_gid *gid);
-bool cm_is_wildcard(const struct uroce_gid *gid);
-/* Under the lock. Brings the id's addresses and device up to date. */
+bool cm_is_loopback(const struct sockaddr *address);
+bool cm_is_wildcard(const struct sockaddr *address);
+/* The device's first address, if that is IPv4. */
+struct in_addr cm_own_ipv4(const struct cm_process *process);
+bool cm_device_has(const struct cm_process *process, const struct sockaddr *address);
+
+/* cm_bind.c; under the lock. */
+
+/* Tells the user what is wrong with an address, once for each cause. Returns uroce's `result`. */
+int cm_explain(int result);
+/* For the source of a connection, if the id has none yet. */
+int cm_bind_source(struct cm_id *id, const struct sockaddr *given);
+/* Before an id is put to use: has the device take the address that a bind has only promised. */
+int cm_keep_promise(struct cm_id *id);
+
+/* cm_route.c; under the lock. */
+
+/* Tells the user, once, why a peer may be unreachable. */
+void cm_explain_silence(const struct cm_id *id);
+/* Brings the id's addresses and device up to date. */
 void cm_show_addresses(struct cm_id *id);
 void cm_show_path(struct cm_id *id);
 

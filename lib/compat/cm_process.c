@@ -3,6 +3,7 @@
 #include "cm_parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -105,13 +106,14 @@ static void
 describe_device(struct cm_process *process)
 {
 	struct uroce_device_attr limits = { .size = sizeof(limits) };
-	struct uroce_gid first;
+	const char *spec = getenv("UROCE_DEVICE");
 
 	process->device = native_device(process->verbs);
 	uroce.query_device(process->device, &limits);
-	uroce.query_gid(process->device, 0, &first);
 	process->max_depth = (uint8_t)limits.max_qp_rd_atom;
-	process->is_on_loopback = cm_is_loopback(&first);
+	process->is_on_loopback =
+		ntohl(cm_own_ipv4(process).s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	process->takes_addresses = process->is_on_loopback && !(spec && strcasestr(spec, "addr"));
 }
 
 /* No event can come, and so none is sorted, before the result has become `current`. */

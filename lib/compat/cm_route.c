@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The addresses and the path that a program reads in an id. */
+/* Resolving a peer, and the route that a program then reads in an id. */
 #include "cm_parts.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 
 enum {
-	IPV4_OFFSET = 12,
 	DEFAULT_PKEY = 0xffff,
 	HOP_LIMIT = 64,
 	SELECTOR_EXACTLY = 2,
@@ -13,55 +13,20 @@ enum {
 	PACKET_LIFE_TIME = 15,
 };
 
-struct uroce_gid
-cm_gid_of(const struct sockaddr *address)
-{
-	const struct sockaddr_in *ipv4 = (const void *)address;
-	const struct sockaddr_in6 *ipv6 = (const void *)address;
-	struct uroce_gid gid = { 0 };
-
-	if (address->sa_family == AF_INET6) {
-		memcpy(gid.raw, &ipv6->sin6_addr, sizeof(gid.raw));
-	} else if (address->sa_family == AF_INET) {
-		gid.raw[IPV4_OFFSET - 2] = gid.raw[IPV4_OFFSET - 1] = UINT8_MAX;
-		memcpy(gid.raw + IPV4_OFFSET, &ipv4->sin_addr, sizeof(ipv4->sin_addr));
-	}
-	return gid;
-}
-
-in_addr_t
-cm_ipv4_of(const struct uroce_gid *gid)
-{
-	struct in6_addr address;
-
-	memcpy(&address, gid->raw, sizeof(address));
-	return IN6_IS_ADDR_V4MAPPED(&address) ? ntohl(address.s6_addr32[3]) : INADDR_NONE;
-}
-
-bool
-cm_is_loopback(const struct uroce_gid *gid)
-{
-	return cm_ipv4_of(gid) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-}
-
-bool
-cm_is_wildcard(const struct uroce_gid *gid)
-{
-	return cm_ipv4_of(gid) == INADDR_ANY ||
-	       memcmp(gid->raw, &in6addr_any, sizeof(gid->raw)) == 0;
-}
-
-/* A server may tell its clients what it reads here, so this is an address that reaches it. */
+/* A server may tell its clients what it reads here, so on loopback it is what reaches it. */
 static void
-show_first_address(const struct cm_id *id, struct sockaddr_in *local)
+show_promise(struct cm_id *id)
 {
-	struct uroce_gid first;
+	struct rdma_addr *shown = &id->rdma.route.addr;
+	union cm_address address = id->promised;
 
-	uroce.query_gid(id->process->device, 0, &first);
-	local->sin_addr.s_addr = htonl(cm_ipv4_of(&first));
+	if (cm_is_loopback(&address.any) && id->process->is_on_loopback)
+		address = cm_ipv4_address(ntohl(cm_own_ipv4(id->process).s_addr), 0);
+	address.ipv4.sin_port = shown->src_sin.sin_port;
+	memcpy(&shown->src_storage, &address, sizeof(address));
 }
 
-/* As on Linux, an id has no device while it has only a wildcard. */
+/* As on Linux, an id has no device while it has only a wildcard, or a loopback that is not ours. */
 void
 cm_show_addresses(struct cm_id *id)
 {
@@ -71,13 +36,14 @@ cm_show_addresses(struct cm_id *id)
 	uroce.query_cm_id(id->native, NULL, &info);
 	shown->src_storage = info.local;
 	shown->dst_storage = info.peer;
-	if (id->is_loopback_only && !info.peer.ss_family)
-		show_first_address(id, &shown->src_sin);
+	if (id->promised.any.sa_family && !info.peer.ss_family)
+		show_promise(id);
 
 	const struct uroce_gid local = cm_gid_of(&shown->src_addr);
 	const struct uroce_gid peer = cm_gid_of(&shown->dst_addr);
 
-	if (cm_is_wildcard(&local))
+	if (cm_is_wildcard(&shown->src_addr) ||
+	    (cm_is_loopback(&shown->src_addr) && !cm_device_has(id->process, &shown->src_addr)))
 		return;
 	memcpy(shown->addr.ibaddr.sgid.raw, local.raw, sizeof(local.raw));
 	memcpy(shown->addr.ibaddr.dgid.raw, peer.raw, sizeof(peer.raw));
@@ -110,6 +76,55 @@ cm_show_path(struct cm_id *id)
 	};
 	id->rdma.route.path_rec = &id->path;
 	id->rdma.route.num_paths = 1;
+}
+
+/* As on Linux, a wildcard peer is this machine, and the lack of a route is an event. */
+static int
+resolve(struct cm_id *id, const struct sockaddr *source, const struct sockaddr *given,
+	int timeout_ms)
+{
+	union cm_address peer;
+
+	if (cm_read_address(id->process, given, &peer) || cm_bind_source(id, source))
+		return -1;
+	if (cm_is_wildcard(&peer.any) && id->process->is_on_loopback)
+		peer = cm_ipv4_address(INADDR_LOOPBACK, peer.ipv4.sin_port);
+
+	const int result = uroce.cm_resolve(id->native, &peer.any, timeout_ms > 0 ? timeout_ms : 0);
+
+	cm_explain(result);
+	if (result == -ENETUNREACH || result == -EADDRNOTAVAIL)
+		return cm_raise(id, RDMA_CM_EVENT_ADDR_ERROR, result);
+	if (!result)
+		cm_show_addresses(id);
+	return cm_checked(result);
+}
+
+INTERPOSED int
+rdma_resolve_addr(struct rdma_cm_id *rdma, struct sockaddr *src_addr, struct sockaddr *dst_addr,
+		  int timeout_ms)
+{
+	struct cm_id *id = cm_enter(rdma);
+
+	return id ? cm_complete(rdma, resolve(id, src_addr, dst_addr, timeout_ms)) : -1;
+}
+
+/* The likely mistake is to name the machine's address, which a wildcard does not include here. */
+void
+cm_explain_silence(const struct cm_id *id)
+{
+	static bool has_told;
+	const struct sockaddr_in *peer = &id->rdma.route.addr.dst_sin;
+	char text[INET_ADDRSTRLEN];
+
+	if (has_told || id->is_passive || !id->process->is_on_loopback ||
+	    peer->sin_family != AF_INET)
+		return;
+	has_told = true;
+	library_complain(
+		"no device answers at %s; start the server under `uroce run`, and connect to "
+		"127.0.0.1 unless it has named another address",
+		inet_ntop(AF_INET, &peer->sin_addr, text, sizeof(text)));
 }
 
 /* RoCE has no subnet manager to ask. */

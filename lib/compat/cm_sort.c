@@ -88,10 +88,7 @@ admit(struct cm_id *listener, const struct uroce_cm_event *request)
 	id->initiator_depth = possible_depth(id, request->initiator_depth);
 	cm_show_addresses(id);
 	cm_show_path(id);
-
-	const struct uroce_gid local = cm_gid_of(rdma_get_local_addr(&id->rdma));
-
-	if (!listener->is_loopback_only || cm_is_loopback(&local))
+	if (!listener->promised.any.sa_family || cm_is_loopback(rdma_get_local_addr(&id->rdma)))
 		return id;
 	cm_close_id(id);
 	free(id);
@@ -115,6 +112,8 @@ cm_sort(struct cm_process *process)
 			continue;
 		}
 		id->is_resolved |= native.event == UROCE_CM_EVENT_ADDR_RESOLVED;
+		if (native.event == UROCE_CM_EVENT_UNREACHABLE)
+			cm_explain_silence(id);
 		describe(event, id, &native);
 		cm_deliver(event);
 	}

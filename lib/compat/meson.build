@@ -1,4 +1,4 @@
-compat_sources = files('cm_address.c', 'cm_addrinfo.c', 'cm_channel.c', 'cm_connect.c',
+compat_sources = files('cm_address.c', 'cm_addrinfo.c', 'cm_bind.c', 'cm_channel.c', 'cm_connect.c',
 	'cm_endpoint.c', 'cm_group.c', 'cm_id.c', 'cm_process.c', 'cm_qp.c', 'cm_refused.c',
 	'cm_route.c', 'cm_sort.c', 'files_calls.c', 'files_folders.c', 'files_interface.c',
 	'files_tree.c', 'library.c', 'mailbox.c', 'report.c', 'verbs_address.c', 'verbs_channel.c',

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* librdmacm's addresses, for a device at 127.0.0.2 in a namespace that has only loopback. */
+/* librdmacm's addresses, for a device at 127.0.0.2 in a namespace of its own. */
 #include "cm_rig.h"
 
 #include <arpa/inet.h>
@@ -9,6 +9,14 @@ static void
 assert_address(const struct sockaddr *address, const char *host, in_port_t port)
 {
 	assert_memory_equal(address, address_of(host, port), sizeof(struct sockaddr_in));
+}
+
+static bool
+has_second_gid(const struct rdma_cm_id *id)
+{
+	union ibv_gid second;
+
+	return !ibv_query_gid(id->verbs, 1, 1, &second) && second.global.interface_id;
 }
 
 static void
@@ -33,11 +41,7 @@ localhost_as_a_source_is_left_to_a_listener(void **state)
 				    address_of("::1", htons(8)), PATIENCE_MS));
 	assert_address(rdma_get_local_addr(rig->client), "127.0.0.2", htons(7));
 	assert_address(rdma_get_peer_addr(rig->client), "127.0.0.1", htons(8));
-
-	union ibv_gid second = { 0 };
-
-	ibv_query_gid(rig->client->verbs, 1, 1, &second);
-	assert_int_equal(second.global.interface_id, 0);
+	assert_false(has_second_gid(rig->client));
 }
 
 static void
@@ -121,9 +125,51 @@ names_become_the_address_of_either_end(void **state __attribute__((unused)))
 	rdma_freeaddrinfo(found);
 }
 
-int
-main(void)
+/* An address of the machine besides loopback. */
+static const char *outer;
+
+static void
+outer_address_is_taken_only_when_it_is_used(void **state)
 {
+	struct rig *rig = *state;
+
+	assert_ok(rdma_create_id(rig->server_channel, &rig->listener, NULL, RDMA_PS_TCP));
+	assert_ok(rdma_bind_addr(rig->listener, address_of(outer, 0)));
+
+	const in_port_t port = rdma_get_src_port(rig->listener);
+
+	assert_address(rdma_get_local_addr(rig->listener), outer, port);
+	assert_false(has_second_gid(rig->listener));
+	assert_ok(rdma_listen(rig->listener, 0));
+	assert_true(has_second_gid(rig->listener));
+	assert_address(rdma_get_local_addr(rig->listener), outer, port);
+}
+
+/* After the story above. */
+static void
+listener_on_localhost_refuses_the_outer_address(void **state)
+{
+	struct rig *rig = *state;
+
+	assert_ok(rdma_create_id(rig->server_channel, &rig->listener, NULL, RDMA_PS_TCP));
+	assert_ok(rdma_bind_addr(rig->listener, address_of("127.0.0.1", 0)));
+	assert_ok(rdma_listen(rig->listener, 0));
+	assert_ok(rdma_create_id(NULL, &rig->client, NULL, RDMA_PS_TCP));
+	assert_ok(rdma_resolve_addr(rig->client, NULL,
+				    address_of(outer, rdma_get_src_port(rig->listener)), 0));
+	give_qp(rig->client);
+	assert_fails(rdma_connect(rig->client, NULL), ECONNREFUSED);
+	assert_false(is_readable(rig->server_channel, 0));
+}
+
+/* Takes the outer address, if the namespace has one. */
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest with_outer[] = {
+		STORY(outer_address_is_taken_only_when_it_is_used),
+		STORY(listener_on_localhost_refuses_the_outer_address),
+	};
 	const struct CMUnitTest tests[] = {
 		STORY(probing_an_address_that_is_not_local_fails),
 		STORY(localhost_as_a_source_is_left_to_a_listener),
@@ -133,5 +179,7 @@ main(void)
 		cmocka_unit_test(names_become_the_address_of_either_end),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	outer = argv[1];
+	return argc > 1 ? cmocka_run_group_tests(with_outer, NULL, NULL)
+			: cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,6 +45,11 @@ def test_addresses(user, stage):
     assert "no route from 127.0.0.2 to 192.0.2.1" in no_route
 
 
+def test_addresses_besides_loopback(network, user_in, stage):
+    user = user_in(network.pair()[0])
+    assert not complaints(user.run(stage.add("test/dropin/cm_addresses"), "192.0.2.1"))
+
+
 def test_second_listener_says_where_clients_find_it(user):
     rping = need_program("rping", "rdmacm-utils")
     first = user.serve(rping, "-s")
