@@ -86,7 +86,7 @@ read_any_socket(struct udp *udp)
 	if (poll(fds, count, 0) <= 0)
 		return false;
 	do
-		inbox->turn = (inbox->turn + 1) % count;
+		inbox->turn = inbox->turn + 1 < count ? inbox->turn + 1 : 0;
 	while (!fds[inbox->turn].revents);
 	return read_socket(udp);
 }
