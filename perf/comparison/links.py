@@ -68,4 +68,3 @@ def enter_own_network() -> None:
         link set lo up
         link set v0 up
         link set v1 up""")
-    add_udp_ends()

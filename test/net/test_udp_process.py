@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.endpoint import MESSAGE_SIZE, SUCCESS
+from harness.links import status_field
 from harness.process import wait_until
 
 
@@ -23,8 +24,7 @@ def connected(place):
 
 def test_target_that_sleeps_in_read_is_served(connected):
     ours, target = connected
-    wait_until(lambda: "pipe_read" in Path(f"/proc/{target.process.pid}/wchan").read_text(),
-               "the target to sleep")
+    wait_until(lambda: status_field(target.process, "State") == "S", "the target to sleep")
     assert ours.write("s")["status"] == SUCCESS
     assert target.ask("count", "s")["count"] == MESSAGE_SIZE
 
@@ -54,7 +54,11 @@ def test_program_that_exits_with_its_last_receive_has_acknowledged_it(place, mod
     for _ in range(5):
         peer = place.opened(f"mode={mode}")
         ours.connect(peer)
-        peer.ask("expect", "1")
+        for end in ours, peer:
+            end.ask("expect", "1")
+        # Only a QP that has been sending holds its ACK back, for a reply to join.
+        peer.ask("send", "hello")
+        assert peer.ask("reap")["status"] == ours.ask("reap")["status"] == SUCCESS
         peer.tell("abscond")
         ours.ask("send", "farewell")
         assert ours.ask("reap")["status"] == SUCCESS

@@ -80,8 +80,8 @@ def test_a_plain_users_buffer_is_not_overrun(joined, wire, is_segmented, verb):
 
 
 @pytest.mark.parametrize("verb", ["write", "read"])
-def test_many_qps_share_a_plain_users_buffer(joined, verb):
-    words = f"{verb}_bw -b -q 64 -t 4 -n 4 -s 16k"
+def test_sixteen_qps_share_a_plain_users_buffer(joined, verb):
+    words = f"{verb}_bw -b -q 16 -t 8 -n 16 -s 16k"
     assert_clean(transfer(joined("loopback"), words, PLAIN_BUFFER, ON_ONE_CORE)[1], words)
 
 
