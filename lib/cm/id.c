@@ -22,7 +22,7 @@ read_attr(struct uroce_cm_id_attr *attr, const struct uroce_cm_id_attr *given)
 				 attr->qp_type);
 	if (!attr->channel)
 		return error_set(EINVAL, "an id needs a channel, from uroce_create_cm_channel()");
-	if (attr->flags & ~(UROCE_CM_IPV6_ONLY | UROCE_CM_LEAVE_QP) ||
+	if (attr->flags & ~(UROCE_CM_IPV6_ONLY | UROCE_CM_LEAVE_QP | UROCE_CM_AWAIT_LISTENER) ||
 	    memcmp(attr->reserved, (uint8_t[sizeof(attr->reserved)]){ 0 },
 		   sizeof(attr->reserved)) != 0)
 		return error_set(EINVAL,

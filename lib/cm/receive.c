@@ -4,7 +4,10 @@
 
 /* A peer that asks for more time gets no more than this. */
 enum {
-	MAX_DECISION_TIME = 25
+	MAX_DECISION_TIME = 25,
+	/* Each pause is twice the one before, so they add up to a second. */
+	EARLY_TRIES = 10,
+	FIRST_PAUSE_NS = 1000000,
 };
 
 static enum counter
@@ -20,7 +23,18 @@ receive_mra(struct uroce_cm_id *id, const struct mad_mra *mra)
 	return NO_DROP;
 }
 
-/* Two refusals are ours to mend. The new try has a new number, or it would pass for a copy. */
+static bool
+awaits_listener(struct uroce_cm_id *id, uint16_t reason)
+{
+	if (reason != UROCE_CM_REJ_INVALID_SERVICE_ID ||
+	    !(id->attr.flags & UROCE_CM_AWAIT_LISTENER) || id->early_tries == EARLY_TRIES)
+		return false;
+	id->wait = CM_FIRST_WAIT;
+	cm_set_timer(id, (uint64_t)FIRST_PAUSE_NS << id->early_tries++);
+	return true;
+}
+
+/* Some refusals are ours to mend. The new try has a new number, or it would pass for a copy. */
 static bool
 tries_again(struct uroce_cm_id *id, uint16_t reason)
 {
@@ -29,7 +43,7 @@ tries_again(struct uroce_cm_id *id, uint16_t reason)
 		cm_send(id, MAD_REQ);
 	} else if (reason == UROCE_CM_REJ_STALE_CONNECTION) {
 		id->was_stale = true; /* the peer ends the old one before our next resend */
-	} else {
+	} else if (!awaits_listener(id, reason)) {
 		return false;
 	}
 	cm_renumber(id);
@@ -178,6 +192,8 @@ receive_sidr_rep(struct uroce_cm_id *id, const struct mad_sidr_rep *rep)
 {
 	if (id->state != CM_REQ_SENT)
 		return COUNTER_drop_cm_stray;
+	if (tries_again(id, reason_for(rep->status)))
+		return NO_DROP;
 	if (rep->status == SIDR_OK) {
 		id->theirs.qpn = rte_be_to_cpu_32(rep->qpn) >> 8;
 		id->theirs.qkey = rte_be_to_cpu_32(rep->qkey);

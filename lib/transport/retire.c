@@ -124,6 +124,7 @@ describe_message(struct uroce_wc *wc, const struct uroce_qp *qp, const struct pa
 		wc->src_qp = rte_be_to_cpu_32(PACKET_HEADER(packet, deth)->source_qpn) & QPN_MASK;
 		wc->wc_flags |= UROCE_WC_GRH;
 		wc->sl = frame->priority;
+		wc->is_ipv4 = !frame->is_ipv6;
 	}
 }
 

@@ -48,6 +48,8 @@ enum uroce_cm_id_flags {
 	UROCE_CM_IPV6_ONLY = 1 << 0,
 	/** As on Linux, neither the peer's disconnect nor the id's destruction stops the QP. */
 	UROCE_CM_LEAVE_QP = 1 << 1,
+	/** A request that finds no listener is repeated for a second before that is reported. */
+	UROCE_CM_AWAIT_LISTENER = 1 << 2,
 };
 
 /** For `keepalive_ms`. */

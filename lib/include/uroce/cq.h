@@ -80,7 +80,10 @@ struct uroce_wc {
 	uint8_t reserved1[4];
 	/** Of a UD receive: its VLAN priority. */
 	uint8_t sl;
-	uint8_t reserved2[3];
+	uint8_t reserved2;
+	/** Of a UD receive: 1 if it came over IPv4. */
+	uint8_t is_ipv4;
+	uint8_t reserved3;
 	/** When the pipeline began the round that made it; see uroce_device_time_ns(). */
 	uint64_t timestamp_ns;
 	/** From the QP's ::uroce_qp_init_attr. */
