@@ -105,8 +105,10 @@ poll_cq(struct ibv_cq *cq, int wanted, struct ibv_wc *wc)
 
 	do {
 		count = uroce.poll_cq(OURS(cq, cq)->native, MIN(wanted - total, POLL_BURST), burst);
-		for (int i = 0; i < count; i++)
-			memcpy(&wc[total++], &burst[i], sizeof(*wc));
+		for (int i = 0; i < count; i++, total++) {
+			memcpy(&wc[total], &burst[i], sizeof(*wc));
+			wc[total].sl = service_level(OURS(cq, cq), &burst[i]);
+		}
 	} while (count == POLL_BURST && total < wanted);
 	return count < 0 && !total ? -library_failed(count) : total;
 }

@@ -51,8 +51,13 @@ READER(__be32, imm_data)
 READER(uint32_t, qp_num)
 READER(uint32_t, src_qp)
 READER(unsigned int, wc_flags)
-READER(uint8_t, sl)
 READER(uint64_t, timestamp_ns)
+
+static uint8_t
+read_sl(struct ibv_cq_ex *cq)
+{
+	return service_level(OURS(cq, cq), &OURS(cq, cq)->current);
+}
 
 /* RoCE has no LIDs, and uroce no error codes of its own. */
 static uint32_t

@@ -69,6 +69,14 @@ native_device(const struct ibv_context *context)
 	return context_of(context)->device;
 }
 
+static bool
+has_vlan(struct uroce_device *device)
+{
+	struct uroce_port_attr port = { .size = sizeof(port) };
+
+	return !uroce.query_port(device, &port) && port.vlan_id;
+}
+
 static void
 install_calls(struct verbs_context *calls)
 {
@@ -97,6 +105,7 @@ ibv_open_device(struct ibv_device *device)
 		return NULL;
 	context->device = native;
 	context->process = getpid();
+	context->has_vlan = has_vlan(native);
 	if (events_open(context)) {
 		free(context);
 		return NULL;

@@ -43,6 +43,7 @@ struct context {
 	struct verbs_context verbs;
 	struct uroce_device *device;
 	pid_t process;
+	bool has_vlan;
 	/* Under the mutex in `verbs`; newest first. */
 	LIST_HEAD(, owned) objects[OBJECT_KINDS];
 	/* Then nobody is left to acknowledge an event. */
@@ -161,6 +162,20 @@ static inline struct context *
 context_of(const struct ibv_context *context)
 {
 	return (struct context *)((uintptr_t)context - offsetof(struct context, verbs.context));
+}
+
+/*
+ * ConnectX adapters put the packet's type where the service level belongs, and UCX drops every IPv4
+ * datagram that has not got theirs. Without a VLAN no level crosses the wire, so none is lost.
+ */
+static inline uint8_t
+service_level(const struct cq *cq, const struct uroce_wc *wc)
+{
+	enum {
+		CONNECTX_IPV4 = 2
+	};
+
+	return wc->is_ipv4 && !cq->subject.context->has_vlan ? CONNECTX_IPV4 : wc->sl;
 }
 
 /* These three turn an outcome into libibverbs' conventions, and set errno after a failure. */

@@ -216,6 +216,7 @@ datagram_to_a_group_can_be_answered(void **state)
 
 	struct ibv_wc wc = await_completion(right.cq, IBV_WC_SUCCESS);
 
+	assert_int_equal(wc.sl, 2); /* how UCX knows an IPv4 datagram */
 	wr.wr.ud.ah = ibv_create_ah_from_wc(right.pd, &wc, (struct ibv_grh *)right.memory, 1);
 	wr.wr.ud.remote_qpn = wc.src_qp;
 	post_signaled(&right, member, wr);
