@@ -9,7 +9,10 @@ enum {
 	MAX_ACK_TIMEOUT = 31,
 };
 
-/* The default keepalive stands in for the kernel that disconnects a process which is killed. */
+/*
+ * The default keepalive stands in for the kernel that disconnects a process which is killed.
+ * perftest's client connects before its server listens, and counts on an adapter's slow set-up.
+ */
 static struct cm_id *
 new_id(struct rdma_event_channel *channel, enum rdma_port_space space, enum ibv_qp_type type)
 {
@@ -19,11 +22,12 @@ new_id(struct rdma_event_channel *channel, enum rdma_port_space space, enum ibv_
 		return NULL;
 	id->rdma = (struct rdma_cm_id){ .channel = channel, .ps = space, .qp_type = type };
 	id->process = cm_channel_of(channel)->process;
-	id->attr = (struct uroce_cm_id_attr){ .size = sizeof(id->attr),
-					      .qp_type = (enum uroce_qp_type)type,
-					      .channel = id->process->native,
-					      .context = id,
-					      .flags = UROCE_CM_LEAVE_QP };
+	id->attr =
+		(struct uroce_cm_id_attr){ .size = sizeof(id->attr),
+					   .qp_type = (enum uroce_qp_type)type,
+					   .channel = id->process->native,
+					   .context = id,
+					   .flags = UROCE_CM_LEAVE_QP | UROCE_CM_AWAIT_LISTENER };
 	return id;
 }
 
