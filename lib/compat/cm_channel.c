@@ -46,13 +46,14 @@ let_go(struct cm_channel *channel)
 	free(channel);
 }
 
+/* A request that has not been taken goes with its listener. */
 static struct cm_id *
 find_user(const struct cm_channel *channel)
 {
 	struct cm_id *id;
 
 	LIST_FOREACH(id, &channel->process->ids, in_process)
-		if (id->rdma.channel == &channel->rdma)
+		if (id->rdma.channel == &channel->rdma && !id->listener)
 			break;
 	return id;
 }
@@ -165,7 +166,8 @@ stop_waiting(void *channel)
 	errno = error;
 }
 
-static struct cm_event *
+/* ASan trips over the frames that a cancellation skips on its way here. */
+__attribute__((no_sanitize_address)) static struct cm_event *
 take(struct cm_channel *channel)
 {
 	struct letter *letter;
@@ -196,7 +198,7 @@ finish_connecting(struct rdma_cm_event *event)
 	cm_stop_qp(id);
 }
 
-/* Does what librdmacm does on the thread that takes an event. Fails for one that is void. */
+/* Does what librdmacm does on the thread that takes an event. Only a request can fail. */
 static int
 act_on(struct rdma_cm_event *event)
 {
@@ -222,15 +224,20 @@ rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event **tak
 		return cm_fail(EINVAL);
 	if (cm_check_process(cm_channel_of(channel)->process))
 		return -1;
-	for (struct cm_event *event; (event = take(cm_channel_of(channel)));) {
-		if (!act_on(&event->rdma)) {
-			*taken = &event->rdma;
-			return 0;
-		}
+
+	struct cm_event *event = take(cm_channel_of(channel));
+
+	if (!event)
+		return -1;
+	if (act_on(&event->rdma)) {
+		const int error = errno;
+
 		rdma_destroy_id(event->rdma.id);
 		rdma_ack_cm_event(&event->rdma);
+		return cm_fail(error);
 	}
-	return -1;
+	*taken = &event->rdma;
+	return 0;
 }
 
 INTERPOSED int

@@ -12,6 +12,7 @@ enum {
 	EXIT_PATIENCE_S = 1,
 };
 
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cm_process *_Atomic current;
 static _Thread_local int cancel_state;
 
@@ -147,19 +148,36 @@ free_process:
 	return NULL;
 }
 
+/* A child uses nothing of what its parent was starting, so it needs only a free lock. */
+static void
+free_start_lock(void)
+{
+	pthread_mutex_init(&start_lock, NULL);
+}
+
+static void
+watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, free_start_lock);
+}
+
 struct cm_process *
 cm_process(void)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct cm_process *process = current;
+	int state;
 
 	if (process && process->pid == getpid())
 		return process;
-	pthread_mutex_lock(&lock);
-	if (current == process)
+	pthread_once(&once, watch_forks);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	pthread_mutex_lock(&start_lock);
+	if (!current || current->pid != getpid())
 		current = start();
 	process = current;
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&start_lock);
+	pthread_setcancelstate(state, NULL);
 	return process;
 }
 

@@ -144,6 +144,18 @@ destroyed_channel_ends_its_connections(void **state)
 	assert_fails(rdma_disconnect(rig->client), EBADF);
 }
 
+static void
+destroyed_channel_rejects_a_request_not_taken(void **state)
+{
+	struct rig *rig = *state;
+
+	rig_ask(rig, RDMA_PS_TCP, NULL);
+	assert_true(is_readable(rig->server_channel, PATIENCE_MS));
+	rdma_destroy_event_channel(rig->server_channel);
+	rig->server_channel = rdma_create_event_channel();
+	expect(rig->client_channel, RDMA_CM_EVENT_REJECTED);
+}
+
 static void *
 wait_for_event(void *channel)
 {
@@ -270,6 +282,7 @@ main(void)
 		STORY(migrated_listener_brings_its_waiting_request),
 		STORY(id_migrated_to_no_channel_waits_in_its_calls),
 		STORY(destroyed_channel_ends_its_connections),
+		STORY(destroyed_channel_rejects_a_request_not_taken),
 		STORY(waiting_thread_can_be_cancelled),
 		STORY(child_is_refused_and_leaves_the_connection_alone),
 		STORY(exit_disconnects),

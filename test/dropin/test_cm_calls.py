@@ -5,7 +5,7 @@ import subprocess
 
 from harness.needs import need_program
 
-# They act only on what rsocket() has returned, and that is refused.
+# rsocket() is refused, so these meet none of our objects and do what they do without uroce.
 RSOCKET_CALLS = set("""
     raccept rbind rclose rconnect rfcntl rgetpeername rgetsockname rgetsockopt riomap riounmap
     riowrite rlisten rpoll rread rreadv rrecv rrecvfrom rrecvmsg rselect rsend rsendmsg rsendto
