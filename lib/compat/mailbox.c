@@ -59,6 +59,7 @@ mailbox_take(struct mailbox *mailbox)
 struct source {
 	struct pollfd fd;
 	void (*sort)(void);
+	pthread_barrier_t *started;
 };
 
 static void *
@@ -66,7 +67,12 @@ sort_forever(void *argument)
 {
 	struct source source = *(struct source *)argument;
 
+	/*
+	 * A thread's first use of the heap maps an arena, and must end before the program goes on:
+	 * libfabric and UCX rewrite the code of munmap(), which crashes a thread that is inside it.
+	 */
 	free(argument);
+	pthread_barrier_wait(source.started);
 	/* It ends if the program closes descriptors that are not its own. */
 	while (poll(&source.fd, 1, -1) < 0 || !(source.fd.revents & POLLNVAL)) {
 		pthread_mutex_lock(&mail_lock);
@@ -99,13 +105,15 @@ mail_watch(int fd, void (*sort)(void))
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct source *source = malloc(sizeof(*source));
+	pthread_barrier_t started;
 	pthread_attr_t attr;
 	pthread_t thread;
 	sigset_t signals;
 
 	if (!source)
 		return -1;
-	*source = (struct source){ { .fd = fd, .events = POLLIN }, sort };
+	*source = (struct source){ { .fd = fd, .events = POLLIN }, sort, &started };
+	pthread_barrier_init(&started, NULL, 2);
 	pthread_once(&once, watch_forks);
 	sigfillset(&signals);
 	pthread_attr_init(&attr);
@@ -114,6 +122,9 @@ mail_watch(int fd, void (*sort)(void))
 
 	const int error = pthread_create(&thread, &attr, sort_forever, source);
 
+	if (!error)
+		pthread_barrier_wait(&started);
+	pthread_barrier_destroy(&started);
 	pthread_attr_destroy(&attr);
 	if (!error)
 		return 0;
