@@ -23,7 +23,7 @@ static const char usage[] =
 	"\n"
 	"Sets up RC connections, each with new QPs, and tears each down once it is established.\n"
 	"\n"
-	"  -d, --device SPEC   the device; $UROCE_DEVICE by default\n"
+	"  -d, --device SPEC   the device; by default $UROCE_DEVICE, or else udp\n"
 	"  -p, --port N        7471 by default\n"
 	"  -q, --depth N       connections under way at once, up to 1024; 16 by default\n"
 	"  -D, --duration S    seconds; 1 by default\n"

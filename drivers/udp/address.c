@@ -72,6 +72,7 @@ keep_socket(struct udp *udp, const struct udp_socket *socket)
 		return error_set(-socket->fd, "cannot open a UDP socket on %s: %s",
 				 gid_format(&socket->gid).text, strerror(-socket->fd));
 	udp->own[ours->count] = *socket;
+	udp->outlets[ours->count] = (struct udp_outlet){ socket->fd, RTE_BE16(ROCE_UDP_PORT), 0 };
 	ours->list[ours->count] = (struct address){ socket->gid, sizeof(socket->gid) * CHAR_BIT };
 	/* Threads that read the count without the pipeline find the entry whole. */
 	__atomic_store_n(&ours->count, ours->count + 1, __ATOMIC_RELEASE);
@@ -86,8 +87,9 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 
 	if (interface < 0)
 		return interface;
-	return keep_socket(
-		udp, &(struct udp_socket){ udp_bind_own(udp, gid, interface), *gid, interface });
+	return keep_socket(udp,
+			   &(struct udp_socket){ udp_bind_own(udp, gid, ROCE_UDP_PORT, interface),
+						 *gid, interface });
 }
 
 /* 127.0.0.1 is left for a listener to claim. */
@@ -102,7 +104,7 @@ udp_add_free_loopback(struct udp *udp)
 	socket.interface = interface;
 	for (uint32_t i = 1; i <= LOOPBACK_ADDRESSES && socket.fd == -EADDRINUSE; i++) {
 		socket.gid = gid_from_ipv4(rte_cpu_to_be_32(INADDR_LOOPBACK + i));
-		socket.fd = udp_bind_own(udp, &socket.gid, interface);
+		socket.fd = udp_bind_own(udp, &socket.gid, ROCE_UDP_PORT, interface);
 	}
 	return keep_socket(udp, &socket);
 }

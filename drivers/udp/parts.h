@@ -4,6 +4,7 @@
 #define UROCE_DRIVERS_UDP_PARTS_H
 
 #include "link/link.h"
+#include "wire/frame.h"
 #include "wire/headers.h"
 #include "wire/icrc.h"
 
@@ -30,6 +31,13 @@ struct udp_socket {
 	int fd;
 	struct uroce_gid gid;
 	unsigned int interface;
+};
+
+/* What the packets from one address leave through: its own socket, until that clogs. */
+struct udp_outlet {
+	int fd;
+	rte_be16_t port;
+	uint64_t full_since_ns; /* 0 while it takes packets */
 };
 
 /* Room for the segment size, the traffic class and the hop limit. */
@@ -76,6 +84,7 @@ struct udp {
 	/* In the order of the link's addresses. They stay until the end, so any thread may read
 	 * them. */
 	struct udp_socket own[MAX_ADDRESSES];
+	struct udp_outlet outlets[MAX_ADDRESSES];
 	struct udp_socket groups[LINK_SOCKET_GROUPS];
 	unsigned int group_count;
 	struct udp_inbox inbox;
@@ -125,8 +134,11 @@ udp_gid_of(const union udp_address *address)
 }
 
 /* socket.c. These return a descriptor, or a negative errno with nothing recorded. */
-int udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
+int udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
+		 unsigned int interface);
 int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
+/* Puts a new socket in the place of an address's outlet, if one can be had. */
+void udp_renew_outlet(struct udp *udp, uint32_t index);
 /* An ioctl on the socket's interface. All zeros if that has gone. */
 struct ifreq udp_ask_interface(const struct udp_socket *socket, unsigned long what);
 

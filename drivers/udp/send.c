@@ -13,6 +13,8 @@ enum {
 	/* With UDP_SEGMENT a lone packet this long goes into pages, and takes less of the peer's
 	 * buffer. */
 	PAGED_SIZE = 2048,
+	/* Well within an RC timeout. */
+	CLOGGED_NS = 20000000,
 };
 
 /* What the packets of one datagram have in common. */
@@ -23,6 +25,7 @@ struct flow {
 
 struct batch {
 	const struct udp_socket *socket;
+	struct udp_outlet *outlet;
 	unsigned int count, piece_count;
 	struct mmsghdr datagrams[MOST_FRAMES];
 	uint16_t frames[MOST_FRAMES]; /* in each */
@@ -78,6 +81,8 @@ add_packet(struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
 	struct rte_mbuf *part = frame;
 	uint32_t crc;
 
+	rte_pktmbuf_mtod_offset(frame, struct rte_udp_hdr *, skip)[-1].src_port =
+		batch->outlet->port;
 	if (is_ipv6(frame)) {
 		crc = icrc_begin_ipv6(ip, length);
 	} else {
@@ -163,16 +168,18 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 
 /* Takes the first frames, as far as they leave through one socket. */
 static void
-fill_batch(const struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint16_t count)
+fill_batch(struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint16_t count)
 {
+	const struct uroce_gid source = flow_of(frames[0]).source;
+	const int index = addresses_find(&udp->link.addresses, &source);
+
+	batch->socket = &udp->own[index];
+	batch->outlet = &udp->outlets[index];
 	batch->count = batch->piece_count = 0;
 	for (uint16_t at = 0; at < count;) {
 		const struct flow flow = flow_of(frames[at]);
 
-		if (!at)
-			batch->socket =
-				&udp->own[addresses_find(&udp->link.addresses, &flow.source)];
-		else if (!gid_equal(&flow.source, &batch->socket->gid))
+		if (!gid_equal(&flow.source, &batch->socket->gid))
 			return;
 		at += add_datagram(udp, batch, &flow, frames + at, count - at);
 	}
@@ -185,7 +192,7 @@ send_batch(struct udp *udp, struct batch *batch)
 	uint16_t done = 0;
 
 	for (unsigned int at = 0; at < batch->count;) {
-		int sent = sendmmsg(batch->socket->fd, batch->datagrams + at, batch->count - at, 0);
+		int sent = sendmmsg(batch->outlet->fd, batch->datagrams + at, batch->count - at, 0);
 
 		if (unlikely(sent < 0)) {
 			/* Before Linux 6.11, an interface without checksum offload cannot segment.
@@ -205,6 +212,21 @@ send_batch(struct udp *udp, struct batch *batch)
 	return done;
 }
 
+/*
+ * What waits for an absent host's ARP reply stays charged to the socket for seconds, so a few such
+ * hosts would keep us from all the others.
+ */
+static void
+unclog(struct udp *udp, struct udp_outlet *outlet)
+{
+	const uint64_t now_ns = udp->link.ops->now_ns(&udp->link);
+
+	if (!outlet->full_since_ns)
+		outlet->full_since_ns = now_ns;
+	else if (now_ns - outlet->full_since_ns >= CLOGGED_NS)
+		udp_renew_outlet(udp, outlet - udp->outlets);
+}
+
 uint16_t
 udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 {
@@ -215,6 +237,10 @@ udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 
 	const uint16_t done = send_batch(udp, &batch);
 
+	if (likely(done))
+		batch.outlet->full_since_ns = 0;
+	else
+		unclog(udp, batch.outlet);
 	rte_pktmbuf_free_bulk(frames, done);
 	return done;
 }

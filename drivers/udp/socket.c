@@ -52,11 +52,12 @@ close_if_failed(int fd, bool has_failed)
 
 /* Other processes may be in a group too, but an address is one process's alone. */
 static int
-open_bound(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+open_bound(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
+	   unsigned int interface)
 {
 	const struct socket_option *option = gid_is_ipv4(gid) ? ipv4_options : ipv6_options;
 	union udp_address address;
-	const socklen_t size = udp_address_of(&address, gid, ROCE_UDP_PORT, interface);
+	const socklen_t size = udp_address_of(&address, gid, port, interface);
 	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	/* The kernel doubles a buffer's size, after cutting it to what the user may have. */
 	bool is_good = fd >= 0 && set_number(fd, SOL_SOCKET, SO_RCVBUF, udp->buffer_size / 2) &&
@@ -69,10 +70,11 @@ open_bound(const struct udp *udp, const struct uroce_gid *gid, unsigned int inte
 }
 
 int
-udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
+	     unsigned int interface)
 {
 	const struct ip_mreqn way = { .imr_ifindex = (int)interface };
-	const int fd = open_bound(udp, gid, interface);
+	const int fd = open_bound(udp, gid, port, interface);
 
 	if (fd < 0)
 		return fd;
@@ -86,7 +88,7 @@ int
 udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
 {
 	struct group_req request = { .gr_interface = interface };
-	const int fd = open_bound(udp, gid, interface);
+	const int fd = open_bound(udp, gid, ROCE_UDP_PORT, interface);
 	union udp_address group;
 
 	if (fd < 0)
@@ -94,6 +96,24 @@ udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int 
 	memcpy(&request.gr_group, &group, udp_address_of(&group, gid, 0, interface));
 	return close_if_failed(fd, setsockopt(fd, gid_is_ipv4(gid) ? IPPROTO_IP : IPPROTO_IPV6,
 					      MCAST_JOIN_GROUP, &request, sizeof(request)));
+}
+
+void
+udp_renew_outlet(struct udp *udp, uint32_t index)
+{
+	const struct udp_socket *own = &udp->own[index];
+	struct udp_outlet *outlet = &udp->outlets[index];
+	const int fd = udp_bind_own(udp, &own->gid, 0, own->interface);
+	union udp_address bound = { 0 };
+
+	outlet->full_since_ns = 0;
+	if (fd < 0)
+		return;
+	if (outlet->fd != own->fd)
+		close(outlet->fd);
+	getsockname(fd, &bound.any, &(socklen_t){ sizeof(bound) });
+	outlet->fd = fd;
+	outlet->port = bound.ipv4.sin_port; /* IPv6 has it in the same place */
 }
 
 struct ifreq

@@ -59,8 +59,10 @@ udp_close_sockets(struct link *link)
 	struct udp *udp = (struct udp *)link;
 
 	for (uint32_t i = 0; i < link->addresses.count; i++) {
+		if (udp->outlets[i].fd != udp->own[i].fd)
+			close(udp->outlets[i].fd);
 		close(udp->own[i].fd);
-		udp->own[i].fd = -1;
+		udp->own[i].fd = udp->outlets[i].fd = -1;
 	}
 	while (udp->group_count)
 		close(udp->groups[--udp->group_count].fd);

@@ -72,6 +72,16 @@ load(void)
 	return is_whole;
 }
 
+/* The program knows nothing of uroce_poll_pipeline(). */
+static bool
+makes_progress(void)
+{
+	struct uroce_device_attr attr = { .size = sizeof(attr) };
+
+	uroce.query_device(device, &attr);
+	return attr.mode != UROCE_MODE_EMBEDDED;
+}
+
 /* Programs try again for each port or provider, and would repeat the message. */
 static void
 open_device(void)
@@ -82,12 +92,38 @@ open_device(void)
 	device = load() ? uroce.open_device(NULL, NULL) : NULL;
 	if (!device && errno != ELIBACC && !has_complained)
 		library_complain("%s", uroce.last_error());
+	if (device && !makes_progress()) {
+		uroce.close_device(device);
+		device = NULL;
+		errno = EINVAL;
+		if (!has_complained)
+			library_complain(
+				"nobody would poll a device with mode=embedded; leave mode= out");
+	}
 	has_complained |= !device;
+}
+
+/* Its holder may be a thread that the child does not have. */
+static void
+renew_lock(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static void
+watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, renew_lock);
 }
 
 struct uroce_device *
 library_device(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	int state;
+
+	pthread_once(&once, watch_forks);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	pthread_mutex_lock(&lock);
 	if (!device || owner != getpid())
 		open_device();
@@ -95,6 +131,7 @@ library_device(void)
 	struct uroce_device *opened = device;
 
 	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(state, NULL);
 	return opened;
 }
 

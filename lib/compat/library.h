@@ -20,7 +20,6 @@
 	X(cm_connect) \
 	X(cm_disconnect) \
 	X(cm_establish) \
-	X(cm_event_str) \
 	X(cm_join) \
 	X(cm_leave) \
 	X(cm_listen) \
@@ -31,7 +30,6 @@
 	X(counter_name) \
 	X(cq_context) \
 	X(create_ah) \
-	X(create_ah_from_wc) \
 	X(create_cm_channel) \
 	X(create_cm_id) \
 	X(create_comp_channel) \
@@ -51,7 +49,6 @@
 	X(detach_mcast) \
 	X(device_time_ns) \
 	X(discard_completions) \
-	X(event_type_str) \
 	X(get_async_event) \
 	X(get_cm_event) \
 	X(get_cq_event) \
@@ -72,7 +69,6 @@
 	X(post_send_all) \
 	X(post_srq_recv) \
 	X(qp_context) \
-	X(qp_failure) \
 	X(qp_num) \
 	X(query_cm_id) \
 	X(query_device) \
@@ -88,8 +84,7 @@
 	X(resize_cq) \
 	X(srq_context) \
 	X(srq_num) \
-	X(version) \
-	X(wc_status_str)
+	X(version)
 
 /* `uroce.post_send` is uroce_post_send(), once library_device() has succeeded. */
 extern struct library {

@@ -104,6 +104,10 @@ report_counters(void)
 INTERPOSED void
 _exit(int status)
 {
+	struct uroce_device *device = library_opened_device();
+
+	if (device)
+		uroce.poll_pipeline(device, 0); /* sends an ACK that is being held */
 	cm_exit();
 	report_counters();
 	_Exit(status);

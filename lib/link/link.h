@@ -3,7 +3,8 @@
 #ifndef UROCE_LINK_LINK_H
 #define UROCE_LINK_LINK_H
 
-#include "wire/frame.h"
+#include "base/address.h"
+#include "base/counters.h"
 
 #include <poll.h>
 #include <rte_ether.h>
@@ -23,6 +24,7 @@ enum {
 	LINK_SOCKETS = MAX_ADDRESSES + LINK_SOCKET_GROUPS,
 };
 
+struct frame;
 struct link;
 
 /* Registered memory that the link can send from. */

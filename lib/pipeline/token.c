@@ -97,10 +97,17 @@ pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t 
 void
 pipeline_try_acknowledge(struct pipeline *pipeline)
 {
+	/* A holder that is alive sends them itself meanwhile. */
+	enum {
+		MOST_YIELDS = 1000
+	};
 	struct uroce_qp *qp;
 
-	if (!pipeline_take_token(pipeline))
-		return;
+	for (int i = 0; !pipeline_take_token(pipeline); i++) {
+		if (i == MOST_YIELDS)
+			return;
+		sched_yield();
+	}
 	TAILQ_FOREACH(qp, &pipeline->runnable, in_queue)
 		qp_send_last_reply(qp);
 	egress_burst(pipeline);

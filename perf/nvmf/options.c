@@ -20,7 +20,7 @@ static const char usage[] =
 	"Loads an NVMe over Fabrics target through one I/O queue. Writes store a pattern, and\n"
 	"reads are checked against it. Writes and --fill DESTROY what the namespace holds.\n"
 	"\n"
-	"  -d, --device SPEC     the device; $UROCE_DEVICE by default\n"
+	"  -d, --device SPEC     the device; by default $UROCE_DEVICE, or else udp\n"
 	"      --nqn NQN         the subsystem\n"
 	"      --host-nqn NQN    who we claim to be\n"
 	"  -p, --port N          4420 by default\n"

@@ -3,6 +3,7 @@
 #include "verbs_rig.h"
 
 #include <net/if.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +49,70 @@ child_closes_its_copy_and_leaves_the_parent_alone(void **state)
 	assert_int_equal(status, 0);
 	post_signaled(&left, left.qp, write_with(right.mr->rkey));
 	await_completion(left.cq, IBV_WC_SUCCESS);
+}
+
+/* Connects a new QP of `left` to the process behind the socket. */
+static struct ibv_qp *
+meet(int socket)
+{
+	struct ibv_qp *qp = make_qp(&left, IBV_QPT_RC);
+	struct {
+		struct ibv_ah_attr address;
+		uint32_t qp_num;
+	} card = { own_address(), qp->qp_num };
+
+	assert_int_equal(write(socket, &card, sizeof(card)), sizeof(card));
+	assert_int_equal(read(socket, &card, sizeof(card)), sizeof(card));
+	far_address = &card.address;
+	connect_qp(qp, card.qp_num);
+	far_address = NULL;
+	return qp;
+}
+
+/* The harness bounds the wait. */
+static void
+spin_for_success(void)
+{
+	struct ibv_wc wc;
+
+	while (!ibv_poll_cq(left.cq, 1, &wc))
+		continue;
+	assert_int_equal(wc.status, IBV_WC_SUCCESS);
+}
+
+/* Only a QP that has been sending holds an ACK back, and only for a program that polls. */
+static void
+last_message_is_acknowledged_despite_a_bare_exit(void **state)
+{
+	enum {
+		EXCHANGES = 30
+	};
+	int sockets[2], status;
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);
+
+	const pid_t child = fork();
+
+	if (!child)
+		rig_setup(state);
+
+	struct ibv_qp *qp = meet(sockets[!child]);
+
+	for (int i = 0; i < EXCHANGES; i++) {
+		post_receive(&left, qp, 0);
+		if (child)
+			spin_for_success();
+		post_signaled(&left, qp, (struct ibv_send_wr){ .opcode = IBV_WR_SEND });
+		spin_for_success();
+		if (!child)
+			spin_for_success();
+	}
+	if (!child)
+		_exit(0);
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+	close(sockets[0]);
+	close(sockets[1]);
 }
 
 static void
@@ -161,6 +226,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(closing_a_context_stops_its_qps),
 		RIG_TEST(child_closes_its_copy_and_leaves_the_parent_alone),
+		RIG_TEST(last_message_is_acknowledged_despite_a_bare_exit),
 		RIG_TEST(empty_region_grants_nothing_until_it_is_moved),
 		RIG_TEST(region_takes_an_iova_and_hints_of_the_future),
 		RIG_TEST(query_gives_more_than_its_mask_names),

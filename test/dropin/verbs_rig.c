@@ -5,6 +5,7 @@
 #include <time.h>
 
 struct end left, right;
+const struct ibv_ah_attr *far_address;
 
 struct ibv_context *
 open_context(void)
@@ -61,7 +62,7 @@ step(struct ibv_qp *qp, enum ibv_qp_state state, uint32_t peer, int mask)
 		.sq_psn = 0xbb123456,
 		.dest_qp_num = peer,
 		.qp_access_flags = ALL_RIGHTS | IBV_ACCESS_RELAXED_ORDERING,
-		.ah_attr = own_address(),
+		.ah_attr = far_address ? *far_address : own_address(),
 		.max_rd_atomic = 4,
 		.max_dest_rd_atomic = 4,
 		.min_rnr_timer = 12,

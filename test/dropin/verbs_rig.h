@@ -31,6 +31,8 @@ struct end {
 
 /* Connected by RC. */
 extern struct end left, right;
+/* Where QPs are connected to, if not to this device. */
+extern const struct ibv_ah_attr *far_address;
 
 int rig_setup(void **state);
 /* Leaves it to the closing of the contexts to destroy what a test has made. */

@@ -101,6 +101,18 @@ def test_group_reaches_members_on_this_machine_and_beyond(udp, group, gid_index)
     assert_group_is_heard(near.opened(), [sibling, far.opened()], group, gid_index)
 
 
+def test_absent_hosts_do_not_keep_packets_from_the_others(udp):
+    near, far = udp.veth()
+    ours, peer = near.opened("buffer=64k"), far.opened()
+    ours.take_datagrams(0)
+    qpn = peer.take_datagrams(0)
+    for number in range(200):
+        ours.send_to(f"192.0.2.{100 + number % 4}", qpn, "into the void")
+    ours.send_to(far.address, qpn, "still here")
+    assert peer.datagram()[1] == "still here"
+    assert ours.query("tx_ring_full") and not ours.query("drop_unreachable")
+
+
 def test_sixty_fifth_group_is_refused(udp):
     ours = udp.loopback().opened()
     for last in range(64):

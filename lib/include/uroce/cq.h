@@ -80,10 +80,10 @@ struct uroce_wc {
 	uint8_t reserved1[4];
 	/** Of a UD receive: its VLAN priority. */
 	uint8_t sl;
-	uint8_t reserved2;
+	uint8_t reserved2[1];
 	/** Of a UD receive: 1 if it came over IPv4. */
 	uint8_t is_ipv4;
-	uint8_t reserved3;
+	uint8_t reserved3[1];
 	/** When the pipeline began the round that made it; see uroce_device_time_ns(). */
 	uint64_t timestamp_ns;
 	/** From the QP's ::uroce_qp_init_attr. */
@@ -130,7 +130,8 @@ int uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe);
 
 /**
  * Removes the completions of a QP that has been reset or destroyed, and keeps the others in order.
- * With UROCE_CQ_SINGLE_THREAD it counts as a poll.
+ * Their requests may give up their places in a queue early, by as many polls as completions were
+ * removed. With UROCE_CQ_SINGLE_THREAD it counts as a poll.
  *
  * @return 0.
  */

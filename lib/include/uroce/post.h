@@ -196,7 +196,10 @@ struct uroce_recv_wr {
 int uroce_post_send(struct uroce_qp *qp, const struct uroce_send_wr *wr,
 		    const struct uroce_send_wr **bad_wr);
 
-/** As uroce_post_send(), but if one request is refused, none is queued. */
+/**
+ * As uroce_post_send(), but if one request is refused, none is queued. A bind or fast registration
+ * before it has still changed what uroce_mw_rkey() or uroce_mr_rkey() gives, so post that again.
+ */
 int uroce_post_send_all(struct uroce_qp *qp, const struct uroce_send_wr *wr);
 
 struct uroce_mw_bind {
