@@ -43,8 +43,10 @@ read_socket(struct udp *udp)
 {
 	struct udp_inbox *inbox = &udp->inbox;
 	const struct udp_socket *socket = udp_socket_at(udp, inbox->turn);
-	const unsigned int most =
+	const unsigned int batch =
 		inbox->arrivals[0].msg_len >= LONG_ARRIVAL ? LONG_ARRIVALS : UDP_ARRIVALS;
+	/* After a silence one datagram is likely, and looking for a second would delay it. */
+	const unsigned int most = inbox->count ? batch : 1;
 
 	/* The kernel has changed only those that it filled. */
 	for (unsigned int i = 0; i < inbox->count; i++) {

@@ -20,6 +20,7 @@
 	X(timeouts) \
 	X(implied_naks) \
 	X(credit_stalls) \
+	X(late_ack_requests) \
 	X(duplicate_requests) \
 	X(tx_acks) \
 	X(tx_sequence_naks) \

@@ -171,7 +171,7 @@ cm_probe(struct uroce_cm_id *id)
 	if (id->manager->net->outbox.count == OUTBOX_SIZE)
 		return false;
 	if (id->qp && !id->qp->fault)
-		qp_probe(id->qp);
+		qp_probe(id->qp, COUNTER_keepalive_probes);
 	id->owes_probe = false;
 	return true;
 }

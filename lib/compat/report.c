@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -17,6 +18,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	LAST_ROUNDS = 16
+};
 
 /* Has room for every counter. With one write(), the lines of several processes cannot mix. */
 static char line[16384];
@@ -106,8 +111,11 @@ _exit(int status)
 {
 	struct uroce_device *device = library_opened_device();
 
-	if (device)
-		uroce.poll_pipeline(device, 0); /* sends an ACK that is being held */
+	/* Sends an ACK that is being held. The helper thread may have a round to finish first. */
+	for (int i = 0; device && i < LAST_ROUNDS; i++) {
+		sched_yield();
+		uroce.poll_pipeline(device, 0);
+	}
 	cm_exit();
 	report_counters();
 	_Exit(status);

@@ -100,10 +100,14 @@ receive_from_sockets(struct pipeline *pipeline)
 		ONE_EXCHANGE = 2
 	};
 	struct frame frames[LINK_BURST];
-	const uint16_t count = pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
+	/* The reply to what has just come leaves without another system call before it. */
+	const bool is_replying = pipeline->transport.may_hold_acks && pipeline->rung;
+	const uint16_t count =
+		is_replying ? 0
+			    : pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
 
-	pipeline->transport.may_hold_acks =
-		count && count <= ONE_EXCHANGE && !pipeline->is_helper_round;
+	pipeline->transport.has_held_ack = false;
+	pipeline->transport.may_hold_acks = count && count <= ONE_EXCHANGE;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
 		const bool is_to_group = gid_is_multicast(&frame->destination);
 		const struct group *group =

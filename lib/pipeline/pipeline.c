@@ -32,7 +32,7 @@ pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode
 		.counters = &pipeline->counters,
 		.window = RTE_MIN(budget, (uint32_t)MAX_WINDOW),
 		.budget = budget,
-		.acks_go_last = link->sockets,
+		.spares_acks = link->sockets,
 	};
 	TAILQ_INIT(&pipeline->runnable);
 	TAILQ_INIT(&pipeline->parked);

@@ -79,7 +79,6 @@ struct pipeline {
 	struct management *management;	/* NULL until somebody needs it */
 	struct passed_frames *passed;	/* only during pipeline_try_share() */
 	uint16_t arrived;		/* in this round */
-	bool is_helper_round;
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;

@@ -14,12 +14,17 @@ enum {
 	POLLING_NS = 20000,
 	FIRST_NAP_NS = 16000,
 	LAST_NAP_NS = 1000000,
+	/* In a stream, waking up takes longer than the gaps last; `perf/compare udp-stock` shows
+	 * it. */
+	STREAM_PACKETS = 256,
+	STREAM_GAP_NS = 100000,
 };
 
 struct helper {
 	struct pipeline *pipeline;
 	uint64_t own_round_ns;
 	uint64_t nap_ns;
+	uint32_t streamed; /* packets since the last gap, or round of the application's */
 	unsigned int fd_count;
 	struct pollfd fds[1 + LINK_SOCKETS]; /* the bell comes first */
 };
@@ -102,6 +107,17 @@ is_application_polling(const struct helper *helper, bool counts_busy_rounds)
 	       (int64_t)(pipeline->link->ops->now_ns(pipeline->link) - round_ns) < POLLING_NS;
 }
 
+/* Before a round of ours. */
+static void
+end_broken_stream(struct helper *helper)
+{
+	const struct pipeline *pipeline = helper->pipeline;
+
+	if (pipeline->last_round_ns != helper->own_round_ns ||
+	    pipeline->link->ops->now_ns(pipeline->link) - pipeline->last_traffic_ns > STREAM_GAP_NS)
+		helper->streamed = 0;
+}
+
 /* With the token, which it gives back. */
 static void
 serve_and_listen(struct helper *helper)
@@ -110,11 +126,11 @@ serve_and_listen(struct helper *helper)
 	struct watch *watch = &pipeline->watch;
 	const bool is_preempting = is_application_polling(helper, false);
 
-	pipeline->is_helper_round = true;
+	end_broken_stream(helper);
 
 	const int moved = pipeline_round(pipeline);
 
-	pipeline->is_helper_round = false;
+	helper->streamed = RTE_MIN(helper->streamed + moved, (uint32_t)STREAM_PACKETS);
 	helper->own_round_ns = pipeline->net.now_ns;
 	pipeline_serve_call(pipeline);
 	if (!is_preempting)
@@ -125,16 +141,18 @@ serve_and_listen(struct helper *helper)
 		1 + pipeline->link->sockets->descriptors(pipeline->link, helper->fds + 1);
 
 	const uint64_t now_ns = pipeline->net.now_ns, wake_ns = pipeline_rest_until_ns(pipeline);
-	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK;
+	const bool awaits_reply = pipeline->transport.has_held_ack;
+	const bool spins = helper->streamed == STREAM_PACKETS && !awaits_reply;
+	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK && !spins;
 
 	watch->wake_ns = listens ? wake_ns : 0;
 	if (moved || listens)
 		helper->nap_ns = FIRST_NAP_NS;
-	if (pipeline_release_token(pipeline))
+	if (pipeline_release_token(pipeline) || spins)
 		return;
 	if (listens)
 		sleep_on(helper, helper->fd_count, wake_ns - now_ns);
-	else if (!moved) /* and yet there is work: the link is full, or a disk is busy */
+	else if (awaits_reply || !moved) /* or the link is full, or a disk is busy */
 		sleep_on(helper, helper->fd_count, next_nap_ns(helper));
 }
 

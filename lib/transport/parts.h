@@ -28,6 +28,8 @@ struct refusal local_execute(struct uroce_qp *qp, const struct send_wqe *wqe);
 
 /* retry.c: the timer, and going back. */
 void retry_restart_timer(struct uroce_qp *qp);
+/* For the packets that have not asked. */
+void retry_ask_for_ack(struct uroce_qp *qp);
 void retry_after_loss(struct uroce_qp *qp);
 void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
 

@@ -221,6 +221,7 @@ transmit_ack_last(struct uroce_qp *qp)
 		queue = requester_send(qp);
 	} else if (qp->req.has_spoken && qp->transport->may_hold_acks) {
 		qp->req.has_spoken = false;
+		qp->transport->has_held_ack = true;
 		return QP_RUNNABLE;
 	}
 	return more_urgent(queue, transmit_answers(qp));
@@ -229,7 +230,7 @@ transmit_ack_last(struct uroce_qp *qp)
 enum qp_queue
 qp_transmit(struct uroce_qp *qp)
 {
-	if (qp->resp.reply == REPLY_ACK && !qp->resp.owed && qp->transport->acks_go_last)
+	if (qp->resp.reply == REPLY_ACK && !qp->resp.owed && qp->transport->spares_acks)
 		return transmit_ack_last(qp);
 
 	const enum qp_queue queue = transmit_answers(qp);

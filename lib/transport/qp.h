@@ -28,9 +28,10 @@ struct transport {
 	/* By requester.is_unheard: those that have timed out share a budget apart from the others.
 	 */
 	uint32_t in_flight[2];
-	/* On a link where a shorter packet rides for free behind a longer one. */
-	bool acks_go_last;
+	/* The link pays by the system call, and a shorter packet rides free behind a longer one. */
+	bool spares_acks;
 	bool may_hold_acks; /* in this round, for the next */
+	bool has_held_ack;
 	struct id_table keys;
 	struct id_table handles; /* struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
@@ -62,6 +63,7 @@ struct requester {
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
 	bool awaits_sign_of_life; /* after qp_probe() */
+	bool is_unasked;	  /* the last packet in flight has not asked for an ACK */
 	bool has_spoken;	  /* since an ACK of ours was last held */
 	bool is_unheard;	  /* has timed out, and had no progress since */
 	uint64_t timer_ns;	  /* the RNR wait's end, the timeout, or NEVER */
@@ -239,7 +241,7 @@ void qp_fail(struct uroce_qp *qp, enum fault fault);
 /* Puts an ACK or NAK that is due into the outbox, out of turn. Returns true if one was. */
 bool qp_send_last_reply(struct uroce_qp *qp);
 /* Asks a reliable peer for an ACK, without its application seeing anything. */
-void qp_probe(struct uroce_qp *qp);
+void qp_probe(struct uroce_qp *qp, enum counter counter);
 /* Enters ERR without completing anything, then or later: the application is discarding the QP. */
 void qp_abandon(struct uroce_qp *qp);
 /* Gives the responder a ring of another size, with the newest records that fit. None is owed. */

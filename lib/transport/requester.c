@@ -344,6 +344,37 @@ allowance(const struct uroce_qp *qp)
 	return qp->is_reliable ? RTE_MAX(room, qp->req.charged ? 0 : 1) : LINK_BURST;
 }
 
+/* Nothing waits for the ACK of a few unsignaled requests, and a later one will cover them. */
+static inline bool
+needs_no_ack(const struct uroce_qp *qp, const struct bth *last, uint32_t limit)
+{
+	const struct transport *transport = qp->transport;
+	const struct requester *req = &qp->req;
+
+	return transport->spares_acks && !(last->psn & RTE_BE32(BTH_ACK_REQUEST)) &&
+	       req->sending == limit && !req->is_recovering && qp->attr.timeout &&
+	       qp_state(qp) == UROCE_QPS_RTS &&
+	       transport->in_flight[false] < transport->budget / 4 &&
+	       req->charged < transport->window / 4 && limit - req->acked < qp->sq.depth / 4 &&
+	       !work_is_local(&work_table[sq_entry(qp, limit - 1)->kind]);
+}
+
+/* Whatever else has stopped us, an ACK is what lets us go on. */
+static inline void
+end_turn(struct uroce_qp *qp, struct bth *last, uint32_t limit)
+{
+	struct requester *req = &qp->req;
+	const bool was_unasked = req->is_unasked;
+
+	requester_recharge(qp);
+	req->is_unasked = needs_no_ack(qp, last, limit);
+	if (req->is_unasked)
+		return;
+	last->psn |= RTE_BE32(BTH_ACK_REQUEST);
+	if (was_unasked)
+		retry_restart_timer(qp);
+}
+
 enum qp_queue
 requester_send(struct uroce_qp *qp)
 {
@@ -356,12 +387,11 @@ requester_send(struct uroce_qp *qp)
 	for (int i = 0; i < LINK_BURST && step == STEP_SENT && req->sending != limit; i++)
 		step = send_packet(qp, &turn);
 	if (turn.last && qp->is_reliable) {
-		/* Whatever stopped us, an ACK is what lets us go on. */
-		turn.last->psn |= RTE_BE32(BTH_ACK_REQUEST);
 		req->has_spoken = true;
-		requester_recharge(qp);
+		end_turn(qp, turn.last, limit);
+	} else if (unlikely(req->is_unasked) && step != STEP_NO_ROOM) {
+		retry_ask_for_ack(qp);
 	}
-
 	if (was_silent && (turn.last || req->acked != acked))
 		retry_restart_timer(qp);
 	if (req->acked != acked)
@@ -373,7 +403,7 @@ requester_send(struct uroce_qp *qp)
 
 /* An empty WRITE with a PSN that the peer has passed is a duplicate, which it just acknowledges. */
 void
-qp_probe(struct uroce_qp *qp)
+qp_probe(struct uroce_qp *qp, enum counter counter)
 {
 	struct emit emit;
 
@@ -384,5 +414,5 @@ qp_probe(struct uroce_qp *qp)
 	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	emit_finish(&emit, qp);
 	qp->req.awaits_sign_of_life = true;
-	qp_count(qp, COUNTER_keepalive_probes);
+	qp_count(qp, counter);
 }

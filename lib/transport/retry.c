@@ -4,7 +4,9 @@
 
 enum {
 	TIMEOUT_UNIT_NS = 4096,
-	ENDLESS_RNR_RETRIES = 7
+	ENDLESS_RNR_RETRIES = 7,
+	/* Packets that have asked for no ACK wait a quarter of the timeout for one that does. */
+	UNASKED_SHIFT = 2,
 };
 
 static uint64_t
@@ -20,7 +22,18 @@ retry_restart_timer(struct uroce_qp *qp)
 {
 	const bool runs = (qp->attr.timeout || !qp->is_reliable) && qp->req.acked != sq_limit(qp);
 
-	qp->req.timer_ns = runs ? qp_now_ns(qp) + timeout_ns(qp) : NEVER;
+	qp->req.is_unasked &= qp->req.charged > 0;
+	qp->req.timer_ns =
+		runs ? qp_now_ns(qp) + (timeout_ns(qp) >> (qp->req.is_unasked ? UNASKED_SHIFT : 0))
+		     : NEVER;
+}
+
+void
+retry_ask_for_ack(struct uroce_qp *qp)
+{
+	qp->req.is_unasked = false;
+	qp_probe(qp, COUNTER_late_ack_requests);
+	retry_restart_timer(qp);
 }
 
 static void
@@ -32,6 +45,7 @@ go_back(struct uroce_qp *qp)
 	req->next_psn = req->unacked_psn;
 	req->reads = 0;
 	req->is_probing = false;
+	req->is_unasked = false;
 	if (req->credits != UNLIMITED_CREDITS)
 		req->credits = 0; /* until the next ACK says how many there are */
 	requester_recharge(qp);
@@ -90,6 +104,10 @@ qp_expire(struct uroce_qp *qp)
 		if (link_is_stuck(qp))
 			requester_discard(qp);
 		retry_restart_timer(qp);
+		return;
+	}
+	if (qp->req.is_unasked) {
+		retry_ask_for_ack(qp);
 		return;
 	}
 
