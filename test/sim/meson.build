@@ -1,7 +1,7 @@
 sim_fixture = static_library('sim-fixture', sim_sources,
 	files('fixture/check.c', 'fixture/cm.c', 'fixture/frame.c', 'fixture/ip.c', 'fixture/keys.c',
 		'fixture/mad.c', 'fixture/peer.c', 'fixture/seeds.c',
-		'fixture/tuples.c', 'fixture/work.c', 'fixture/world.c', 'model/arena.c', 'model/flow.c',
+		'fixture/thrift.c', 'fixture/tuples.c', 'fixture/work.c', 'fixture/world.c', 'model/arena.c', 'model/flow.c',
 		'model/grants.c', 'model/plan.c', 'model/pool.c'),
 	dependencies: [core_dep, cmocka])
 
@@ -50,6 +50,7 @@ sim_tests = [
 	'retry',
 	'srq',
 	'thread',
+	'thrift',
 	'uc',
 	'ud',
 	'window',

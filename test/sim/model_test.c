@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Two devices exchange random work on every transport, and must end up as the model does. */
 #include "fixture/seeds.h"
+#include "fixture/thrift.h"
 #include "fixture/work.h"
 #include "model/flow.h"
 #include "model/grants.h"
@@ -396,6 +397,8 @@ run_seed(void **state, uint64_t seed)
 		run.arenas[side].real = memory[side];
 		run.arenas[side].shadow = memory[2 + side];
 		add_node(&run, &run.arenas[side]);
+		if (seed % 3 == 0)
+			device_spare_acks(run.world->nodes[side].device, seed % 2);
 	}
 	change_weather(&run);
 	for (uint32_t count = draw(&run, 1, MAX_CONNECTIONS); count; count--)

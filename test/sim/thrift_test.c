@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* How a QP saves ACKs on a link that pays by the system call. */
+#include "fixture/peer.h"
+#include "fixture/thrift.h"
+
+static struct peer *
+connect_thrifty(void **state)
+{
+	struct setup setup = default_setup;
+	struct peer *peer;
+
+	setup.qp.retry_cnt = 1;
+	peer = peer_connect(state, &setup);
+	device_spare_acks(peer->node->device, true);
+	return peer;
+}
+
+static void
+whisper(struct peer *peer)
+{
+	POST(peer->node, SEND, .length = 8, .unsignaled = true);
+	assert_false(TAKE_PACKET(peer)->ack_req);
+}
+
+static void
+unsignaled_send_asks_for_its_ack_late_and_is_not_resent(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	whisper(peer);
+	EXPECT_PAUSE(peer, TIMEOUT_NS / 4);
+	assert_int_equal(peer_backlog(peer), 1);
+	assert_int_equal(TAKE_PACKET(peer)->psn, 99);
+	assert_true(peer->seen.ack_req && peer->seen.opcode == OP_WRITE_ONLY && !peer->seen.length);
+	PEER_ACK(peer, 100);
+	world_run(peer->world, 10 * TIMEOUT_NS);
+	EXPECT_SILENCE(peer);
+	EXPECT_COUNTER(peer->node, "late_ack_requests", 1);
+	EXPECT_COUNTER(peer->node, "timeouts", 0);
+}
+
+static void
+lost_unsignaled_send_is_resent_with_all_its_retries(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	whisper(peer);
+	EXPECT_PAUSE(peer, TIMEOUT_NS / 4);
+	TAKE_PACKET(peer);
+	PEER_ACK(peer, 99);
+	EXPECT_PAUSE(peer, TIMEOUT_NS);
+	EXPECT_PACKET(peer, OP_SEND_ONLY, 100, .length = 8, .ack_req = true);
+}
+
+static void
+signaled_send_behind_it_gets_a_whole_timeout(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	whisper(peer);
+	world_run(peer->world, TIMEOUT_NS / 5);
+	POST(peer->node, SEND, .id = 1, .length = 8);
+	EXPECT_PACKET(peer, OP_SEND_ONLY, 101, .length = 8, .ack_req = true);
+	EXPECT_PAUSE(peer, TIMEOUT_NS);
+	EXPECT_PSNS(peer, 100, 101);
+}
+
+static void
+send_queue_never_fills_for_want_of_asking(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+	int acks = 0;
+
+	for (uint32_t psn = 100; psn < 1100; psn++) {
+		POST(peer->node, SEND, .length = 8, .unsignaled = true);
+		if (TAKE_PACKET(peer)->ack_req) {
+			PEER_ACK(peer, psn);
+			acks++;
+		}
+	}
+	assert_in_range(acks, 1, 500);
+}
+
+static void
+request_that_has_to_wait_asks_at_once(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	whisper(peer);
+	POST(peer->node, LOCAL_INV, .flags = UROCE_SEND_FENCE);
+	assert_true(TAKE_PACKET(peer)->ack_req);
+	EXPECT_COUNTER(peer->node, "late_ack_requests", 1);
+}
+
+static void
+held_ack_leaves_behind_the_reply(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+	struct uroce_wc wc;
+
+	POST_RECV(peer->node, .length = 8);
+	whisper(peer);
+	PEER_SEND(peer, OP_SEND_ONLY, default_setup.qp.rq_psn, .length = 8, .ack_req = true);
+	uroce_poll_pipeline(peer->node->device, 0);
+	assert_int_equal(uroce_poll_cq(peer->node->cq, 1, &wc), 1);
+	POST(peer->node, SEND, .length = 8);
+	assert_int_equal(TAKE_PACKET(peer)->opcode, OP_SEND_ONLY);
+	EXPECT_ACK(peer, default_setup.qp.rq_psn, 1);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SIM_TEST(unsignaled_send_asks_for_its_ack_late_and_is_not_resent),
+		SIM_TEST(lost_unsignaled_send_is_resent_with_all_its_retries),
+		SIM_TEST(signaled_send_behind_it_gets_a_whole_timeout),
+		SIM_TEST(send_queue_never_fills_for_want_of_asking),
+		SIM_TEST(request_that_has_to_wait_asks_at_once),
+		SIM_TEST(held_ack_leaves_behind_the_reply),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
