@@ -99,7 +99,7 @@ struct uroce_cm_id {
 	bool has_heard_mra;
 	bool owes_probe;
 	uint8_t early_tries; /* requests that have found no listener */
-	bool was_stale; /* says the peer, of a request that we have repeated since */
+	bool was_stale;	     /* says the peer, of a request that we have repeated since */
 	struct cm_address local, peer;
 	struct path path;
 
