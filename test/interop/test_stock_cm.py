@@ -124,19 +124,17 @@ def test_we_hear_what_mckey_sends_to_our_group(guest, peer):
 
 @pytest.fixture
 def spare_link(guest):
-    """A VLAN that may go down: the guest's other links would lose their IPv6 addresses."""
+    """A VLAN to spoil. It stays up, as Soft-RoCE's QP1 does not survive the loss of a route."""
     guest.run("sh", "-ec", """
         ip link add link eth0 name spare type vlan id 8
         ip address add 203.0.113.1/24 dev spare
         ip link set spare up
         until grep -qs ffff:cb00:7101 /sys/class/infiniband/*/ports/1/gids/?*; do sleep 0.05; done
         """)
-    yield f"af_packet,iface={TAP},addr=203.0.113.2/24,vlan=8", "203.0.113.1"
-    guest.kill_jobs()
-    guest.run("ip", "link", "delete", "spare")
+    return f"af_packet,iface={TAP},addr=203.0.113.2/24,vlan=8", "203.0.113.1"
 
 
-def test_an_idle_connection_lasts_until_the_link_of_linux_goes_down(guest, peer, spare_link):
+def test_an_idle_connection_lasts_until_the_answers_of_linux_go_astray(guest, peer, spare_link):
     spec, address = spare_link
     theirs = guest.start(stock("rping"), "-sv", "-S", 100, "-a", address)
     guest.wait_for_cm_listener(theirs, PORT)
@@ -145,7 +143,8 @@ def test_an_idle_connection_lasts_until_the_link_of_linux_goes_down(guest, peer,
     ours.wait_for_output("resting")
     assert len(pings(ours)) == 2 and not events(ours, "disconnected")
 
-    guest.run("ip", "link", "set", "spare", "down")
+    guest.run("ip", "neighbour", "replace", "203.0.113.2", "lladdr", "02:00:00:00:00:99", "dev",
+              "spare", "nud", "permanent")
     ours.finish()
     assert events(ours, "disconnected") == [{"status": -errno.ETIMEDOUT}]
     assert theirs.status is None and not theirs.stderr, theirs

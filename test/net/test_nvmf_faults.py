@@ -11,6 +11,7 @@ import pytest
 import nvmf_host as nvme
 from harness.links import status_field
 from harness.needs import need_kernel, need_program, need_root
+from harness.process import wait_until
 from nvmf_host import (READ, WRITE, Controller, Machine, Queue, block_command, command,
                        private_data)
 from nvmf_target import Rig, Target
@@ -91,8 +92,10 @@ def test_killed_hosts_have_everything_freed(rig, network, sanitized):
     after = [kill_in_mid_transfer(machine) for machine in victims]
     assert target.count("freed", BOB) == len(victims)
     assert after[-1][0] == descriptors
-    # The second must fit where the first was. ASan reuses nothing so soon, but finds leaks itself.
-    assert sanitized or after[1][1] <= after[0][1]
+    # How many buffers a host had at once is chance, but spare ones are given back after a while.
+    # ASan gives nothing back so soon, and finds leaks itself.
+    if not sanitized:
+        wait_until(lambda: holdings(target)[1] < after[0][1], "less memory than one host left")
     target.stop()
 
 
