@@ -5,13 +5,6 @@
 #include "transfer.h"
 
 #include <string.h>
-#include <sys/param.h>
-
-enum {
-	CACHE_LINE = 64,
-	/* The processor runs ahead by itself in what is longer. */
-	PREFETCH_BYTES = 4096,
-};
 
 static struct store *
 store_of(const struct command *command)
@@ -93,9 +86,6 @@ read_blocks(struct command *command)
 	}
 	command->data = store->memory + command->request.offset;
 	command->lkey = store->lkey;
-	/* All of a batch's misses overlap this way; `perf/compare nvmf` shows the gain. */
-	for (uint32_t at = 0; at < MIN(command->request.length, PREFETCH_BYTES); at += CACHE_LINE)
-		__builtin_prefetch(command->data + at, 0, 2);
 	transfer_respond(command, NVME_SUCCESS);
 }
 

@@ -37,7 +37,7 @@ isal_is_supported(void)
 }
 
 static uint32_t
-isal_extend(uint32_t crc, const uint8_t *data, size_t length)
+isal_extend(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead __rte_unused)
 {
 	return crc32_gzip_refl(crc, data, length);
 }
@@ -50,7 +50,8 @@ isal_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_
 	memcpy(head, data, mask_size);
 	for (size_t i = 0; i < mask_size; i++)
 		head[i] |= mask[i];
-	return isal_extend(isal_extend(0, head, mask_size), data + mask_size, length - mask_size);
+	return crc32_gzip_refl(crc32_gzip_refl(0, head, mask_size), data + mask_size,
+			       length - mask_size);
 }
 
 static const struct icrc_kernel icrc_isal = { "isa-l", isal_is_supported, isal_begin, isal_extend };

@@ -28,7 +28,9 @@ struct icrc_kernel {
 	/* The CRC of data ORed with a mask, whose size is a multiple of 16 and at most `length`. */
 	uint32_t (*begin)(const uint8_t *data, size_t length, const uint8_t *mask,
 			  size_t mask_size);
-	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length);
+	/* May meanwhile fetch as many bytes into the cache from `ahead`, which need not be mapped.
+	 */
+	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead);
 };
 
 /* All that were built, fastest first, then NULL. */
@@ -58,7 +60,7 @@ icrc_begin_ipv6(const uint8_t *ip, size_t length)
 static inline uint32_t
 icrc_extend(uint32_t crc, const uint8_t *data, size_t length)
 {
-	return icrc_kernel->extend(crc, data, length);
+	return icrc_kernel->extend(crc, data, length, data);
 }
 
 /*

@@ -55,19 +55,24 @@ fold_lane(__m256i lane, __m128i distance, __m256i later)
 
 /* Four independent lanes hide the multiplier's latency. */
 static inline TARGET __m128i
-fold_strides(__m128i block, const uint8_t *data, size_t strides)
+fold_strides(__m128i block, const uint8_t *data, size_t strides, const uint8_t *ahead)
 {
 	__m256i a =
 		load_lane(data, 0) ^ _mm256_zextsi128_si256(fold_block(block, _mm_setzero_si128()));
 	__m256i b = load_lane(data, 1), c = load_lane(data, 2), d = load_lane(data, 3);
 
 	while (--strides) {
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + STRIDE / 2);
+		ahead += STRIDE;
 		data += STRIDE;
 		a = fold_lane(a, BY_1024_BITS, load_lane(data, 0));
 		b = fold_lane(b, BY_1024_BITS, load_lane(data, 1));
 		c = fold_lane(c, BY_1024_BITS, load_lane(data, 2));
 		d = fold_lane(d, BY_1024_BITS, load_lane(data, 3));
 	}
+	__builtin_prefetch(ahead);
+	__builtin_prefetch(ahead + STRIDE / 2);
 	d = fold_lane(fold_lane(a, BY_512_BITS, c), BY_256_BITS, fold_lane(b, BY_512_BITS, d));
 	return fold_block(_mm256_castsi256_si128(d), _mm256_extracti128_si256(d, 1));
 }
@@ -101,10 +106,10 @@ reduce(__m128i block)
 
 /* `block` stands for all that comes before `data`. */
 static inline TARGET uint32_t
-finish(__m128i block, const uint8_t *data, size_t length)
+finish(__m128i block, const uint8_t *data, size_t length, const uint8_t *ahead)
 {
 	if (length >= STRIDE) {
-		block = fold_strides(block, data, length / STRIDE);
+		block = fold_strides(block, data, length / STRIDE, ahead);
 		data += length - length % STRIDE;
 		length %= STRIDE;
 	}
@@ -120,16 +125,16 @@ vpclmul_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t ma
 
 	for (size_t at = BLOCK; at < mask_size; at += BLOCK)
 		block = fold_block(block, load_block(data + at) | load_block(mask + at));
-	return finish(block, data + mask_size, length - mask_size);
+	return finish(block, data + mask_size, length - mask_size, data);
 }
 
 static TARGET uint32_t
-vpclmul_extend(uint32_t crc, const uint8_t *data, size_t length)
+vpclmul_extend(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead)
 {
 	if (length < BLOCK)
 		return crc32_gzip_refl(crc, data, length);
-	return finish(load_block(data) ^ _mm_cvtsi32_si128((int)~crc), data + BLOCK,
-		      length - BLOCK);
+	return finish(load_block(data) ^ _mm_cvtsi32_si128((int)~crc), data + BLOCK, length - BLOCK,
+		      ahead);
 }
 
 static bool

@@ -58,7 +58,7 @@ extend_is_right_at_every_length_and_alignment(void **state)
 
 		expect_prefixes(seed, NULL, 0);
 		for (size_t length = 0; length <= MAX_LENGTH; length++)
-			if (kernel->extend(seed, data, length) != expected[length])
+			if (kernel->extend(seed, data, length, data) != expected[length])
 				fail_msg("%s: %zu bytes at %u", kernel->name, length, offset);
 	}
 }
@@ -97,9 +97,9 @@ extend_reads_nothing_outside_its_data(void **state)
 	for (size_t length = 0; length <= MAX_LENGTH; length++) {
 		uint8_t *first = fenced + page, *last = first + size - length;
 
-		assert_int_equal(kernel->extend(0, memcpy(first, noise, length), length),
+		assert_int_equal(kernel->extend(0, memcpy(first, noise, length), length, NULL),
 				 expected[length]);
-		assert_int_equal(kernel->extend(0, memcpy(last, noise, length), length),
+		assert_int_equal(kernel->extend(0, memcpy(last, noise, length), length, NULL),
 				 expected[length]);
 	}
 	munmap(fenced, size + 2 * page);
