@@ -143,8 +143,9 @@ def test_an_idle_connection_lasts_until_the_answers_of_linux_go_astray(guest, pe
     ours.wait_for_output("resting")
     assert len(pings(ours)) == 2 and not events(ours, "disconnected")
 
-    guest.run("ip", "neighbour", "replace", "203.0.113.2", "lladdr", "02:00:00:00:00:99", "dev",
-              "spare", "nud", "permanent")
+    # By its path, since the guest's shell would take busybox's, which cannot do this.
+    guest.run(need_program("ip", "iproute2"), "neighbour", "replace", "203.0.113.2", "lladdr",
+              "02:00:00:00:00:99", "dev", "spare", "nud", "permanent")
     ours.finish()
     assert events(ours, "disconnected") == [{"status": -errno.ETIMEDOUT}]
     assert theirs.status is None and not theirs.stderr, theirs

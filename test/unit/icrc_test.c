@@ -97,9 +97,9 @@ extend_reads_nothing_outside_its_data(void **state)
 	for (size_t length = 0; length <= MAX_LENGTH; length++) {
 		uint8_t *first = fenced + page, *last = first + size - length;
 
-		assert_int_equal(kernel->extend(0, memcpy(first, noise, length), length, NULL),
+		assert_int_equal(kernel->extend(0, memcpy(first, noise, length), length, fenced),
 				 expected[length]);
-		assert_int_equal(kernel->extend(0, memcpy(last, noise, length), length, NULL),
+		assert_int_equal(kernel->extend(0, memcpy(last, noise, length), length, fenced),
 				 expected[length]);
 	}
 	munmap(fenced, size + 2 * page);
