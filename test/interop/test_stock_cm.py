@@ -10,6 +10,7 @@ import pytest
 
 from cm_peer import counters, events, start_peer
 from harness.needs import need_program
+from harness.process import wait_until
 from rxe.guest import GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 # udaddy has no flag for another.
@@ -142,10 +143,11 @@ def test_an_idle_connection_lasts_until_the_answers_of_linux_go_astray(guest, pe
     ours = peer(spec, "idle", "client", address, PORT, count=2, keepalive_ms=2000)
     ours.wait_for_output("resting")
     assert len(pings(ours)) == 2 and not events(ours, "disconnected")
+    assert theirs.status is None and not theirs.stderr, theirs
 
     # By its path, since the guest's shell would take busybox's, which cannot do this.
     guest.run(need_program("ip", "iproute2"), "neighbour", "replace", "203.0.113.2", "lladdr",
               "02:00:00:00:00:99", "dev", "spare", "nud", "permanent")
     ours.finish()
     assert events(ours, "disconnected") == [{"status": -errno.ETIMEDOUT}]
-    assert theirs.status is None and not theirs.stderr, theirs
+    wait_until(lambda: "DISCONNECT EVENT" in theirs.stderr, "Linux to hear our farewell")
