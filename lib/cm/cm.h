@@ -21,6 +21,7 @@ enum {
 	/* What an MRA of ours asks for: 69 s. */
 	CM_DECISION_TIME = 24,
 	CM_DEFAULT_ACK_TIMEOUT = 16,
+	NS_PER_MS = 1000000,
 };
 
 #define CM_HANDSHAKE_NS UINT64_C(15000000000)

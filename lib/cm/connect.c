@@ -153,7 +153,7 @@ decline(struct uroce_cm_id *id, void *argument)
 		return -EINVAL;
 	cm_decide(id);
 	cm_stop_qp(id, FAULT_DISCONNECTED);
-	cm_refuse(id, cm_is_datagram(id) ? SIDR_REJECTED : UROCE_CM_REJ_CONSUMER);
+	cm_refuse(id, UROCE_CM_REJ_CONSUMER);
 	cm_keep_data(&id->ours, param->private_data, param->private_data_len);
 	return 0;
 }

@@ -129,9 +129,7 @@ say_farewell(struct uroce_cm_id *id)
 	if (state == CM_REP_SENT || state == CM_ESTABLISHED) {
 		cm_begin_exchange(id, CM_DREQ_SENT, CM_FAREWELL_NS);
 	} else if (state >= CM_REQ_SENT && state < CM_ESTABLISHED) {
-		const uint16_t no = cm_is_datagram(id) ? SIDR_REJECTED : UROCE_CM_REJ_CONSUMER;
-
-		cm_refuse(id, state == CM_REQ_SENT ? UROCE_CM_REJ_TIMEOUT : no);
+		cm_refuse(id, state == CM_REQ_SENT ? UROCE_CM_REJ_TIMEOUT : UROCE_CM_REJ_CONSUMER);
 	}
 	if (state >= CM_REQ_SENT && !(id->attr.flags & UROCE_CM_LEAVE_QP))
 		cm_stop_qp(id, FAULT_DISCONNECTED);

@@ -8,7 +8,6 @@ enum {
 	/* Counted, not timed, so a pause of our own is not held against the peer. */
 	SILENT_TICKS = 8,
 	PHASES = 256,
-	NS_PER_MS = 1000000,
 	STEP_TO_INIT = UROCE_QP_STATE | UROCE_QP_PKEY_INDEX | UROCE_QP_PORT | UROCE_QP_QKEY |
 		       UROCE_QP_ACCESS_FLAGS,
 	STEP_TO_RTR = UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN |

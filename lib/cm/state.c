@@ -51,7 +51,7 @@ cm_finish(struct uroce_cm_id *id, enum mad_kind last_word)
 void
 cm_refuse(struct uroce_cm_id *id, uint16_t reason)
 {
-	id->reason = reason;
+	id->reason = cm_is_datagram(id) ? SIDR_REJECTED : reason;
 	id->subject = id->state == CM_REQ_RECEIVED   ? SUBJECT_REQ
 		      : id->state == CM_REP_RECEIVED ? SUBJECT_REP
 						     : SUBJECT_OTHER;

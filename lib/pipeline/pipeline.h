@@ -11,11 +11,11 @@
 
 enum {
 	/* A link that takes nothing for so long is not just busy, and completions stop waiting. */
-	STALL_NS = 20000
-};
-
-enum {
-	MANAGEMENT_QPN = 1
+	STALL_NS = 20000,
+	/* A helper thread's naps double from the first to the last. */
+	FIRST_NAP_NS = 16000,
+	LAST_NAP_NS = 1000000,
+	MANAGEMENT_QPN = 1,
 };
 
 struct pipeline_call;
@@ -133,7 +133,7 @@ int pipeline_try_run(struct pipeline *pipeline);
 int pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed);
 /* Gives the link the application's frames, unless another thread is at it. Returns how many. */
 uint16_t pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count);
-/* Sends the ACKs that are being held, and touches no memory of the application's. */
+/* Sends the ACKs that are being held, without receiving anything or starting a request. */
 void pipeline_try_acknowledge(struct pipeline *pipeline);
 /* Says that work has been posted. */
 void pipeline_ring(struct uroce_qp *qp);

@@ -13,9 +13,6 @@ enum {
 	CALLER_ACTIVE_NS = 20000,
 	/* After traffic the helper keeps polling this long, since more tends to follow. */
 	LINGER_NS = 200000,
-	/* Virtual ports have no receive interrupt, so an idle helper naps. */
-	FIRST_NAP_NS = 16000,
-	LAST_NAP_NS = 1000000,
 };
 
 static bool
@@ -44,6 +41,7 @@ is_recent(struct pipeline *pipeline, uint64_t time_ns, int64_t limit_ns)
 	return (int64_t)(pipeline->link->ops->now_ns(pipeline->link) - time_ns) < limit_ns;
 }
 
+/* Virtual ports have no receive interrupt, so an idle helper naps. */
 static void *
 run_helper(void *argument)
 {

@@ -12,8 +12,6 @@ enum {
 	TRUSTED_STREAK = 8,
 	/* An application whose last round is older than this is no longer polling. */
 	POLLING_NS = 20000,
-	FIRST_NAP_NS = 16000,
-	LAST_NAP_NS = 1000000,
 	/* In a stream, waking up takes longer than the gaps last; `perf/compare udp-stock` shows
 	 * it. */
 	STREAM_PACKETS = 256,
