@@ -58,6 +58,20 @@ find_user(const struct cm_channel *channel)
 	return id;
 }
 
+/*
+ * rping destroys its channel while its event thread is between two waits, which Linux's slow
+ * teardown hides. So the last channel to be destroyed stays, for such a thread to wait on.
+ */
+static void
+retire(struct cm_channel *channel)
+{
+	static struct cm_channel *last;
+
+	if (last && last->process->pid == getpid())
+		let_go(last);
+	last = channel;
+}
+
 /* As on Linux, its ids end with it, and a thread that waits on it goes on waiting. */
 INTERPOSED void
 rdma_destroy_event_channel(struct rdma_event_channel *rdma)
@@ -68,7 +82,7 @@ rdma_destroy_event_channel(struct rdma_event_channel *rdma)
 	if (channel->process->pid == getpid())
 		for (struct cm_id *id; (id = find_user(channel));)
 			cm_close_id(id);
-	let_go(channel);
+	retire(channel);
 	cm_unlock(0);
 }
 

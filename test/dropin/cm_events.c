@@ -270,10 +270,23 @@ sudden_end_disconnects_in_time(void **state)
 	assert_disconnects(*state, _Exit, -ETIMEDOUT);
 }
 
+static void
+thread_that_comes_late_to_a_destroyed_channel_just_waits(void **state)
+{
+	struct rdma_event_channel *channel = rdma_create_event_channel();
+	struct rdma_cm_event *event;
+
+	(void)state;
+	assert_int_equal(fcntl(channel->fd, F_SETFL, O_NONBLOCK), 0);
+	rdma_destroy_event_channel(channel);
+	assert_fails(rdma_get_cm_event(channel, &event), EAGAIN);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(thread_that_comes_late_to_a_destroyed_channel_just_waits),
 		STORY(channel_is_readable_only_while_an_event_waits),
 		STORY(destroyed_id_takes_its_events_along),
 		STORY(destroy_waits_for_the_acknowledgement),
