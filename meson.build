@@ -1,5 +1,5 @@
 project('uroce', 'c',
-	version: '0.2.0',
+	version: '0.3.0',
 	license: 'BSD-3-Clause',
 	meson_version: '>= 1.0',
 	default_options: ['c_std=c11', 'warning_level=2', 'optimization=3', 'debug=true'])

@@ -16,6 +16,7 @@ port_init(struct port *port, const struct spec *spec, int numa_node)
 	port->link = (struct link){
 		.addresses = spec->addresses,
 		.vlan_id = spec->vlan_id,
+		.least_probe_ns = LINK_LEAST_PROBE_NS,
 		.max_tx_segments = 1,
 		.numa_node = numa_node,
 	};

@@ -163,6 +163,7 @@ udp_open(const struct spec *spec)
 		.ops = &udp_ops,
 		.sockets = &socket_ops,
 		.rx_slots = (spec->buffer_size ? spec->buffer_size : PLAIN_BUFFER) / BYTES_PER_SLOT,
+		.least_probe_ns = LINK_LEAST_PROBE_NS,
 		.max_tx_segments = LINK_CHAIN_SEGMENTS,
 		.numa_node = SOCKET_ID_ANY,
 	};

@@ -8,6 +8,7 @@
 #include <sched.h>
 
 enum {
+	SPEC_MAX_PIPELINES = 16,
 	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
 	SPEC_SMALLEST_MTU = 256 + 20 + 8 + 12 + 4 + 16 + 4 + 4,
 };

@@ -22,6 +22,8 @@ enum {
 	/* A link on sockets has one for each address and group. */
 	LINK_SOCKET_GROUPS = 64,
 	LINK_SOCKETS = MAX_ADDRESSES + LINK_SOCKET_GROUPS,
+	/* A peer in software is often away for so long, without anything having been lost. */
+	LINK_LEAST_PROBE_NS = 1000000,
 };
 
 struct frame;
@@ -77,8 +79,14 @@ struct link_socket_ops {
 	void (*close_sockets)(struct link *link);
 };
 
-/* Filled by the driver, then constant, but for the addresses and MTU after a `claim`. */
+/*
+ * Filled by the driver, then constant, but for the addresses and MTU after a `claim`. A port with
+ * several pairs of queues is a chain of links, one for each pipeline, each with a pool of its own.
+ * Any frame may come in on any of them. Only the first is asked to map, unmap, claim, join, leave
+ * and close, and for rx_missed and close_sockets; it does so for all, and `claim` finds all idle.
+ */
 struct link {
+	struct link *next_queue;
 	const struct link_ops *ops;
 	const struct link_socket_ops *sockets; /* NULL on Ethernet */
 	struct counters *counters;	       /* set by the pipeline */
@@ -90,7 +98,9 @@ struct link {
 	bool kernel_answers;	    /* another stack has them too, and answers ARP, ND and ping */
 	uint16_t vlan_id;	    /* 0: untagged */
 	uint32_t ip_mtu;
-	uint32_t rx_slots; /* frames that can wait unpolled; a peer is taken to have as many */
+	uint32_t rx_slots;   /* frames that can wait unpolled; a peer is taken to have as many */
+	uint64_t bits_per_s; /* of a real wire; 0 if there is none, or its speed is unknown */
+	uint32_t least_probe_ns;  /* a loss is not suspected after a shorter silence */
 	uint16_t max_tx_segments; /* of one frame; under 3, every payload is copied */
 	int numa_node;		  /* or SOCKET_ID_ANY */
 };

@@ -64,3 +64,6 @@ foreach name : sim_tests
 			c_args: captures, dependencies: [core_dep, cmocka, pcap]),
 		suite: 'sim', timeout: 120)
 endforeach
+
+subdir('network')
+subdir('pipelines')

@@ -107,7 +107,7 @@ struct uroce_cq_init_attr {
 	uint32_t cqe;
 	/** A set of ::uroce_cq_flags. */
 	uint32_t flags;
-	/** The pipeline that polling helps along, in assisted mode. */
+	/** In assisted mode, polling helps this pipeline along, and those of the CQ's QPs. */
 	uint32_t pipeline;
 	/** For uroce_req_notify_cq(); may be NULL. */
 	struct uroce_comp_channel *channel;

@@ -46,7 +46,7 @@ struct uroce_embed_attr {
 	uint32_t flags;
 	/** Configured and started by the application. uroce changes nothing about it. */
 	uint16_t port_id;
-	/** How many `queues` there are; 0 means 1, and more are not supported yet. */
+	/** How many `queues` there are; 0 means 1, and the most is 16. */
 	uint16_t pipelines;
 	uint32_t reserved;
 	const struct uroce_port_queues *queues;

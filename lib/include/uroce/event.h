@@ -62,6 +62,10 @@ enum uroce_event_type {
 	UROCE_EVENT_COMM_EST = 4,
 	/** A QP in SQD has finished what it had begun, and `en_sqd_async_notify` asked to hear. */
 	UROCE_EVENT_SQ_DRAINED = 5,
+	/** The QP has moved to its alternate path. */
+	UROCE_EVENT_PATH_MIG = 6,
+	/** The peer has moved to a path that is not the QP's alternate one. */
+	UROCE_EVENT_PATH_MIG_ERR = 7,
 	UROCE_EVENT_PORT_ACTIVE = 9,
 	UROCE_EVENT_PORT_ERR = 10,
 	/** The SRQ has fewer receives than its limit, which is now 0 again. */

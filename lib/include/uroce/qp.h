@@ -38,6 +38,9 @@ enum uroce_qp_flags {
 	UROCE_QP_SINGLE_THREAD = 1 << 1,
 };
 
+/** Has a new QP go to the pipeline with the fewest. */
+#define UROCE_ANY_PIPELINE UINT32_MAX
+
 struct uroce_qp_cap {
 	uint32_t max_send_wr;
 	uint32_t max_recv_wr;
@@ -58,7 +61,7 @@ struct uroce_qp_init_attr {
 	uint32_t flags;
 	/** Returned in each of the QP's completions. */
 	void *qp_context;
-	/** The pipeline that runs the QP. */
+	/** The pipeline that runs the QP, or ::UROCE_ANY_PIPELINE. */
 	uint32_t pipeline;
 	/** The GID that uroce_query_endpoint() and uroce_connect_qp() use. */
 	uint32_t gid_index;
@@ -87,6 +90,9 @@ struct uroce_qp *uroce_create_qp(struct uroce_pd *pd, const struct uroce_qp_init
 int uroce_destroy_qp(struct uroce_qp *qp);
 
 uint32_t uroce_qp_num(const struct uroce_qp *qp);
+
+/** The pipeline that runs the QP, for all its life. */
+uint32_t uroce_qp_pipeline(const struct uroce_qp *qp);
 
 void *uroce_qp_context(const struct uroce_qp *qp);
 
@@ -138,6 +144,24 @@ enum uroce_qp_state {
 	UROCE_QPS_ERR = 6,
 };
 
+/** The two classes of service. A QP in the latency class sends ahead of the bulk ones. */
+enum uroce_service_level {
+	/** So are 1 to 3. */
+	UROCE_SL_BULK = 0,
+	/** So are 5 to 15. */
+	UROCE_SL_LATENCY = 4,
+};
+
+/** Automatic path migration. */
+enum uroce_mig_state {
+	/** No alternate path is ready. */
+	UROCE_MIG_MIGRATED = 0,
+	/** One is loaded, and the QP waits to hear that the peer has one too. */
+	UROCE_MIG_REARM = 1,
+	/** Both ends have one. */
+	UROCE_MIG_ARMED = 2,
+};
+
 /** Where packets go, and how they are marked. */
 struct uroce_ah_attr {
 	struct uroce_gid dgid;
@@ -149,7 +173,7 @@ struct uroce_ah_attr {
 	uint8_t hop_limit;
 	/** The IP header's DSCP and ECN bits. */
 	uint8_t traffic_class;
-	/** Service level, 0 to 15. Its low three bits are the priority on a VLAN. */
+	/** 0 to 15: see ::uroce_service_level. Its low three bits are the priority on a VLAN. */
 	uint8_t sl;
 	uint8_t reserved[8];
 };
@@ -170,11 +194,15 @@ enum uroce_qp_attr_mask {
 	UROCE_QP_RNR_RETRY = 1 << 11,
 	UROCE_QP_RQ_PSN = 1 << 12,
 	UROCE_QP_MAX_QP_RD_ATOMIC = 1 << 13,
+	/** `alt_ah_attr` and `alt_timeout`. */
+	UROCE_QP_ALT_PATH = 1 << 14,
 	UROCE_QP_MIN_RNR_TIMER = 1 << 15,
 	UROCE_QP_SQ_PSN = 1 << 16,
 	UROCE_QP_MAX_DEST_RD_ATOMIC = 1 << 17,
+	UROCE_QP_PATH_MIG_STATE = 1 << 18,
 	UROCE_QP_CAP = 1 << 19,
 	UROCE_QP_DEST_QPN = 1 << 20,
+	UROCE_QP_RATE_LIMIT = 1 << 25,
 };
 
 /** Only the fields that a mask names are read or written, so later releases can add more. */
@@ -214,6 +242,18 @@ struct uroce_qp_attr {
 	uint8_t en_sqd_async_notify;
 	/** Queried with the state: 1 in SQD while requests that have begun are unfinished. */
 	uint8_t sq_draining;
+	/** `timeout` on the alternate path. */
+	uint8_t alt_timeout;
+	struct uroce_ah_attr alt_ah_attr;
+	/**
+	 * Set UROCE_MIG_REARM at both ends once they have an alternate path. An armed QP moves to
+	 * it when its retries are used up, when the peer has moved, or on being set to
+	 * UROCE_MIG_MIGRATED.
+	 */
+	enum uroce_mig_state path_mig_state;
+	/** The most that the QP sends, READ responses and headers included, in kbit/s; 0 for any.
+	 */
+	uint32_t rate_limit;
 };
 
 /**
@@ -232,6 +272,10 @@ struct uroce_qp_attr {
  *
  * The responder's are AV, PATH_MTU, DEST_QPN, RQ_PSN, MAX_DEST_RD_ATOMIC and MIN_RNR_TIMER. The
  * requester's are SQ_PSN, TIMEOUT, RETRY_CNT, RNR_RETRY and MAX_QP_RD_ATOMIC.
+ *
+ * ALT_PATH may be set on the way to RTR and wherever the QP ends up in RTS or stays in SQD, and
+ * PATH_MIG_STATE likewise but from RTS on. RATE_LIMIT goes where PATH_MIG_STATE does, and UD has
+ * it too.
  *
  * Each type takes only what means something to it. UD has QKEY, which it may set wherever the
  * others may set ACCESS_FLAGS, and SQ_PSN, PKEY_INDEX and PORT. UC has all but QKEY and what
