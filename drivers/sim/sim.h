@@ -3,6 +3,9 @@
  * A simulated Ethernet for tests: links on a wire, with virtual time and seeded faults. A frame
  * goes to the link that has its destination MAC, or else to every link but its sender. Any thread
  * may make any call, but only a run on one thread repeats.
+ *
+ * A frame leaves its link at that link's rate, meets the faults, waits in the switch to be sent on
+ * at the receiver's rate, and then takes the latency. A link without a rate takes no time.
  */
 #ifndef UROCE_SIM_SIM_H
 #define UROCE_SIM_SIM_H
@@ -10,7 +13,9 @@
 #include "link/link.h"
 
 enum {
-	SIM_MAX_FRAME = 9216
+	SIM_MAX_FRAME = 9216,
+	/* Ethernet's preamble, FCS and gap, which take time and buffer like the frame's bytes. */
+	SIM_FRAME_OVERHEAD = 24,
 };
 
 struct sim_wire;
@@ -26,6 +31,25 @@ struct sim_faults {
 	uint32_t latency_ns; /* of every frame */
 };
 
+/* The switch has such a buffer before each link that has a rate. */
+struct sim_switch {
+	uint32_t buffer_bytes; /* a frame that does not fit is dropped; 0: no limit */
+	/*
+	 * An ECN-capable frame is marked as it joins the queue, with a chance that rises from 0 at
+	 * `mark_min_bytes` ahead of it to `mark_chance` at `mark_max_bytes`, and is 1 beyond.
+	 */
+	uint32_t mark_min_bytes;
+	uint32_t mark_max_bytes; /* 0: no marks */
+	double mark_chance;
+};
+
+struct sim_switch_counts {
+	uint64_t forwarded;
+	uint64_t dropped;
+	uint64_t marked;
+	uint64_t deepest_bytes;
+};
+
 struct sim_counts {
 	uint64_t frames; /* that met the faults */
 	uint64_t lost;
@@ -36,7 +60,10 @@ struct sim_counts {
 	uint64_t leaked_mbufs; /* missing from their pool when a link closed */
 };
 
-/* Sees each frame as a link sends it, and returns false to drop it. Must not call the wire. */
+/*
+ * Sees each frame as a link sends it, and returns false to drop it. `from` is the link's first
+ * queue. Must not call the wire.
+ */
 typedef bool sim_tap_fn(void *context, const struct link *from, const uint8_t *frame,
 			uint32_t length);
 
@@ -46,10 +73,16 @@ struct sim_wire *sim_wire_create(uint64_t seed);
 void sim_wire_destroy(struct sim_wire *wire);
 
 void sim_wire_set_faults(struct sim_wire *wire, const struct sim_faults *faults);
+void sim_wire_set_switch(struct sim_wire *wire, const struct sim_switch *config);
 struct sim_counts sim_wire_counts(struct sim_wire *wire);
 void sim_wire_set_tap(struct sim_wire *wire, sim_tap_fn *tap, void *context);
-/* Adds a frame of up to SIM_MAX_FRAME bytes, which arrives at once, past the tap and the faults. */
+/* Adds a frame of up to SIM_MAX_FRAME bytes. It arrives at once, past tap, faults and switch. */
 void sim_wire_inject(struct sim_wire *wire, const void *frame, uint32_t length);
+/*
+ * Makes ThreadSanitizer blind to the wire, whose lock would otherwise order all threads that use it
+ * and so hide their races. Call it before there are other threads.
+ */
+void sim_wire_hide_lock(struct sim_wire *wire);
 
 uint64_t sim_wire_now_ns(struct sim_wire *wire);
 /* When a frame next leaves a transmit ring or can be received; UINT64_MAX if none is waiting. */
@@ -74,6 +107,13 @@ enum sim_link_kind {
 	SIM_LINK_KINDS,
 };
 
+/* Which of a link's queues receives a frame. */
+enum sim_steering {
+	SIM_STEER_HASH, /* of IP addresses and UDP ports, like RSS; what has none goes to queue 0 */
+	SIM_STEER_CHANCE,
+	SIM_STEER_QUEUE, /* plus a queue's index: all to that one */
+};
+
 struct sim_link_config {
 	enum sim_link_kind kind;
 	struct rte_ether_addr mac;
@@ -84,14 +124,32 @@ struct sim_link_config {
 	uint32_t rx_slots; /* frames that arrive beyond these are missed */
 	uint32_t tx_slots;
 	uint32_t tx_delay_ns;
+	/* If not 0, frames wait in the `tx_slots` for their turn; on a virtual link, as copies. */
+	uint64_t bits_per_s;
+	uint32_t least_probe_ns;
+	/* 0 means 1. Each has its own pool and slots, and they take turns at the rate. */
+	uint32_t queues;
+	enum sim_steering steering;
 };
 
-/* Starts the EAL if need be. The link's close op frees it. Returns NULL with the reason recorded.
+/*
+ * Returns the first queue, whose close op frees them all, or NULL with the reason recorded. Starts
+ * the EAL if need be.
  */
 struct link *sim_link_create(struct sim_wire *wire, const struct sim_link_config *config);
 /* A stalled link sends nothing: a virtual one refuses frames, and a NIC's ring fills up. */
 void sim_link_stall(struct link *link, bool is_stalled);
 /* A link that is down loses every frame, both ways. */
 void sim_link_set_up(struct link *link, bool is_up);
+/* For the frames that are sent from now on. */
+void sim_link_steer(struct link *link, enum sim_steering steering);
+/* Of the switch's port that leads to this link. */
+struct sim_switch_counts sim_link_switch_counts(struct link *link);
+/*
+ * When this one queue is next worth polling, as far as is known now. That is not in the future if a
+ * frame waits, or one has left its transmit ring since its last rx_burst. Other links' frames are
+ * known only once they have left, so advance by sim_wire_next_event_ns().
+ */
+uint64_t sim_link_next_event_ns(struct link *queue);
 
 #endif
