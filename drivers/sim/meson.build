@@ -1,1 +1,1 @@
-sim_sources = files('port.c', 'wire.c')
+sim_sources = files('lock.c', 'port.c', 'receive.c', 'switch.c', 'transmit.c', 'wire.c')

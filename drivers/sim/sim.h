@@ -150,6 +150,6 @@ struct sim_switch_counts sim_link_switch_counts(struct link *link);
  * frame waits, or one has left its transmit ring since its last rx_burst. Other links' frames are
  * known only once they have left, so advance by sim_wire_next_event_ns().
  */
-uint64_t sim_link_next_event_ns(struct link *queue);
+uint64_t sim_link_next_event_ns(struct link *link);
 
 #endif

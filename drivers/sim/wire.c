@@ -10,6 +10,13 @@ enum {
 	START_NS = 1000000000
 };
 
+struct trip {
+	const struct sim_port *from; /* NULL if it is injected */
+	uint64_t sent_ps;
+	uint64_t arrival_ns; /* if it takes no time in the switch, and is not held */
+	uint64_t hold_ns;    /* during which later frames pass it */
+};
+
 struct sim_wire *
 sim_wire_create(uint64_t seed)
 {
@@ -35,9 +42,9 @@ sim_wire_destroy(struct sim_wire *wire)
 void
 sim_wire_set_faults(struct sim_wire *wire, const struct sim_faults *faults)
 {
-	pthread_mutex_lock(&wire->lock);
+	wire_lock(wire);
 	wire->faults = *faults;
-	pthread_mutex_unlock(&wire->lock);
+	wire_unlock(wire);
 }
 
 struct sim_counts
@@ -45,42 +52,50 @@ sim_wire_counts(struct sim_wire *wire)
 {
 	struct sim_counts counts;
 
-	pthread_mutex_lock(&wire->lock);
+	wire_lock(wire);
 	counts = wire->counts;
-	pthread_mutex_unlock(&wire->lock);
+	wire_unlock(wire);
 	return counts;
 }
 
 void
 sim_wire_set_tap(struct sim_wire *wire, sim_tap_fn *tap, void *context)
 {
-	pthread_mutex_lock(&wire->lock);
+	wire_lock(wire);
 	wire->tap = tap;
 	wire->tap_context = context;
-	pthread_mutex_unlock(&wire->lock);
+	wire_unlock(wire);
 }
 
-static void
-enqueue(struct sim_port *port, const uint8_t *bytes, uint32_t length, uint64_t arrival_ns)
+struct sim_frame *
+sim_frame_create(const uint8_t *bytes, uint32_t length)
 {
 	struct sim_frame *frame = malloc(sizeof(*frame) + length);
-	struct sim_frame *before = TAILQ_LAST(&port->inbound, sim_frames);
 
 	RTE_VERIFY(frame);
-	frame->arrival_ns = arrival_ns;
 	frame->is_passed = false;
 	frame->length = length;
 	memcpy(frame->bytes, bytes, length);
+	return frame;
+}
 
-	while (before && before->arrival_ns > arrival_ns) {
-		port->wire->counts.reordered += !before->is_passed;
-		before->is_passed = true;
-		before = TAILQ_PREV(before, sim_frames, entry);
+static void
+forward(struct sim_port *to, const struct trip *trip, const uint8_t *bytes, uint32_t length)
+{
+	struct sim_frame *frame = sim_frame_create(bytes, length);
+	uint64_t arrival_ns = trip->arrival_ns;
+
+	if (trip->from && to->config.bits_per_s) {
+		const uint64_t left_ns = switch_forward(to, frame, trip->sent_ps);
+
+		if (!left_ns) {
+			free(frame);
+			return;
+		}
+		arrival_ns = RTE_MAX(arrival_ns, left_ns + to->wire->faults.latency_ns);
 	}
-	if (before)
-		TAILQ_INSERT_AFTER(&port->inbound, before, frame, entry);
-	else
-		TAILQ_INSERT_HEAD(&port->inbound, frame, entry);
+	frame->arrival_ns = arrival_ns + trip->hold_ns;
+	port_receive(to, frame);
 }
 
 static struct sim_port *
@@ -91,30 +106,29 @@ find_addressee(struct sim_wire *wire, const uint8_t *bytes, uint32_t length)
 	if (length < RTE_ETHER_ADDR_LEN)
 		return NULL;
 	TAILQ_FOREACH(port, &wire->ports, entry)
-		if (!memcmp(bytes, &port->link.mac, RTE_ETHER_ADDR_LEN))
+		if (!memcmp(bytes, &port->config.mac, RTE_ETHER_ADDR_LEN))
 			return port;
 	return NULL;
 }
 
 static void
-deliver(struct sim_wire *wire, const struct sim_port *from, const uint8_t *bytes, uint32_t length,
-	uint64_t arrival_ns)
+deliver(struct sim_wire *wire, const struct trip *trip, const uint8_t *bytes, uint32_t length)
 {
 	const struct sim_port *addressee = find_addressee(wire, bytes, length);
 	struct sim_port *port;
 
 	TAILQ_FOREACH(port, &wire->ports, entry)
-		if (port != from && port->is_up && (!addressee || port == addressee))
-			enqueue(port, bytes, length, arrival_ns);
+		if (port != trip->from && port->is_up && (!addressee || port == addressee))
+			forward(port, trip, bytes, length);
 }
 
 void
 sim_wire_inject(struct sim_wire *wire, const void *frame, uint32_t length)
 {
 	RTE_VERIFY(length <= SIM_MAX_FRAME);
-	pthread_mutex_lock(&wire->lock);
-	deliver(wire, NULL, frame, length, wire->now_ns);
-	pthread_mutex_unlock(&wire->lock);
+	wire_lock(wire);
+	deliver(wire, &(struct trip){ .arrival_ns = wire->now_ns }, frame, length);
+	wire_unlock(wire);
 }
 
 static bool
@@ -132,25 +146,29 @@ draw_hold_ns(struct sim_wire *wire)
 	return sim_random_between(&wire->random, 0, wire->faults.max_hold_ns);
 }
 
-static uint64_t
-draw_arrival_ns(struct sim_wire *wire, struct sim_port *from)
+static struct trip
+draw_trip(struct sim_wire *wire, struct sim_port *from)
 {
-	uint64_t arrival_ns = wire->now_ns + wire->faults.latency_ns;
+	struct trip trip = {
+		.from = from,
+		.sent_ps = from->config.bits_per_s ? from->departed_ps : wire->now_ns * PS_PER_NS,
+		.arrival_ns = wire->now_ns + wire->faults.latency_ns,
+	};
 
 	if (strikes(wire, wire->faults.delay, &wire->counts.delayed))
-		arrival_ns += draw_hold_ns(wire);
-	arrival_ns = RTE_MAX(arrival_ns, from->last_arrival_ns);
-	from->last_arrival_ns = arrival_ns;
+		trip.arrival_ns += draw_hold_ns(wire);
+	trip.arrival_ns = RTE_MAX(trip.arrival_ns, from->last_arrival_ns);
+	from->last_arrival_ns = trip.arrival_ns;
 	if (sim_random_chance(&wire->random, wire->faults.reordering))
-		arrival_ns += draw_hold_ns(wire);
-	return arrival_ns;
+		trip.hold_ns = draw_hold_ns(wire);
+	return trip;
 }
 
 static bool
 is_arp(const struct sim_port *from, const uint8_t *bytes)
 {
 	const uint8_t *type = bytes + offsetof(struct rte_ether_hdr, ether_type) +
-			      (from->link.vlan_id ? sizeof(struct rte_vlan_hdr) : 0);
+			      (from->config.vlan_id ? sizeof(struct rte_vlan_hdr) : 0);
 
 	return (type[0] << 8 | type[1]) == RTE_ETHER_TYPE_ARP;
 }
@@ -160,28 +178,34 @@ wire_carry(struct sim_wire *wire, struct sim_port *from, uint8_t *bytes, uint32_
 {
 	const struct sim_faults *faults = &wire->faults;
 	struct sim_counts *counts = &wire->counts;
-	uint64_t arrival_ns;
+	struct trip trip;
 
-	if (wire->tap && !wire->tap(wire->tap_context, &from->link, bytes, length))
+	if (!from->is_up)
+		return;
+	if (wire->tap && !wire->tap(wire->tap_context, &from->queues->link, bytes, length))
 		return;
 	counts->frames++;
 	if (strikes(wire, faults->loss, &counts->lost))
 		return;
-	arrival_ns = draw_arrival_ns(wire, from);
-	if (strikes(wire, faults->duplication, &counts->duplicated))
-		deliver(wire, from, bytes, length, arrival_ns + draw_hold_ns(wire));
+	trip = draw_trip(wire, from);
+	if (strikes(wire, faults->duplication, &counts->duplicated)) {
+		struct trip again = trip;
+
+		again.hold_ns += draw_hold_ns(wire);
+		deliver(wire, &again, bytes, length);
+	}
 	if (!is_arp(from, bytes) && strikes(wire, faults->corruption, &counts->corrupted)) {
 		const uint32_t bit = sim_random_between(&wire->random, 0, length * 8 - 1);
 
 		bytes[bit / 8] ^= 1U << bit % 8;
 	}
-	deliver(wire, from, bytes, length, arrival_ns);
+	deliver(wire, &trip, bytes, length);
 }
 
 uint64_t
 sim_wire_now_ns(struct sim_wire *wire)
 {
-	return wire->now_ns;
+	return atomic_load_explicit(&wire->now_ns, memory_order_relaxed);
 }
 
 uint64_t
@@ -190,36 +214,63 @@ sim_wire_next_event_ns(struct sim_wire *wire)
 	uint64_t next_ns = UINT64_MAX;
 	struct sim_port *port;
 
-	pthread_mutex_lock(&wire->lock);
-	TAILQ_FOREACH(port, &wire->ports, entry)
-		next_ns = RTE_MIN(next_ns, port_next_event_ns(port));
-	pthread_mutex_unlock(&wire->lock);
+	wire_lock(wire);
+	TAILQ_FOREACH(port, &wire->ports, entry) {
+		for (uint32_t i = 0; i < port->config.queues; i++) {
+			next_ns = RTE_MIN(next_ns, queue_next_arrival_ns(&port->queues[i]));
+			next_ns = RTE_MIN(next_ns, queue_next_departure_ns(&port->queues[i]));
+		}
+	}
+	wire_unlock(wire);
 	return next_ns;
 }
 
+static struct sim_port *
+find_first_departure(struct sim_wire *wire)
+{
+	struct sim_port *first = NULL, *port;
+
+	TAILQ_FOREACH(port, &wire->ports, entry)
+		if (port->departing && (!first || port->departure_ps < first->departure_ps))
+			first = port;
+	return first;
+}
+
+static void
+set_clock(struct sim_wire *wire, uint64_t to_ns)
+{
+	if (to_ns > wire->now_ns)
+		atomic_store_explicit(&wire->now_ns, to_ns, memory_order_relaxed);
+}
+
+/* However long the step, frames from links with a rate reach the switch in the order of time. */
 void
 wire_advance(struct sim_wire *wire, uint64_t to_ns)
 {
 	struct sim_port *port;
 
-	if (to_ns > wire->now_ns)
-		wire->now_ns = to_ns;
+	while ((port = find_first_departure(wire)) && ns_from_ps(port->departure_ps) <= to_ns) {
+		set_clock(wire, ns_from_ps(port->departure_ps));
+		port_depart(port);
+	}
+	set_clock(wire, to_ns);
 	TAILQ_FOREACH(port, &wire->ports, entry)
-		port_send_due(port);
+		if (!port->config.bits_per_s)
+			port_serve_rings(port);
 }
 
 void
 sim_wire_advance(struct sim_wire *wire, uint64_t to_ns)
 {
-	pthread_mutex_lock(&wire->lock);
+	wire_lock(wire);
 	wire_advance(wire, to_ns);
-	pthread_mutex_unlock(&wire->lock);
+	wire_unlock(wire);
 }
 
 void
 sim_wire_set_tick(struct sim_wire *wire, uint32_t tick_ns)
 {
-	pthread_mutex_lock(&wire->lock);
+	wire_lock(wire);
 	wire->tick_ns = tick_ns;
-	pthread_mutex_unlock(&wire->lock);
+	wire_unlock(wire);
 }
