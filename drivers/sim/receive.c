@@ -3,6 +3,7 @@
 #include "sim/port.h"
 #include "wire/frame.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 static uint64_t
@@ -130,6 +131,8 @@ queue_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 	}
 	queue->rx_waiting -= count;
 	port_unlock(port);
+	if (!count && port->config.yields)
+		sched_yield();
 	return count;
 }
 

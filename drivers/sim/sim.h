@@ -130,6 +130,8 @@ struct sim_link_config {
 	/* 0 means 1. Each has its own pool and slots, and they take turns at the rate. */
 	uint32_t queues;
 	enum sim_steering steering;
+	/* An empty rx_burst yields the CPU, so that more spinning threads than cores get on. */
+	bool yields;
 };
 
 /*

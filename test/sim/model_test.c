@@ -10,8 +10,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Of each device. The QPs go to any of them, and share the rest. */
+#ifndef PIPELINES
+#define PIPELINES 1
+#endif
+
 enum {
-	RUNS = 1000,
+	RUNS = 1000 / PIPELINES,
 	MAX_CONNECTIONS = 4,
 	MAX_COUNTERS = 128,
 	MAX_HOLD_NS = 60000,
@@ -62,6 +67,23 @@ draw_chance(struct run *run, double most)
 	return most * RTE_MIN(RTE_MAX((int)draw(run, 0, 140) - 10, 0), 100) / 100;
 }
 
+static uint32_t
+draw_pipeline(struct run *run)
+{
+	return PIPELINES > 1 ? draw(run, 0, PIPELINES - 1) : 0;
+}
+
+/* Steering by chance reorders packets, which a clean wire does not. */
+static enum sim_steering
+draw_steering(struct run *run)
+{
+	const enum sim_steering steering = draw(run, SIM_STEER_HASH, SIM_STEER_QUEUE);
+
+	if (steering == SIM_STEER_QUEUE)
+		return steering + draw_pipeline(run);
+	return run->is_clean ? SIM_STEER_HASH : steering;
+}
+
 static void
 change_weather(struct run *run)
 {
@@ -90,6 +112,9 @@ add_node(struct run *run, struct arena *arena)
 	setup.link.tx_delay_ns = draw(run, 0, 1000);
 	if (!run->is_clean)
 		setup.link.rx_slots = 32 << draw(run, 0, 5);
+	setup.link.queues = PIPELINES;
+	if (PIPELINES > 1)
+		setup.link.steering = draw_steering(run);
 	node = node_add(run->world, &setup);
 
 	arena->random = &run->random;
@@ -167,6 +192,13 @@ use_pool(struct run *run, uint32_t side, uint32_t index, const struct uroce_qp_c
 	return pool;
 }
 
+static struct uroce_qp *
+add_qp(struct run *run, uint32_t side, struct uroce_qp_init_attr init)
+{
+	init.pipeline = draw_pipeline(run);
+	return node_create_qp(&run->world->nodes[side], &init);
+}
+
 static void
 add_receiver(struct run *run, struct flow *flow, uint32_t side, struct uroce_qp_init_attr init)
 {
@@ -185,7 +217,7 @@ add_receiver(struct run *run, struct flow *flow, uint32_t side, struct uroce_qp_
 			use_pool(run, side, draw(run, 0, 1) ? SHARED_POOL : own, &init.cap);
 		init.srq = plan->pools[0]->srq;
 	}
-	flow->receiver = node_create_qp(&run->world->nodes[side], &init);
+	flow->receiver = add_qp(run, side, init);
 	plan->pools[0]->qp = flow->receiver;
 	plan->pools[0]->is_exact = init.qp_type == UROCE_QPT_RC && !init.srq;
 	plan->pools[0]->uc_qps += init.qp_type == UROCE_QPT_UC && !run->is_clean;
@@ -230,8 +262,7 @@ add_connection(struct run *run)
 	for (int side = 0; side < 2; side++)
 		add_receiver(run, &flows[side], !side, init);
 	for (int side = 0; side < 2; side++) {
-		flows[side].sender = is_xrc ? node_create_qp(&run->world->nodes[side], &init)
-					    : flows[!side].receiver;
+		flows[side].sender = is_xrc ? add_qp(run, side, init) : flows[!side].receiver;
 		if (is_xrc || !side)
 			qp_join(flows[side].sender, flows[side].receiver, &attr);
 	}
@@ -262,7 +293,8 @@ run_node(struct run *run, struct node *node)
 		struct uroce_wc wcs[8];
 		int count;
 
-		was_busy |= uroce_poll_pipeline(node->device, 0) > 0;
+		for (uint32_t first = draw_pipeline(run), i = 0; i < PIPELINES; i++)
+			was_busy |= uroce_poll_pipeline(node->device, (first + i) % PIPELINES) > 0;
 		count = uroce_poll_cq(node->cq, (int)draw(run, 1, RTE_DIM(wcs)), wcs);
 		assert_true(count >= 0);
 		for (int i = 0; i < count; i++)
@@ -462,6 +494,8 @@ mixed_work_on_every_transport_matches_the_model(void **state)
 	assert_true(totals.wire.delayed > RUNS && totals.wire.corrupted > RUNS);
 	for (size_t i = 0; i < RTE_DIM(must_happen); i++)
 		STEP(CHECK(total_of(must_happen[i]), "no run counted %s", must_happen[i]));
+	if (PIPELINES > 1)
+		assert_true(total_of("handed_over") > totals.wire.frames / 4);
 }
 
 static int

@@ -3,22 +3,18 @@
  * Devices under real threads. The wire is clean and the QPs have no timeout, so nothing repairs a
  * wake-up that gets lost. The main thread moves the clock.
  */
+#include "fixture/threads.h"
 #include "fixture/work.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
 	POSTERS = 3,
 	POSTS = 2000,
 	REQUESTS = POSTERS * POSTS,
 	CHURNS = 60,
-	PATIENCE_SECONDS = 60,
-	STEP_US = 200,
 };
 
 struct party {
@@ -29,26 +25,6 @@ struct party {
 	atomic_uint sends_done, posts, receives_done;
 	atomic_uchar completed[REQUESTS], received[REQUESTS];
 };
-
-/* cmocka's checks work on the main thread alone. */
-#define REQUIRE(condition) require(condition, #condition, __LINE__)
-
-static void
-require(bool holds, const char *text, int line)
-{
-	if (holds)
-		return;
-	fprintf(stderr, "%s:%d: %s (%s)\n", __FILE__, line, text, uroce_last_error());
-	abort();
-}
-
-static void
-pass_time(struct world *world, time_t start)
-{
-	REQUIRE(time(NULL) - start < PATIENCE_SECONDS);
-	usleep(STEP_US);
-	sim_wire_advance(world->wire, world_now_ns(world) + STEP_US * US);
-}
 
 static void
 idle(const struct party *party, struct node *node)
