@@ -159,6 +159,9 @@ enum {
 	CHAIN_REQUESTS = 64,
 	/* A WRITE and a SEND. */
 	COMMAND_REQUESTS = 2,
+	/* Small reads send so much data back to back, then their responses. memif copies that
+	 * faster. */
+	RUN_BYTES = 32 * 1024,
 };
 
 struct chain {
@@ -166,6 +169,9 @@ struct chain {
 	struct uroce_send_wr requests[CHAIN_REQUESTS];
 	struct uroce_sge pieces[CHAIN_REQUESTS];
 	struct nvme_completion responses[CHAIN_REQUESTS];
+	/* Commands whose responses are yet to be appended, and the data that they have sent. */
+	uint32_t run_count, run_bytes;
+	struct command *run[CHAIN_REQUESTS];
 };
 
 /* Sets only the fields that our opcodes use, since a whole request is two cache lines. */
@@ -225,10 +231,6 @@ append_response(struct chain *chain, struct command *command)
 {
 	struct queue *queue = command->queue;
 	const struct request *request = &command->request;
-
-	if (!command->status && request->flow == DATA_TO_HOST)
-		append_data(chain, command, UROCE_WR_RDMA_WRITE, 0);
-
 	struct nvme_completion *response = &chain->responses[chain->count];
 
 	*response = (struct nvme_completion){
@@ -251,11 +253,36 @@ append_response(struct chain *chain, struct command *command)
 	transfer_forget(command);
 }
 
+static void
+end_run(struct chain *chain)
+{
+	for (uint32_t i = 0; i < chain->run_count; i++)
+		append_response(chain, chain->run[i]);
+	chain->run_count = chain->run_bytes = 0;
+}
+
+static inline void
+append_command(struct chain *chain, struct command *command)
+{
+	if (command->needs_fetch) {
+		end_run(chain); /* a READ may have to wait, and holds up all that follows it */
+		append_fetch(chain, command);
+		return;
+	}
+	if (!command->status && command->request.flow == DATA_TO_HOST) {
+		append_data(chain, command, UROCE_WR_RDMA_WRITE, 0);
+		chain->run_bytes += command->request.length;
+	}
+	chain->run[chain->run_count++] = command;
+	if (chain->run_bytes >= RUN_BYTES)
+		end_run(chain);
+}
+
 static inline bool
-can_append(const struct queue *queue)
+can_append(const struct queue *queue, uint32_t reserved)
 {
 	return !STAILQ_EMPTY(&queue->ready) &&
-	       queue->posted - queue->completed + COMMAND_REQUESTS <= queue->send_slots;
+	       queue->posted - queue->completed + reserved + COMMAND_REQUESTS <= queue->send_slots;
 }
 
 static void
@@ -263,15 +290,12 @@ post_chain(struct queue *queue)
 {
 	struct chain chain;
 
-	chain.count = 0;
-	do {
-		struct command *command = take_first(&queue->ready);
-
-		if (command->needs_fetch)
-			append_fetch(&chain, command);
-		else
-			append_response(&chain, command);
-	} while (chain.count + COMMAND_REQUESTS <= CHAIN_REQUESTS && can_append(queue));
+	chain.count = chain.run_count = chain.run_bytes = 0;
+	do
+		append_command(&chain, take_first(&queue->ready));
+	while (chain.count + chain.run_count + COMMAND_REQUESTS <= CHAIN_REQUESTS &&
+	       can_append(queue, chain.run_count));
+	end_run(&chain);
 
 	struct uroce_send_wr *last = &chain.requests[chain.count - 1];
 
@@ -288,7 +312,7 @@ transfer_post(struct target *target)
 	for (struct queue *queue; (queue = SLIST_FIRST(&target->due_queues));) {
 		SLIST_REMOVE_HEAD(&target->due_queues, due_link);
 		queue->is_due = false;
-		while (!queue->is_closed && can_append(queue))
+		while (!queue->is_closed && can_append(queue, 0))
 			post_chain(queue);
 	}
 }
