@@ -7,12 +7,16 @@
 
 enum {
 	/* 256 slots: both rings stay in cache. A full one holds frames back, and so loses none. */
-	RING_ORDER = 8
+	RING_ORDER = 8,
+	/* Bursts from this size on are worth prefetching. A lone exchange would only wait for it.
+	 */
+	LONG_BURST = 8,
 };
 
 struct memif {
 	struct port port;
 	struct relay relay;
+	bool is_streaming; /* there has been a long burst since we last sent a short one */
 };
 
 static uint16_t
@@ -23,7 +27,10 @@ memif_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 
 	if (unlikely(!gate_enter(&self->relay.gate)))
 		return 0;
+	if (self->is_streaming)
+		view_prefetch_rx(&self->relay.view, self->relay.is_server, max);
 	count = rte_eth_rx_burst(self->port.id, 0, frames, max);
+	self->is_streaming |= count >= LONG_BURST;
 	gate_leave(&self->relay.gate);
 	return count;
 }
@@ -35,6 +42,9 @@ memif_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 
 	if (unlikely(!gate_enter(&self->relay.gate)))
 		return 0;
+	self->is_streaming = count >= LONG_BURST;
+	if (self->is_streaming)
+		view_prefetch_tx(&self->relay.view, self->relay.is_server, count);
 	count = rte_eth_tx_burst(self->port.id, 0, frames, count);
 	gate_leave(&self->relay.gate);
 	return count;

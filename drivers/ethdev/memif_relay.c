@@ -96,6 +96,7 @@ drop_driver(struct relay *relay)
 	if (relay->driver < 0)
 		return;
 	gate_close(&relay->gate);
+	view_close(&relay->view);
 	shutdown(relay->driver, SHUT_WR);
 	while (port_is_up(&relay->port->link))
 		usleep(50);
@@ -131,6 +132,9 @@ pass_handshake(struct relay *relay)
 		if (!is_readable(from, relay->stop, ANSWER_MS) ||
 		    !memif_socket_receive(from, &message))
 			return -ECONNRESET;
+
+		if (from == client)
+			view_note(&relay->view, &message);
 
 		const bool is_sent = memif_socket_send(to, &message);
 

@@ -12,6 +12,7 @@
 #define UROCE_DRIVERS_ETHDEV_MEMIF_RELAY_H
 
 #include "ethdev/memif_gate.h"
+#include "ethdev/memif_view.h"
 #include "ethdev/port.h"
 
 #include <pthread.h>
@@ -20,6 +21,7 @@
 struct relay {
 	struct gate gate;
 	_Atomic bool has_peer;
+	struct view view;
 
 	/* The relay's thread, while there is one. A descriptor is negative while there is none. */
 	struct port *port;

@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 enum memif_message_type {
+	MEMIF_ADD_REGION = 4,
+	MEMIF_ADD_RING = 5,
 	MEMIF_CONNECTED = 7,
 	MEMIF_DISCONNECT = 8,
 };
