@@ -10,6 +10,7 @@
 	X(rx_frames) \
 	X(tx_frames) \
 	X(looped_frames) \
+	X(handed_over) \
 	X(rx_passed) \
 	X(tx_passed) \
 	X(tx_copied) \
@@ -29,6 +30,7 @@
 	X(rx_rnr_naks) \
 	X(tx_fatal_naks) \
 	X(rx_fatal_naks) \
+	X(path_migrations) \
 	X(qp_failures) \
 	X(arp_requests) \
 	X(arp_replies) \
@@ -46,6 +48,7 @@
 	X(drop_link_missed) \
 	X(drop_link_down) \
 	X(drop_link_refused) \
+	X(drop_handover_full) \
 	X(drop_oversize) \
 	X(drop_truncated) \
 	X(drop_other_host) \

@@ -10,14 +10,30 @@ enum {
 	END_ID = 0xffffff
 };
 
+static uint32_t
+first_id_of(uint32_t part, uint32_t parts)
+{
+	const uint32_t id = ((part << ID_BITS) + parts - 1) / parts;
+
+	return !part ? FIRST_ID : part == parts ? END_ID : id;
+}
+
 int
-id_table_init(struct id_table *table)
+id_table_init_part(struct id_table *table, uint32_t part, uint32_t parts)
 {
 	*table = (struct id_table){
 		.slots = calloc(FIRST_SLOTS, sizeof(*table->slots)),
 		.mask = FIRST_SLOTS - 1,
+		.first_id = first_id_of(part, parts),
+		.end_id = first_id_of(part + 1, parts),
 	};
 	return table->slots ? 0 : -ENOMEM;
+}
+
+int
+id_table_init(struct id_table *table)
+{
+	return id_table_init_part(table, 0, 1);
 }
 
 void
@@ -47,13 +63,14 @@ id_table_grow(struct id_table *table)
 int
 id_table_add(struct id_table *table, void *object)
 {
+	const uint32_t numbers = table->end_id - table->first_id;
 	uint32_t id;
 
-	if (table->count == ID_TABLE_MAX ||
+	if (table->count == ID_TABLE_MAX || table->count == numbers / 2 ||
 	    (table->count > table->mask / 2 && id_table_grow(table)))
 		return -ENOMEM;
 	do
-		id = FIRST_ID + arc4random_uniform(END_ID - FIRST_ID);
+		id = table->first_id + arc4random_uniform(numbers);
 	while (table->slots[id & table->mask].object);
 	table->slots[id & table->mask] = (struct id_slot){ id, object };
 	table->count++;

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum {
+	ID_BITS = 24,
 	ID_TABLE_MAX = 1 << 20
 };
 
@@ -20,14 +21,24 @@ struct id_table {
 	struct id_slot *slots;
 	uint32_t mask;
 	uint32_t count;
+	uint32_t first_id, end_id;
 };
 
 int id_table_init(struct id_table *table);
+/* For one of `parts` tables that share the numbers: it draws those that id_part() gives to `part`.
+ */
+int id_table_init_part(struct id_table *table, uint32_t part, uint32_t parts);
 void id_table_free(struct id_table *table);
 
 /* Returns the new id, never 0, 1 or 0xffffff, which are special as QP numbers; or -ENOMEM. */
 int id_table_add(struct id_table *table, void *object);
 void id_table_remove(struct id_table *table, uint32_t id);
+
+static inline uint32_t
+id_part(uint32_t id, uint32_t parts)
+{
+	return id * parts >> ID_BITS;
+}
 
 static inline void *
 id_table_find(const struct id_table *table, uint32_t id)

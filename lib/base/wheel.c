@@ -3,13 +3,43 @@
 
 #include <rte_common.h>
 
+static inline unsigned int
+level_of(uint64_t difference)
+{
+	return (63 - __builtin_clzll(difference | 1)) / WHEEL_DIGIT_BITS;
+}
+
+static inline unsigned int
+digit_of(uint64_t time_ns, unsigned int level)
+{
+	return (time_ns >> level * WHEEL_DIGIT_BITS) % WHEEL_SLOTS;
+}
+
+static void
+place(struct wheel *wheel, struct timer *timer)
+{
+	const uint64_t time_ns = RTE_MAX(timer->deadline_ns, wheel->position_ns);
+
+	timer->level = level_of(time_ns ^ wheel->position_ns);
+	timer->digit = digit_of(time_ns, timer->level);
+
+	struct wheel_slot *slot = &wheel->slots[timer->level][timer->digit];
+
+	if (LIST_EMPTY(&slot->timers) || timer->deadline_ns < slot->soonest_ns)
+		slot->soonest_ns = timer->deadline_ns;
+	LIST_INSERT_HEAD(&slot->timers, timer, in_slot);
+	wheel->occupied[timer->level] |= UINT64_C(1) << timer->digit;
+}
+
 void
 wheel_cancel(struct wheel *wheel, struct timer *timer)
 {
-	if (!timer->tick)
+	if (!timer->is_set)
 		return;
 	LIST_REMOVE(timer, in_slot);
-	timer->tick = 0;
+	if (LIST_EMPTY(&wheel->slots[timer->level][timer->digit].timers))
+		wheel->occupied[timer->level] &= ~(UINT64_C(1) << timer->digit);
+	timer->is_set = false;
 	wheel->count--;
 }
 
@@ -17,42 +47,81 @@ void
 wheel_set(struct wheel *wheel, struct timer *timer, uint64_t deadline_ns)
 {
 	wheel_cancel(wheel, timer);
-	timer->tick = RTE_MAX(deadline_ns >> WHEEL_TICK_SHIFT, wheel->done_tick) + 1;
-	LIST_INSERT_HEAD(&wheel->slots[timer->tick % WHEEL_SLOTS], timer, in_slot);
-	if (!wheel->count++ || timer->tick < wheel->due_tick)
-		wheel->due_tick = timer->tick;
+	timer->is_set = true;
+	timer->deadline_ns = deadline_ns;
+	place(wheel, timer);
+	if (!wheel->count++ || deadline_ns < wheel->due_ns)
+		wheel->due_ns = deadline_ns;
 }
 
-/* A slot also has the timers of later turns. */
+/* What is not ripe goes to a lower level, which the caller has done with. */
 static void
-take_ripe(struct timer_list *slot, uint64_t now_tick, struct timer_list *ripe)
+empty_slot(struct wheel *wheel, struct wheel_slot *slot, struct timer_list *ripe)
 {
-	for (struct timer *next, *timer = LIST_FIRST(slot); timer; timer = next) {
+	struct timer *timer = LIST_FIRST(&slot->timers);
+
+	LIST_INIT(&slot->timers);
+	for (struct timer *next; timer; timer = next) {
 		next = LIST_NEXT(timer, in_slot);
-		if (timer->tick <= now_tick) {
-			LIST_REMOVE(timer, in_slot);
+		if (timer->deadline_ns <= wheel->position_ns)
 			LIST_INSERT_HEAD(ripe, timer, in_slot);
-		}
+		else
+			place(wheel, timer);
 	}
+}
+
+static void
+advance(struct wheel *wheel, uint64_t now_ns, struct timer_list *ripe)
+{
+	const unsigned int top = level_of(now_ns ^ wheel->position_ns);
+
+	wheel->position_ns = now_ns;
+	for (unsigned int level = 0; level <= top; level++) {
+		const unsigned int last = level < top ? WHEEL_SLOTS - 1 : digit_of(now_ns, top);
+		uint64_t reached = wheel->occupied[level] & UINT64_MAX >> (WHEEL_SLOTS - 1 - last);
+
+		wheel->occupied[level] &= ~reached;
+		for (; reached; reached &= reached - 1)
+			empty_slot(wheel, &wheel->slots[level][__builtin_ctzll(reached)], ripe);
+	}
+}
+
+static uint64_t
+soonest_ns(const struct wheel *wheel)
+{
+	for (unsigned int level = 0; level < WHEEL_LEVELS; level++)
+		if (wheel->occupied[level])
+			return wheel->slots[level][__builtin_ctzll(wheel->occupied[level])]
+				.soonest_ns;
+	return UINT64_MAX;
 }
 
 void
 wheel_expire(struct wheel *wheel, uint64_t now_ns, void (*fire)(struct timer *timer))
 {
-	const uint64_t now_tick = now_ns >> WHEEL_TICK_SHIFT, first = wheel->due_tick;
 	struct timer_list ripe = LIST_HEAD_INITIALIZER(ripe);
 
-	if (wheel_due_ns(wheel) > now_ns)
+	/* A pipeline that has moved to another core may read a clock that is slightly behind. */
+	if (wheel_due_ns(wheel) > now_ns || now_ns < wheel->position_ns)
 		return;
-	for (uint64_t tick = first; tick <= now_tick && tick < first + WHEEL_SLOTS; tick++)
-		take_ripe(&wheel->slots[tick % WHEEL_SLOTS], now_tick, &ripe);
-	wheel->done_tick = now_tick;
-	wheel->due_tick = now_tick + 1;
-	while (wheel->due_tick < now_tick + WHEEL_SLOTS &&
-	       LIST_EMPTY(&wheel->slots[wheel->due_tick % WHEEL_SLOTS]))
-		wheel->due_tick++;
+	advance(wheel, now_ns, &ripe);
+	wheel->due_ns = soonest_ns(wheel);
 	for (struct timer *timer; (timer = LIST_FIRST(&ripe));) {
 		wheel_cancel(wheel, timer);
 		fire(timer);
 	}
+}
+
+uint64_t
+wheel_least_ns(const struct wheel *wheel, uint64_t (*deadline_of)(struct timer *timer))
+{
+	uint64_t least_ns = UINT64_MAX;
+	struct timer *timer;
+
+	for (unsigned int level = 0; level < WHEEL_LEVELS; level++)
+		for (uint64_t rest = wheel->occupied[level]; rest; rest &= rest - 1)
+			LIST_FOREACH(timer, &wheel->slots[level][__builtin_ctzll(rest)].timers,
+				     in_slot)
+				least_ns = RTE_MIN(least_ns, deadline_of(timer));
+	return least_ns;
 }

@@ -69,6 +69,19 @@ choose_port(const struct uroce_cm_id *id, struct cm_address *address)
 			 FREE_PORTS, FIRST_FREE_PORT);
 }
 
+struct claim_call {
+	struct link *link;
+	const struct uroce_gid *gid;
+};
+
+static int
+claim(void *argument)
+{
+	const struct claim_call *call = argument;
+
+	return call->link->sockets->claim(call->link, call->gid);
+}
+
 static int
 make_ours(const struct uroce_cm_id *id, const struct uroce_gid *gid)
 {
@@ -77,7 +90,8 @@ make_ours(const struct uroce_cm_id *id, const struct uroce_gid *gid)
 	if (addresses_find(&link->addresses, gid) >= 0)
 		return 0;
 	if (link->sockets)
-		return link->sockets->claim(link, gid);
+		return cm_hold(id->manager, crew_all(&id->manager->device->crew), claim,
+			       &(struct claim_call){ link, gid });
 	return error_set(EADDRNOTAVAIL, "%s is not an address of the device, which has %s",
 			 gid_format(gid).text, gid_format(&link->addresses.list->gid).text);
 }

@@ -129,6 +129,8 @@ struct uroce_cm_id {
 	struct uroce_qp *qp;
 	bool drives_qp; /* it has had one, even if that is gone */
 	struct qp_watcher watcher;
+	atomic_bool has_news; /* and so is on `news` */
+	struct uroce_cm_id *next_news;
 	LIST_HEAD(, cm_membership) groups;
 
 	/* A listener's undecided requests. */
@@ -154,6 +156,7 @@ struct manager {
 	struct cm_queue ready;	/* have something to send, or news of their QP */
 	struct cm_queue parked; /* until their next hop is known */
 	struct cm_queue orphans;
+	struct uroce_cm_id *_Atomic news; /* a stack, which their QPs' pipelines push on */
 	uint32_t orphan_count, reply_count;
 	uint32_t psn;
 	uint32_t seed;
@@ -174,6 +177,8 @@ void cm_orphan(struct uroce_cm_id *id);
 void cm_free_id(struct uroce_cm_id *id);
 /* Has the id looked at before the round or call ends. */
 void cm_wake(struct uroce_cm_id *id);
+/* Runs `function` with a set of other pipelines held as well. */
+int cm_hold(struct manager *manager, uint32_t set, int (*function)(void *argument), void *argument);
 /* Runs `function` on the pipeline, and sends what it has queued. */
 int cm_call(struct uroce_cm_id *id, int (*function)(struct uroce_cm_id *id, void *argument),
 	    void *argument);
@@ -237,10 +242,33 @@ void cm_expire(struct timer *timer);
 
 /* qp.c: the attached QP. */
 
+/* A call with the QP's pipeline held. The last fields carry what it needs or finds. */
+struct qp_call {
+	struct uroce_cm_id *id;
+	struct uroce_qp *qp;
+	enum fault fault;
+	bool has_heard;
+	uint32_t qkey;
+};
+
+static inline int
+cm_call_on_qp(int (*function)(void *call), struct qp_call *call)
+{
+	return cm_hold(call->id->manager, 1U << call->qp->pipeline->index, function, call);
+}
+
 /* Takes it from INIT to RTS. Records why it fails. */
 int cm_start_qp(struct uroce_cm_id *id);
 void cm_stop_qp(struct uroce_cm_id *id, enum fault fault);
 void cm_detach_qp(struct uroce_cm_id *id);
+
+/* watch.c */
+
+/* On the QP's pipeline, if that is not the first. */
+void cm_post_news(struct uroce_cm_id *id);
+/* Wakes the ids whose QPs on other pipelines have news. */
+void cm_collect_news(struct manager *manager);
+uint32_t cm_qp_qkey(struct uroce_cm_id *id);
 /* Acts on its news. */
 void cm_check_qp(struct uroce_cm_id *id);
 void cm_start_keepalive(struct uroce_cm_id *id);

@@ -43,7 +43,7 @@ make_offer(struct uroce_cm_id *id, const struct uroce_conn_param *param)
 	struct cm_offer *ours = &id->ours;
 
 	ours->qpn = id->qp ? id->qp->qpn : param->qp_num;
-	ours->qkey = id->qp ? id->qp->attr.qkey : UROCE_CM_QKEY;
+	ours->qkey = id->qp ? cm_qp_qkey(id) : UROCE_CM_QKEY;
 	ours->has_srq = id->qp ? id->qp->srq != NULL : param->srq;
 	ours->rnr_retry_count =
 		param->mask & UROCE_CONN_RETRIES ? param->rnr_retry_count : MOST_RETRIES;

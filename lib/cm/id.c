@@ -64,7 +64,8 @@ uroce_create_cm_id(struct uroce_device *device, const struct uroce_cm_id_attr *a
 {
 	struct create_call call = { .device = device };
 
-	if (read_attr(&call.attr, attr) || pipeline_call(&device->pipeline, create, &call))
+	if (read_attr(&call.attr, attr) ||
+	    pipeline_call(&device->pipelines[FIRST_PIPELINE], create, &call))
 		return NULL;
 	return call.id;
 }

@@ -112,7 +112,8 @@ give_turns(struct manager *manager)
 {
 	while (!TAILQ_EMPTY(&manager->ready) && give_turn(TAILQ_FIRST(&manager->ready)))
 		;
-	manager->hooks.due_ns = TAILQ_EMPTY(&manager->ready) && !manager->hooks.has_new_neighbour
+	manager->hooks.due_ns = TAILQ_EMPTY(&manager->ready) && !manager->hooks.has_new_neighbour &&
+						!manager->hooks.has_mail
 					? wheel_due_ns(&manager->wheel)
 					: 0;
 }
@@ -133,6 +134,7 @@ poll_manager(struct management *hooks)
 {
 	struct manager *manager = container_of(hooks, struct manager, hooks);
 
+	cm_collect_news(manager);
 	wheel_expire(&manager->wheel, manager->net->now_ns, cm_expire);
 	limit_orphans(manager, CM_MAX_ORPHANS);
 	while (hooks->has_new_neighbour && !TAILQ_EMPTY(&manager->parked))
@@ -155,7 +157,7 @@ free_manager(struct management *hooks)
 struct manager *
 cm_manager_of(struct uroce_device *device)
 {
-	struct pipeline *pipeline = &device->pipeline;
+	struct pipeline *pipeline = &device->pipelines[FIRST_PIPELINE];
 
 	if (pipeline->management)
 		return container_of(pipeline->management, struct manager, hooks);
@@ -178,6 +180,16 @@ cm_manager_of(struct uroce_device *device)
 	TAILQ_INIT(&manager->orphans);
 	pipeline->management = &manager->hooks;
 	return manager;
+}
+
+int
+cm_hold(struct manager *manager, uint32_t set, int (*function)(void *argument), void *argument)
+{
+	const uint32_t others = set & ~(1U << FIRST_PIPELINE);
+
+	if (others)
+		key_leave(&manager->pipeline->transport.keys);
+	return crew_call(&manager->device->crew, others, function, argument);
 }
 
 struct id_call {

@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The QP of a connection: taking it up and down, and noticing that its peer has died. */
+/* The QP of a connection: attaching it, and taking it up and down. */
 #include "cm/cm.h"
 
 enum {
 	RNR_TIMER_640_US = 12,
-	DEFAULT_KEEPALIVE_MS = 10000,
-	/* Counted, not timed, so a pause of our own is not held against the peer. */
-	SILENT_TICKS = 8,
-	PHASES = 256,
 	STEP_TO_INIT = UROCE_QP_STATE | UROCE_QP_PKEY_INDEX | UROCE_QP_PORT | UROCE_QP_QKEY |
 		       UROCE_QP_ACCESS_FLAGS,
 	STEP_TO_RTR = UROCE_QP_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN |
@@ -56,32 +52,61 @@ take_step(const struct uroce_cm_id *id, enum uroce_qp_state state)
 	return qp_modify(id->qp, &attr, mask);
 }
 
+static int
+start_qp(void *argument)
+{
+	const struct qp_call *call = argument;
+	const int error = take_step(call->id, UROCE_QPS_RTR);
+
+	return error ? error : take_step(call->id, UROCE_QPS_RTS);
+}
+
 int
 cm_start_qp(struct uroce_cm_id *id)
 {
 	if (!id->qp)
 		return error_set(EINVAL, "the id's QP has been destroyed or reset");
+	return cm_call_on_qp(start_qp, &(struct qp_call){ .id = id, .qp = id->qp });
+}
 
-	const int error = take_step(id, UROCE_QPS_RTR);
+static int
+stop_qp(void *argument)
+{
+	const struct qp_call *call = argument;
 
-	return error ? error : take_step(id, UROCE_QPS_RTS);
+	qp_fail(call->qp, call->fault);
+	pipeline_wake(call->qp->pipeline, call->qp);
+	return 0;
 }
 
 void
 cm_stop_qp(struct uroce_cm_id *id, enum fault fault)
 {
-	if (!id->qp || cm_is_datagram(id))
-		return;
-	qp_fail(id->qp, fault);
-	pipeline_wake(id->qp->pipeline, id->qp);
+	if (id->qp && !cm_is_datagram(id))
+		cm_call_on_qp(stop_qp, &(struct qp_call){ .id = id, .qp = id->qp, .fault = fault });
+}
+
+static int
+unwatch(void *argument)
+{
+	((struct qp_call *)argument)->qp->watcher = NULL;
+	return 0;
+}
+
+/* An id without a QP may be freed, so it must not stay on the stack. */
+static void
+forget_qp(struct uroce_cm_id *id)
+{
+	id->qp = NULL;
+	cm_collect_news(id->manager);
 }
 
 void
 cm_detach_qp(struct uroce_cm_id *id)
 {
 	if (id->qp)
-		id->qp->watcher = NULL;
-	id->qp = NULL;
+		cm_call_on_qp(unwatch, &(struct qp_call){ .id = id, .qp = id->qp });
+	forget_qp(id);
 }
 
 static void
@@ -89,99 +114,23 @@ hear_of_qp(struct qp_watcher *watcher, enum qp_news news)
 {
 	struct uroce_cm_id *id = container_of(watcher, struct uroce_cm_id, watcher);
 
-	if (news != QP_NEWS_RESET) {
+	if (news == QP_NEWS_RESET) {
+		cm_detach_groups(id);
+		forget_qp(id);
+	} else if (id->qp->pipeline->index == FIRST_PIPELINE) {
 		cm_wake(id);
-		return;
+	} else {
+		cm_post_news(id);
 	}
-	cm_detach_groups(id);
-	id->qp = NULL;
-}
-
-static void
-lose_peer(struct uroce_cm_id *id)
-{
-	cm_count(id->manager, COUNTER_dead_peers);
-	cm_disconnected(id, -ETIMEDOUT, MAD_DREQ);
-}
-
-void
-cm_check_qp(struct uroce_cm_id *id)
-{
-	if (!id->qp)
-		return;
-	if (id->state == CM_REP_SENT && id->qp->resp.has_heard) {
-		cm_established(id);
-		cm_raise(id, UROCE_CM_EVENT_ESTABLISHED);
-	}
-
-	const enum fault fault = id->qp->fault;
-
-	if (id->state == CM_ESTABLISHED && fault_table[fault].send_status == UROCE_WC_RETRY_EXC_ERR)
-		lose_peer(id);
-	/* The peer's last message may have been delivered, so its ACK goes ahead of our farewell.
-	 */
-	if (id->unsent && id->state > CM_ESTABLISHED)
-		qp_send_last_reply(id->qp);
-}
-
-static uint64_t
-tick_ns(const struct uroce_cm_id *id)
-{
-	const uint32_t period_ms =
-		id->attr.keepalive_ms ? id->attr.keepalive_ms : DEFAULT_KEEPALIVE_MS;
-
-	return (uint64_t)period_ms * NS_PER_MS / SILENT_TICKS;
-}
-
-/* The ID is random, and keeps connections that began together from probing together. */
-void
-cm_start_keepalive(struct uroce_cm_id *id)
-{
-	id->silent_ticks = 0;
-	if (id->qp && id->qp->is_reliable && id->attr.keepalive_ms != UROCE_CM_NO_KEEPALIVE)
-		cm_set_timer(id, tick_ns(id) * (id->ours.comm_id % PHASES + 1) / PHASES);
-	else
-		wheel_cancel(&id->manager->wheel, &id->timer);
-}
-
-/* A QP that has failed for another reason has told its application already. */
-void
-cm_keepalive_tick(struct uroce_cm_id *id)
-{
-	struct uroce_qp *qp = id->qp;
-
-	if (!qp || qp->fault)
-		return;
-	id->silent_ticks = qp->is_peer_alive ? 0 : id->silent_ticks + 1;
-	qp->is_peer_alive = false;
-	if (id->silent_ticks == SILENT_TICKS) {
-		lose_peer(id);
-		return;
-	}
-	id->owes_probe = id->silent_ticks;
-	if (id->owes_probe)
-		cm_wake(id);
-	cm_set_timer(id, tick_ns(id));
-}
-
-bool
-cm_probe(struct uroce_cm_id *id)
-{
-	if (id->manager->net->outbox.count == OUTBOX_SIZE)
-		return false;
-	if (id->qp && !id->qp->fault)
-		qp_probe(id->qp, COUNTER_keepalive_probes);
-	id->owes_probe = false;
-	return true;
 }
 
 static int
-attach(struct uroce_cm_id *id, void *argument)
+adopt(void *argument)
 {
-	struct uroce_qp *qp = argument;
+	const struct qp_call *call = argument;
+	struct uroce_cm_id *id = call->id;
+	struct uroce_qp *qp = call->qp;
 
-	if (qp->device != id->manager->device || qp->type != id->attr.qp_type)
-		return error_set(EINVAL, "the QP is of another device or qp_type than the id");
 	if (id->qp || qp->watcher || qp_state(qp) != UROCE_QPS_RESET)
 		return error_set(EINVAL, "the id has a QP already, or the QP is not in RESET");
 	if (!cm_is_datagram(id) && id->state > CM_RESOLVED && id->state != CM_REQ_RECEIVED)
@@ -192,7 +141,17 @@ attach(struct uroce_cm_id *id, void *argument)
 	id->watcher.hear = hear_of_qp;
 	qp->watcher = &id->watcher;
 	take_step(id, UROCE_QPS_INIT);
-	return cm_is_datagram(id) ? cm_start_qp(id) : 0;
+	return cm_is_datagram(id) ? start_qp(argument) : 0;
+}
+
+static int
+attach(struct uroce_cm_id *id, void *argument)
+{
+	struct uroce_qp *qp = argument;
+
+	if (qp->device != id->manager->device || qp->type != id->attr.qp_type)
+		return error_set(EINVAL, "the QP is of another device or qp_type than the id");
+	return cm_call_on_qp(adopt, &(struct qp_call){ .id = id, .qp = qp });
 }
 
 int

@@ -105,4 +105,14 @@ struct link {
 	int numa_node;		  /* or SOCKET_ID_ANY */
 };
 
+static inline uint32_t
+link_count_queues(const struct link *link)
+{
+	uint32_t count = 0;
+
+	for (; link; link = link->next_queue)
+		count++;
+	return count;
+}
+
 #endif

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "memory/bind.h"
 
+#include <sched.h>
+
 static enum key_verdict
 check_unbound(const struct key_scope *scope, const struct grant *grant, bool is_window)
 {
@@ -10,16 +12,50 @@ check_unbound(const struct key_scope *scope, const struct grant *grant, bool is_
 		return KEY_WRONG_KIND;
 	if (grant->pd != scope->pd)
 		return KEY_OTHER_DOMAIN;
-	return grant->is_valid && grant->kind != GRANT_WINDOW_1 ? KEY_STILL_VALID : KEY_GRANTED;
+	return grant->state == GRANT_VALID && grant->kind != GRANT_WINDOW_1 ? KEY_STILL_VALID
+									    : KEY_GRANTED;
+}
+
+/* Only an application or peer that changes one key on two pipelines at once gets here. */
+static void
+await_change(struct key_view *keys, const struct grant *grant)
+{
+	while (grant->state == GRANT_CHANGING) {
+		key_leave(keys);
+		sched_yield();
+	}
+}
+
+/* Returns false if it was not in that state. */
+static bool
+begin_change(struct key_view *keys, struct grant *grant, enum grant_state from)
+{
+	if (atomic_compare_exchange_strong(&grant->state, &from, GRANT_CHANGING))
+		return true;
+	await_change(keys, grant);
+	return false;
 }
 
 /* A region cannot go while a window is bound to it, so its key still finds it. */
 void
-bind_release(const struct id_table *keys, struct grant *grant)
+bind_release(struct key_view *keys, struct grant *grant)
 {
-	if (grant->is_valid && grant->kind >= GRANT_WINDOW_1)
+	if (!grant || !begin_change(keys, grant, GRANT_VALID))
+		return;
+	key_await_readers(keys, grant);
+	if (grant->kind >= GRANT_WINDOW_1)
 		grant_region(key_owner(keys, grant->pieces->lkey))->windows--;
-	grant->is_valid = false;
+	atomic_store_explicit(&grant->state, GRANT_FREE, memory_order_release);
+}
+
+/* Releases the grant's fields to key_enter(). */
+static struct refusal
+end_bind(const struct key_scope *scope, struct grant *grant, uint32_t key, enum grant_state state)
+{
+	atomic_store_explicit(&grant->key, key, memory_order_relaxed);
+	atomic_store_explicit(&grant->bound_on, scope->keys->pipeline, memory_order_relaxed);
+	atomic_store_explicit(&grant->state, state, memory_order_release);
+	return (struct refusal){ KEY_GRANTED, key };
 }
 
 struct refusal
@@ -36,18 +72,20 @@ bind_window(const struct key_scope *scope, uint32_t key, const struct window_bin
 					    bind->access | UROCE_ACCESS_MW_BIND, &mr);
 		if (verdict != KEY_GRANTED)
 			return (struct refusal){ verdict, bind->lkey };
-		mr->windows++;
 	}
-	bind_release(scope->keys, grant);
-	grant->key = key;
+	if (grant->kind == GRANT_WINDOW_1)
+		bind_release(scope->keys, grant);
+	if (!begin_change(scope->keys, grant, GRANT_FREE))
+		return (struct refusal){ KEY_STILL_VALID, key };
+	if (mr)
+		mr->windows++;
 	grant->iova = bind->access & UROCE_ACCESS_ZERO_BASED ? 0 : bind->addr;
 	grant->length = bind->length;
 	grant->access = bind->access;
 	grant->qpn = scope->qpn;
 	grant->pieces[0] = (struct piece){ bind->length, bind->addr, bind->lkey };
 	grant->piece_count = 1;
-	grant->is_valid = bind->length;
-	return (struct refusal){ KEY_GRANTED, key };
+	return end_bind(scope, grant, key, mr ? GRANT_VALID : GRANT_FREE);
 }
 
 static struct refusal
@@ -71,20 +109,16 @@ fill_pieces(const struct key_scope *scope, struct grant *grant, const struct uro
 }
 
 /* The attributes are still the caller's, so what memory safety rests on is checked again. */
-struct refusal
-bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
-		 struct counters *counters)
+static struct refusal
+fill_fast_region(const struct key_scope *scope, struct grant *grant,
+		 const struct uroce_fast_reg *attr, struct counters *counters)
 {
-	struct grant *grant = key_owner(scope->keys, attr->key);
-	enum key_verdict verdict = check_unbound(scope, grant, false);
 	const uint64_t iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
 	const struct uroce_dif *dif = dif_settings_of(attr);
 	uint64_t memory_length = 0;
 
-	if (verdict == KEY_GRANTED && attr->page_count > grant->max_pieces)
-		verdict = KEY_OUT_OF_RANGE;
-	if (verdict != KEY_GRANTED)
-		return (struct refusal){ verdict, attr->key };
+	if (attr->page_count > grant->max_pieces)
+		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
 
 	const struct refusal refusal = fill_pieces(scope, grant, attr, &memory_length);
 
@@ -102,25 +136,43 @@ bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *att
 	if (dif)
 		dif_begin(grant_dif(grant), dif, memory_length, attr->key, counters);
 	grant->has_dif = dif;
-	grant->key = attr->key;
 	grant->iova = iova;
 	grant->length = length;
 	grant->access = attr->access;
 	grant->piece_count = attr->page_count;
-	grant->is_valid = true;
-	return (struct refusal){ KEY_GRANTED, attr->key };
+	return end_bind(scope, grant, attr->key, GRANT_VALID);
+}
+
+struct refusal
+bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
+		 struct counters *counters)
+{
+	struct grant *grant = key_owner(scope->keys, attr->key);
+	const enum key_verdict verdict = check_unbound(scope, grant, false);
+
+	if (verdict != KEY_GRANTED)
+		return (struct refusal){ verdict, attr->key };
+	if (!begin_change(scope->keys, grant, GRANT_FREE))
+		return (struct refusal){ KEY_STILL_VALID, attr->key };
+
+	const struct refusal refusal = fill_fast_region(scope, grant, attr, counters);
+
+	if (refusal.verdict)
+		grant->state = GRANT_FREE;
+	return refusal;
 }
 
 static enum key_verdict
-check_release(const struct key_scope *scope, const struct grant *grant, uint32_t key, bool by_peer)
+check_release(const struct key_scope *scope, const struct grant *grant, uint32_t key,
+	      bool needs_peer_right)
 {
-	if (!grant || grant->key != key)
+	if (grant->key != key)
 		return KEY_UNKNOWN;
 	if (grant->kind != GRANT_FAST_REGION && grant->kind != GRANT_WINDOW_2)
 		return KEY_WRONG_KIND;
 	if (grant->pd != scope->pd)
 		return KEY_OTHER_DOMAIN;
-	if (!by_peer || !grant->is_valid)
+	if (!needs_peer_right)
 		return KEY_GRANTED;
 	if (grant->kind == GRANT_WINDOW_2)
 		return grant->qpn == scope->qpn ? KEY_GRANTED : KEY_OTHER_QP;
@@ -128,8 +180,16 @@ check_release(const struct key_scope *scope, const struct grant *grant, uint32_t
 }
 
 struct refusal
-bind_may_release(const struct key_scope *scope, uint32_t key, bool by_peer, struct grant **grant)
+bind_may_release(const struct key_scope *scope, uint32_t key, bool by_peer, struct grant **valid)
 {
-	*grant = key_owner(scope->keys, key);
-	return (struct refusal){ check_release(scope, *grant, key, by_peer), key };
+	struct grant *grant = key_owner(scope->keys, key);
+	enum grant_state state = GRANT_FREE;
+
+	if (!grant)
+		return (struct refusal){ KEY_UNKNOWN, key };
+	while (grant->kind != GRANT_REGION &&
+	       (state = key_enter(scope->keys, grant)) == GRANT_CHANGING)
+		await_change(scope->keys, grant);
+	*valid = state == GRANT_VALID ? grant : NULL;
+	return (struct refusal){ check_release(scope, grant, key, by_peer && *valid), key };
 }

@@ -26,10 +26,10 @@ struct refusal bind_window(const struct key_scope *scope, uint32_t key,
 struct refusal bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
 				struct counters *counters);
 
-/* Whether the QP, or its peer, may invalidate the key. If so, finds its grant. */
+/* Whether the QP, or its peer, may invalidate the key. If so, finds its grant, if valid. */
 struct refusal bind_may_release(const struct key_scope *scope, uint32_t key, bool by_peer,
-				struct grant **grant);
-/* Invalidates a window or fast region. */
-void bind_release(const struct id_table *keys, struct grant *grant);
+				struct grant **valid);
+/* Invalidates a window or fast region, unless NULL. Afterwards no pipeline is using it. */
+void bind_release(struct key_view *keys, struct grant *grant);
 
 #endif

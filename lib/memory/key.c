@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "memory/key.h"
 
+#include "base/bits.h"
+
+#include <sched.h>
+
 const char *
 key_verdict_text(enum key_verdict verdict)
 {
@@ -10,6 +14,7 @@ key_verdict_text(enum key_verdict verdict)
 		[KEY_INVALID] = "is not bound, or has been invalidated",
 		[KEY_OTHER_DOMAIN] = "belongs to another protection domain",
 		[KEY_OTHER_QP] = "is bound to another QP",
+		[KEY_OTHER_PIPELINE] = "has T10-DIF, and was registered on another pipeline",
 		[KEY_LACKS_RIGHT] = "lacks the access right",
 		[KEY_OUT_OF_RANGE] = "does not cover the range",
 		[KEY_WRONG_KIND] = "is of the wrong kind of region or window",
@@ -19,6 +24,60 @@ key_verdict_text(enum key_verdict verdict)
 	};
 
 	return texts[verdict];
+}
+
+/* With key_await_readers(): we see it changing, or that sees our bit and our odd epoch. */
+enum grant_state
+key_enter(struct key_view *keys, struct grant *grant)
+{
+	const uint32_t bit = 1U << keys->pipeline;
+	enum grant_state state;
+
+	if (!(keys->epoch & 1))
+		keys->epoch++;
+	do {
+		if (!(grant->readers & bit))
+			grant->readers |= bit;
+		state = grant->state;
+	} while (!(grant->readers & bit)); /* an invalidation has cleared it meanwhile */
+	return state;
+}
+
+void
+key_await_readers(struct key_view *keys, struct grant *grant)
+{
+	FOR_EACH_BIT(i, atomic_exchange(&grant->readers, 0) & ~(1U << keys->pipeline)) {
+		const struct key_view *other = keys->all[i];
+		const uint32_t epoch = other->epoch;
+
+		key_leave(keys); /* it may be waiting for us */
+		while (epoch & 1 && other->epoch == epoch)
+			sched_yield();
+	}
+}
+
+enum key_verdict
+key_admit_bound(const struct key_scope *scope, struct grant *grant, uint32_t key, uint32_t access)
+{
+	const enum grant_state state = key_enter(scope->keys, grant);
+
+	if (grant->key != key)
+		return KEY_UNKNOWN;
+	if (state != GRANT_VALID)
+		return KEY_INVALID;
+
+	const enum key_verdict verdict = key_admit_rights(scope, grant, access);
+
+	if (verdict != KEY_GRANTED)
+		return verdict;
+	if (grant->kind == GRANT_FAST_REGION)
+		return grant->has_dif && grant->bound_on != scope->keys->pipeline
+			       ? KEY_OTHER_PIPELINE
+			       : KEY_GRANTED;
+	if (!(access & REMOTE_RIGHTS))
+		return KEY_WRONG_KIND;
+	return grant->kind == GRANT_WINDOW_2 && grant->qpn != scope->qpn ? KEY_OTHER_QP
+									 : KEY_GRANTED;
 }
 
 enum key_verdict

@@ -7,6 +7,7 @@
 #include "link/link.h"
 #include "memory/dif.h"
 
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <uroce/memory.h>
 
@@ -39,15 +40,26 @@ struct piece {
 	uint32_t lkey;
 };
 
-/* What a key stands for. Once it is in the table of keys, only the pipeline reads or changes it. */
+enum grant_state {
+	GRANT_FREE,
+	GRANT_VALID,
+	GRANT_CHANGING, /* by one pipeline, while the others keep out */
+};
+
+/*
+ * What a key stands for. A plain region changes only while all pipelines are held. Of the other
+ * kinds, a pipeline reads the fields that a bind sets only when key_enter() has found it valid.
+ */
 struct grant {
 	struct uroce_pd *pd;
 	uint64_t iova; /* the address of its first byte in requests */
 	uint64_t length;
-	uint32_t key;
+	_Atomic uint32_t key;
 	uint32_t access;
 	enum grant_kind kind;
-	bool is_valid;
+	_Atomic enum grant_state state;
+	_Atomic uint32_t readers; /* a bit for each pipeline that has used it since it was bound */
+	_Atomic uint8_t bound_on; /* the pipeline */
 	bool has_dif; /* then `iova` and `length` are of the wire layout, and `pieces` of memory */
 	uint32_t qpn; /* that a type 2 window is bound to */
 	uint32_t piece_count;
@@ -60,14 +72,21 @@ struct uroce_mr {
 	uint8_t *base;
 	bool is_mapped; /* the link can send from it */
 	struct link_mapping mapping;
-	/* The pipeline's. */
-	uint32_t pins;	  /* mbufs that refer to it */
 	bool is_draining; /* takes no new pins or syncs */
-	int sync_error;	  /* Linux reports lost data once, so this stays */
-	uint32_t syncs;
-	uint32_t windows;
+	/* Any pipeline's. */
+	atomic_int sync_error; /* Linux reports lost data once, so this stays */
+	atomic_uint syncs;
+	atomic_uint windows;
 	/* The application's. */
 	uint32_t posted_key;
+};
+
+struct plain_region {
+	struct uroce_mr mr;
+	/* By pipeline: its mbufs that refer to the region. */
+	struct {
+		alignas(RTE_CACHE_LINE_SIZE) uint32_t count;
+	} pins[];
 };
 
 struct fast_region {
@@ -82,9 +101,18 @@ struct uroce_mw {
 	uint32_t posted_key; /* the application's */
 };
 
+/* The device's keys, as one pipeline sees them. */
+struct key_view {
+	struct id_table table; /* a copy of the device's, whose slots it shares */
+	/* Odd from the first use of a window or fast region until key_leave(). */
+	_Atomic uint32_t epoch;
+	uint8_t pipeline;
+	struct key_view *const *all; /* by pipeline */
+};
+
 /* Who presents a key. */
 struct key_scope {
-	const struct id_table *keys;
+	struct key_view *keys;
 	const struct uroce_pd *pd;
 	uint32_t qpn;
 };
@@ -95,6 +123,7 @@ enum key_verdict {
 	KEY_INVALID,
 	KEY_OTHER_DOMAIN,
 	KEY_OTHER_QP,
+	KEY_OTHER_PIPELINE,
 	KEY_LACKS_RIGHT,
 	KEY_OUT_OF_RANGE,
 	KEY_WRONG_KIND,
@@ -119,6 +148,13 @@ grant_region(struct grant *grant)
 	return container_of(grant, struct uroce_mr, grant);
 }
 
+/* For GRANT_REGION. */
+static inline uint32_t *
+region_pins(struct uroce_mr *mr, uint32_t pipeline)
+{
+	return &container_of(mr, struct plain_region, mr)->pins[pipeline].count;
+}
+
 /* For GRANT_FAST_REGION. */
 static inline struct dif *
 grant_dif(struct grant *grant)
@@ -128,9 +164,53 @@ grant_dif(struct grant *grant)
 
 /* Whatever has the key's id, whichever its byte. */
 static inline struct grant *
-key_owner(const struct id_table *keys, uint32_t key)
+key_owner(const struct key_view *keys, uint32_t key)
 {
-	return id_table_find(keys, key >> KEY_ID_SHIFT);
+	return id_table_find(&keys->table, key >> KEY_ID_SHIFT);
+}
+
+/* For a window or fast region. If it is valid, no other pipeline changes it until key_leave(). */
+enum grant_state key_enter(struct key_view *keys, struct grant *grant);
+
+/* The pipeline has no span left. Due before it waits for another. Releases to key_await_readers().
+ */
+static inline void
+key_leave(struct key_view *keys)
+{
+	const uint32_t epoch = atomic_load_explicit(&keys->epoch, memory_order_relaxed);
+
+	if (epoch & 1)
+		atomic_store_explicit(&keys->epoch, epoch + 1, memory_order_release);
+}
+
+/* For the pipeline that has made a grant GRANT_CHANGING: waits for others that are using it. */
+void key_await_readers(struct key_view *keys, struct grant *grant);
+
+/* key_admit_holder() for a window or fast region. */
+enum key_verdict key_admit_bound(const struct key_scope *scope, struct grant *grant, uint32_t key,
+				 uint32_t access);
+
+static inline enum key_verdict
+key_admit_rights(const struct key_scope *scope, const struct grant *grant, uint32_t access)
+{
+	if (unlikely(grant->pd != scope->pd))
+		return KEY_OTHER_DOMAIN;
+	return unlikely(access & ~grant->access) ? KEY_LACKS_RIGHT : KEY_GRANTED;
+}
+
+/* Checks all but the range. */
+static inline enum key_verdict
+key_admit_holder(const struct key_scope *scope, uint32_t key, uint32_t access, struct grant **found)
+{
+	struct grant *grant = *found = key_owner(scope->keys, key);
+
+	if (unlikely(!grant))
+		return KEY_UNKNOWN;
+	if (unlikely(grant->kind != GRANT_REGION))
+		return key_admit_bound(scope, grant, key, access);
+	if (unlikely(atomic_load_explicit(&grant->key, memory_order_relaxed) != key))
+		return KEY_UNKNOWN;
+	return key_admit_rights(scope, grant, access);
 }
 
 /* Checks all of a range against the key itself. */
@@ -138,22 +218,11 @@ static inline enum key_verdict
 key_admit(const struct key_scope *scope, uint32_t key, uint64_t addr, uint64_t length,
 	  uint32_t access, struct grant **found)
 {
-	struct grant *grant = *found = key_owner(scope->keys, key);
+	const enum key_verdict verdict = key_admit_holder(scope, key, access, found);
+	const struct grant *grant = *found;
 
-	if (unlikely(!grant || grant->key != key))
-		return KEY_UNKNOWN;
-	if (unlikely(!grant->is_valid))
-		return KEY_INVALID;
-	if (unlikely(grant->pd != scope->pd))
-		return KEY_OTHER_DOMAIN;
-	if (unlikely(access & ~grant->access))
-		return KEY_LACKS_RIGHT;
-	if (unlikely(grant->kind >= GRANT_WINDOW_1)) {
-		if (!(access & REMOTE_RIGHTS))
-			return KEY_WRONG_KIND;
-		if (grant->kind == GRANT_WINDOW_2 && grant->qpn != scope->qpn)
-			return KEY_OTHER_QP;
-	}
+	if (unlikely(verdict != KEY_GRANTED))
+		return verdict;
 
 	/* An address below the start wraps to a huge offset. */
 	const uint64_t offset = addr - grant->iova;

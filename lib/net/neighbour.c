@@ -126,6 +126,10 @@ neighbour_learn(struct neighbour_table *table, const struct uroce_gid *gid,
 {
 	struct neighbour *neighbour = find(table, gid);
 
+	table->lesson = (struct neighbour_lesson){ .gid = *gid, .has_mac = mac };
+	if (mac)
+		table->lesson.mac = *mac;
+	table->has_lesson = true;
 	if (!neighbour || neighbour->stale_at_ns == NEVER || !(mac || neighbour->is_resolved))
 		return;
 	table->has_news |= !neighbour->is_resolved;

@@ -33,12 +33,21 @@ struct neighbour {
 	LIST_ENTRY(neighbour) in_asking;
 };
 
+/* What a frame has said of a host. */
+struct neighbour_lesson {
+	struct uroce_gid gid;
+	struct rte_ether_addr mac;
+	bool has_mac;
+};
+
 /* It holds only hosts that our paths lead to, so peers cannot fill it. */
 struct neighbour_table {
 	LIST_HEAD(, neighbour) buckets[NEIGHBOUR_BUCKETS];
 	LIST_HEAD(, neighbour) asking;
 	uint64_t due_ns; /* no request is due before this; starts at 0 */
 	bool has_news;	 /* one has been resolved; cleared by whoever wakes the waiting QPs */
+	bool has_lesson; /* cleared by whoever passes it on to the other pipelines */
+	struct neighbour_lesson lesson;
 };
 
 /* Finds or adds a neighbour, whose MAC is asked for unless given. NULL for want of memory. */

@@ -4,19 +4,20 @@
 #include <netinet/icmp6.h>
 
 int
-net_init(struct net *net, struct link *link, struct counters *counters)
+net_init(struct net *net, struct link *link, struct counters *counters, uint8_t pipeline)
 {
 	*net = (struct net){
 		.link = link,
 		.counters = counters,
 		.outbox = { .pool = link->pool,
 			    .counters = counters,
+			    .pipeline = pipeline,
 			    .link_adds_icrc = link->sockets,
 			    .can_attach = link->max_tx_segments >= LINK_CHAIN_SEGMENTS },
 		.groups = { .due_ns = NEVER },
 	};
 	link->counters = counters;
-	if (link->sockets)
+	if (link->sockets || pipeline)
 		return 0;
 	/* A switch that snoops passes solicitations only to those who have joined their group. */
 	for (uint32_t i = 0; i < link->addresses.count; i++) {

@@ -17,8 +17,8 @@ struct net {
 	struct neighbour_table neighbours;
 };
 
-/* Returns 0 or -ENOMEM. net_free() is due either way. */
-int net_init(struct net *net, struct link *link, struct counters *counters);
+/* Pipeline 0 has the groups. Returns 0 or -ENOMEM. net_free() is due either way. */
+int net_init(struct net *net, struct link *link, struct counters *counters, uint8_t pipeline);
 void net_free(struct net *net);
 
 /*

@@ -34,10 +34,10 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	/* One shared_info per mbuf keeps its count at 1, which DPDK frees without an atomic. */
 	*attachment = (struct attachment){
 		.shared = { .free_cb = unpin, .fcb_opaque = attachment, .refcnt = 1 },
-		.pins = { &outbox->attachments, &mr->pins, pins },
+		.pins = { &outbox->attachments, region_pins(mr, outbox->pipeline), pins },
 	};
 	outbox->attachments++;
-	mr->pins++;
+	++*region_pins(mr, outbox->pipeline);
 	if (pins)
 		++*pins;
 	rte_pktmbuf_attach_extbuf(payload, span->data, mr->mapping.iova + (span->data - mr->base),

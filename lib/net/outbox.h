@@ -16,6 +16,7 @@ enum {
 struct outbox {
 	struct rte_mempool *pool;
 	struct counters *counters;
+	uint8_t pipeline;
 	bool link_adds_icrc;
 	bool can_attach;       /* the link takes chains */
 	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */

@@ -26,10 +26,11 @@ loop_back(struct pipeline *pipeline, uint16_t first)
 	for (uint16_t i = first; i < outbox->count; i++) {
 		const struct path *path = outbox->paths[i];
 
-		if (path && path->is_local &&
-		    (!path->is_remote || group_find(&pipeline->net.groups, &path->destination))) {
+		if (path && path->is_local && !path->is_remote) {
 			ingress_deliver(pipeline, &outbox->mbufs[i], 1);
 			looped++;
+		} else if (path && path->is_local) {
+			looped += ingress_deliver_own(pipeline, outbox->mbufs[i]);
 		}
 		if (path && !path->is_remote)
 			rte_pktmbuf_free(outbox->mbufs[i]);
@@ -102,7 +103,7 @@ egress_retire(struct pipeline *pipeline)
 	if (outbox->count && pipeline->net.now_ns - outbox->last_sent_ns >= STALL_NS)
 		outbox_detach_all(&pipeline->net.outbox);
 	egress_reclaim(pipeline);
-	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->retiring); qp; qp = next) {
+	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->schedule.retiring); qp; qp = next) {
 		next = LIST_NEXT(qp, in_retiring);
 		qp_retire(qp);
 		if (!qp->awaits_mbufs)

@@ -1,1 +1,2 @@
-lib_sources += files('egress.c', 'ingress.c', 'pipeline.c', 'thread.c', 'token.c', 'watch.c')
+lib_sources += files('crew.c', 'egress.c', 'handover.c', 'ingress.c', 'pipeline.c', 'schedule.c',
+	'thread.c', 'token.c', 'watch.c')

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "pipeline/pipeline.h"
 
-#include "base/error.h"
+#include "base/bits.h"
 #include "pipeline/schedule.h"
 
+#include <unistd.h>
 #include <uroce/event.h>
 
 enum {
@@ -18,36 +19,35 @@ enum {
 };
 
 int
-pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode)
+pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_mode mode)
 {
+	struct pipeline *pipeline = &crew->pipelines[index];
 	const uint32_t budget = RTE_MAX(link->rx_slots / RX_SLOTS_PER_BUDGET, 1U);
 
+	pipeline->crew = crew;
+	pipeline->index = index;
 	pipeline->link = link;
 	pipeline->mode = mode;
 	pipeline->fork_depth = fork_depth;
 	pipeline->watch.bell = -1;
-	pipeline->next_timer_ns = NEVER;
 	pipeline->transport = (struct transport){
 		.net = &pipeline->net,
 		.counters = &pipeline->counters,
 		.window = RTE_MIN(budget, (uint32_t)MAX_WINDOW),
 		.budget = budget,
 		.spares_acks = link->sockets,
+		.keys = { .pipeline = index, .all = crew->views },
+		.handles = &crew->handles,
 	};
-	TAILQ_INIT(&pipeline->runnable);
-	TAILQ_INIT(&pipeline->parked);
-	pipeline->port_events.queue = &pipeline->events;
+	crew->views[index] = &pipeline->transport.keys;
+	schedule_init(pipeline);
+	pipeline->port_events.queue = &crew->events;
 	pipeline->port_was_up = link->ops->is_up(link);
-
-	const int error = event_queue_init(&pipeline->events);
-
-	if (error)
-		return error;
-	pipeline->events.early_types = 1 << UROCE_EVENT_COMM_EST | 1 << UROCE_EVENT_SQ_DRAINED;
-	if (net_init(&pipeline->net, link, &pipeline->counters) || id_table_init(&pipeline->qps) ||
-	    id_table_init(&pipeline->transport.keys) || id_table_init(&pipeline->transport.handles))
-		return error_set(ENOMEM, "no memory for a pipeline");
-	return 0;
+	pipeline->port_check_ns = index == FIRST_PIPELINE ? 0 : NEVER;
+	if (net_init(&pipeline->net, link, &pipeline->counters, index) ||
+	    id_table_init_part(&pipeline->qps, index, crew->count))
+		return -ENOMEM;
+	return handover_init(pipeline);
 }
 
 void
@@ -58,9 +58,8 @@ pipeline_free(struct pipeline *pipeline)
 	if (pipeline->management)
 		pipeline->management->free(pipeline->management);
 	net_free(&pipeline->net);
-	event_queue_free(&pipeline->events);
-	id_table_free(&pipeline->transport.handles);
-	id_table_free(&pipeline->transport.keys);
+	if (pipeline->watch.bell >= 0)
+		close(pipeline->watch.bell);
 	id_table_free(&pipeline->qps);
 }
 
@@ -95,11 +94,9 @@ void
 pipeline_remove(struct pipeline *pipeline, struct uroce_qp *qp)
 {
 	answer_rings(pipeline);
-	requeue(pipeline, qp, QP_IDLE);
-	stop_watching(qp);
-	stop_retiring(qp);
+	schedule_remove(pipeline, qp);
 	if (qp->type == UROCE_QPT_UD)
-		group_leave_all(&pipeline->net, qp);
+		group_leave_all(&pipeline->crew->pipelines[FIRST_PIPELINE].net, qp);
 	id_table_remove(&pipeline->qps, qp->qpn);
 }
 
@@ -124,23 +121,6 @@ pipeline_release_memory(struct pipeline *pipeline)
 	reap_syncs(pipeline);
 }
 
-static void
-expire_timers(struct pipeline *pipeline)
-{
-
-	pipeline->next_timer_ns = NEVER;
-	for (struct uroce_qp *next, *qp = LIST_FIRST(&pipeline->timers); qp; qp = next) {
-		next = LIST_NEXT(qp, in_timers);
-		if (qp_deadline_ns(qp) <= pipeline->net.now_ns) {
-			qp_expire(qp);
-			schedule(pipeline, qp);
-		}
-		if (qp_deadline_ns(qp) == NEVER)
-			stop_watching(qp);
-		watch(pipeline, qp);
-	}
-}
-
 static inline void
 tend_neighbours(struct pipeline *pipeline)
 {
@@ -148,8 +128,7 @@ tend_neighbours(struct pipeline *pipeline)
 
 	if (unlikely(neighbours->has_news)) {
 		neighbours->has_news = false;
-		while (!TAILQ_EMPTY(&pipeline->parked))
-			requeue(pipeline, TAILQ_FIRST(&pipeline->parked), QP_RUNNABLE);
+		schedule_unpark(pipeline);
 		if (pipeline->management) {
 			pipeline->management->has_new_neighbour = true;
 			pipeline->management->due_ns = 0;
@@ -157,22 +136,6 @@ tend_neighbours(struct pipeline *pipeline)
 	}
 	if (unlikely(net_due_ns(&pipeline->net) <= pipeline->net.now_ns))
 		net_send_due(&pipeline->net);
-}
-
-/* QPs take turns until there is a burst. Each has at most one, so the round is bounded. */
-static inline void
-give_turns(struct pipeline *pipeline)
-{
-	const struct uroce_qp *last = TAILQ_LAST(&pipeline->runnable, qp_list);
-
-	while (last && pipeline->net.outbox.count < LINK_BURST) {
-		struct uroce_qp *qp = TAILQ_FIRST(&pipeline->runnable);
-
-		requeue(pipeline, qp, qp_transmit(qp));
-		watch(pipeline, qp);
-		if (qp == last)
-			break;
-	}
 }
 
 /* A change waits until the last one has been taken, so that up and down alternate. */
@@ -188,12 +151,37 @@ check_port(struct pipeline *pipeline)
 		   pipeline->port_was_up ? UROCE_EVENT_PORT_ACTIVE : UROCE_EVENT_PORT_ERR);
 }
 
+static void
+knock(struct pipeline *pipeline)
+{
+	FOR_EACH_BIT(i, pipeline->knocks) {
+		pipeline->crew->pipelines[i].is_knocked = true;
+		watch_knock(&pipeline->crew->pipelines[i]);
+	}
+	pipeline->knocks = 0;
+}
+
+static __rte_noinline int
+answer_knock(struct pipeline *pipeline)
+{
+	struct management *management = pipeline->management;
+
+	/* Acquires from knock(): all that was left before any knock so far. */
+	atomic_exchange(&pipeline->is_knocked, false);
+	if (management && management->has_mail)
+		management->due_ns = 0;
+	return handover_receive(pipeline);
+}
+
 void
 pipeline_signal(struct pipeline *pipeline)
 {
 	struct transport *transport = &pipeline->transport;
 	struct event_source *source;
 
+	key_leave(&transport->keys);
+	if (unlikely(pipeline->knocks))
+		knock(pipeline);
 	if (!transport->notices && !transport->events)
 		return;
 	/* Completions first: an event may say that the last of them has come. */
@@ -215,9 +203,11 @@ pipeline_round(struct pipeline *pipeline)
 
 	pipeline->net.now_ns = now_ns;
 	moved = pipeline->arrived = ingress_burst(pipeline);
+	if (unlikely(atomic_load_explicit(&pipeline->is_knocked, memory_order_relaxed)))
+		moved += answer_knock(pipeline);
 	answer_rings(pipeline);
-	if (unlikely(pipeline->next_timer_ns <= now_ns))
-		expire_timers(pipeline);
+	if (unlikely(wheel_due_ns(&pipeline->schedule.timers) <= now_ns))
+		schedule_expire(pipeline);
 	if (unlikely(pipeline->port_check_ns <= now_ns))
 		check_port(pipeline);
 	if (unlikely(syncer_is_busy(&pipeline->transport.syncer)))
@@ -225,9 +215,10 @@ pipeline_round(struct pipeline *pipeline)
 	tend_neighbours(pipeline);
 	if (pipeline->management && unlikely(pipeline->management->due_ns <= now_ns))
 		pipeline->management->poll(pipeline->management);
-	give_turns(pipeline);
+	if (schedule_has_runnable(&pipeline->schedule))
+		schedule_give_turns(pipeline);
 	moved += egress_burst(pipeline);
-	if (!LIST_EMPTY(&pipeline->retiring))
+	if (!LIST_EMPTY(&pipeline->schedule.retiring))
 		egress_retire(pipeline);
 	pipeline_signal(pipeline);
 	atomic_store_explicit(&pipeline->last_round_ns, now_ns, memory_order_relaxed);
@@ -241,27 +232,26 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 {
 	const struct neighbour_table *neighbours = &pipeline->net.neighbours;
 	uint64_t deadline_ns = LIST_EMPTY(&neighbours->asking) ? NEVER : neighbours->due_ns;
-	const struct uroce_qp *qp;
 
+	if (pipeline->is_knocked)
+		return pipeline->net.now_ns;
 	deadline_ns = RTE_MIN(deadline_ns, pipeline->net.groups.due_ns);
 	if (pipeline->management)
 		deadline_ns = RTE_MIN(deadline_ns, pipeline->management->due_ns);
-	if (!LIST_EMPTY(&pipeline->retiring))
-		deadline_ns = RTE_MIN(deadline_ns, pipeline->net.now_ns + STALL_NS);
-	LIST_FOREACH(qp, &pipeline->timers, in_timers)
-		deadline_ns = RTE_MIN(deadline_ns, qp_deadline_ns(qp));
-	return deadline_ns;
+	return RTE_MIN(deadline_ns, schedule_deadline_ns(pipeline));
 }
 
 uint64_t
 pipeline_rest_until_ns(const struct pipeline *pipeline)
 {
-	const uint64_t own_ns = RTE_MIN(pipeline->next_timer_ns, pipeline->port_check_ns);
+	const uint64_t own_ns =
+		RTE_MIN(wheel_due_ns(&pipeline->schedule.timers), pipeline->port_check_ns);
 	const uint64_t due_ns = RTE_MIN(own_ns, net_due_ns(&pipeline->net));
 
-	if (!TAILQ_EMPTY(&pipeline->runnable) || pipeline->net.outbox.count ||
-	    !LIST_EMPTY(&pipeline->retiring) || pipeline->link->needs_round ||
-	    pipeline->net.neighbours.has_news || syncer_is_busy(&pipeline->transport.syncer))
+	if (schedule_has_runnable(&pipeline->schedule) || pipeline->is_knocked ||
+	    pipeline->net.outbox.count || !LIST_EMPTY(&pipeline->schedule.retiring) ||
+	    pipeline->link->needs_round || pipeline->net.neighbours.has_news ||
+	    syncer_is_busy(&pipeline->transport.syncer))
 		return 0;
 	return pipeline->management ? RTE_MIN(due_ns, pipeline->management->due_ns) : due_ns;
 }

@@ -4,6 +4,7 @@
 #define UROCE_PIPELINE_PIPELINE_H
 
 #include "base/fork.h"
+#include "base/spec.h"
 #include "transport/qp.h"
 
 #include <pthread.h>
@@ -16,9 +17,39 @@ enum {
 	FIRST_NAP_NS = 16000,
 	LAST_NAP_NS = 1000000,
 	MANAGEMENT_QPN = 1,
+	/* It also has QP1, the multicast groups and the port's state. */
+	FIRST_PIPELINE = 0,
 };
 
 struct pipeline_call;
+struct rte_ring;
+
+/* The pipelines of one device. What they share changes only while all of them are held. */
+struct crew {
+	struct pipeline *pipelines;
+	uint32_t count;
+	struct id_table keys;
+	struct id_table handles;
+	struct key_view *views[SPEC_MAX_PIPELINES];
+	struct event_queue events;
+};
+
+enum service_class {
+	CLASS_BULK,
+	CLASS_LATENCY,
+	CLASSES,
+};
+
+TAILQ_HEAD(qp_list, uroce_qp);
+
+/* The QPs that wait for something. An idle one is in none of these. */
+struct schedule {
+	struct qp_list runnable[CLASSES];
+	uint32_t bulk_passed_over; /* rounds in a row that the other class has filled */
+	struct qp_list parked;
+	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
+	struct wheel timers;
+};
 
 /* Whoever serves QP1. The holder of the pipeline makes its calls, and owns its fields. */
 struct management {
@@ -30,6 +61,7 @@ struct management {
 	void (*free)(struct management *management);
 	uint64_t due_ns;
 	bool has_new_neighbour;
+	atomic_bool has_mail; /* another pipeline sets it, and knocks, to have it polled */
 };
 
 /* The frames of one round that are the application's. */
@@ -45,23 +77,29 @@ struct watch {
 	 */
 	atomic_uint streak;
 	atomic_bool is_napping;
+	atomic_bool is_listening;
 	/* The holder's. While the helper listens to the sockets, when it will wake; else 0. */
 	uint64_t wake_ns;
 };
 
 struct pipeline {
 	/* Constant. */
+	struct crew *crew;
+	uint32_t index;
 	struct link *link;
 	enum uroce_mode mode;
-	pthread_t thread; /* unless embedded */
+	bool has_thread;
+	pthread_t thread;
 	unsigned int fork_depth;
-	struct event_queue events;
+	struct rte_ring *rings_in[SPEC_MAX_PIPELINES]; /* by the pipeline that fills it */
 
 	/* Any thread. Who sets the token runs the pipeline; see pipeline_try_run(). */
 	alignas(RTE_CACHE_LINE_SIZE) atomic_bool token;
 	atomic_bool stopping;
 	struct uroce_qp *_Atomic rung; /* a stack of QPs with new work */
 	struct pipeline_call *_Atomic call;
+	atomic_bool is_knocked; /* another pipeline has left something for it */
+	atomic_uint qp_count;
 
 	/* The holder writes, the helper thread reads. */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t last_round_ns;
@@ -71,19 +109,16 @@ struct pipeline {
 	/* The rest is the holder's alone. */
 	alignas(RTE_CACHE_LINE_SIZE) struct transport transport;
 	struct id_table qps;
-	TAILQ_HEAD(qp_list, uroce_qp) runnable;
-	struct qp_list parked;
-	LIST_HEAD(, uroce_qp) timers;
-	uint64_t next_timer_ns;		/* no QP's deadline is sooner */
-	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */
-	struct management *management;	/* NULL until somebody needs it */
-	struct passed_frames *passed;	/* only during pipeline_try_share() */
-	uint16_t arrived;		/* in this round */
+	uint32_t knocks; /* the pipelines that it has left something for in this round */
+	struct management *management; /* NULL until somebody needs it */
+	struct passed_frames *passed;  /* only during pipeline_try_share() */
+	uint16_t arrived;	       /* in this round */
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;
 	struct counters counters;
 	struct net net;
+	struct schedule schedule;
 };
 
 /* Fails in a child that has inherited it. */
@@ -95,12 +130,12 @@ pipeline_check_owner(const struct pipeline *pipeline)
 
 /* pipeline.c: one round, for the thread that holds the token. */
 
-/* Records why it fails. pipeline_free() is due either way. */
-int pipeline_init(struct pipeline *pipeline, struct link *link, enum uroce_mode mode);
+/* Returns 0 or -ENOMEM. pipeline_free() is due either way. */
+int pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_mode mode);
 void pipeline_free(struct pipeline *pipeline);
 /* Returns how many frames moved. */
 int pipeline_round(struct pipeline *pipeline);
-/* Passes on the events that have been noted. */
+/* Passes on the events that have been noted, and knocks. Due before the token is let go. */
 void pipeline_signal(struct pipeline *pipeline);
 /* Has the QP looked at, after a change from outside. */
 void pipeline_wake(struct pipeline *pipeline, struct uroce_qp *qp);
@@ -117,6 +152,10 @@ uint64_t pipeline_rest_until_ns(const struct pipeline *pipeline);
 
 uint16_t ingress_burst(struct pipeline *pipeline);
 void ingress_deliver(struct pipeline *pipeline, struct rte_mbuf *const *mbufs, uint16_t count);
+/* For a packet that another pipeline has found to be for this QP. */
+void ingress_deliver_handed(struct pipeline *pipeline, const struct frame *frame, uint32_t qpn);
+/* For a frame of ours to a group. Returns true if this pipeline has members in that. */
+bool ingress_deliver_own(struct pipeline *pipeline, struct rte_mbuf *mbuf);
 uint16_t egress_burst(struct pipeline *pipeline);
 /* At the end: gives the link a moment to take the last frames, such as ACKs and leaves. */
 void egress_drain(struct pipeline *pipeline);
@@ -124,6 +163,41 @@ void egress_drain(struct pipeline *pipeline);
 void egress_reclaim(struct pipeline *pipeline);
 /* Completes the requests that were waiting for their mbufs. */
 void egress_retire(struct pipeline *pipeline);
+
+/* handover.c: what lands on one pipeline and is another's crosses a ring, as a copy. */
+
+/* Returns 0 or -ENOMEM. handover_free() is due either way, when no pipeline sends any more. */
+int handover_init(struct pipeline *pipeline);
+void handover_free(struct pipeline *pipeline);
+/* To the pipeline that has the QP. These two return NO_DROP if they can. */
+enum counter handover_packet(struct pipeline *pipeline, const struct frame *frame, uint32_t qpn);
+/* To the first, unparsed. */
+enum counter handover_frame(struct pipeline *pipeline, const struct rte_mbuf *mbuf, bool is_own);
+/* Tells all the others what has just been learnt of a neighbour. */
+void handover_lesson(struct pipeline *pipeline);
+/* After a knock. Returns how many it took. */
+uint16_t handover_receive(struct pipeline *pipeline);
+
+/* crew.c: a device's pipelines together. */
+
+/* `pipelines` is zeroed, and has one for each queue. Records why it fails; crew_free() is due. */
+int crew_init(struct crew *crew, struct pipeline *pipelines, struct link *link,
+	      enum uroce_mode mode);
+int crew_start(struct crew *crew, const cpu_set_t *cores);
+void crew_free(struct crew *crew);
+/*
+ * pipeline_call() with a set of pipelines held. They are taken in the order of their numbers, so
+ * the holder of one may call on higher ones, and never on lower.
+ */
+int crew_call(struct crew *crew, uint32_t set, int (*function)(void *argument), void *argument);
+/* With all held, after `keys` has changed. */
+void crew_share_keys(struct crew *crew);
+
+static inline uint32_t
+crew_all(const struct crew *crew)
+{
+	return (1U << crew->count) - 1;
+}
 
 /* token.c: how other threads reach a pipeline. */
 
@@ -168,6 +242,8 @@ pipeline_release_token(struct pipeline *pipeline)
 void *watch_run(void *pipeline);
 /* For any other holder, before it lets go: wakes the helper if that would sleep too long. */
 void watch_hand_over(struct pipeline *pipeline, bool has_received);
+/* Any thread, after setting `is_knocked`. */
+void watch_knock(struct pipeline *pipeline);
 /* Any thread: the application is about to sleep. */
 void watch_expect_sleep(struct pipeline *pipeline);
 
@@ -175,6 +251,7 @@ void watch_expect_sleep(struct pipeline *pipeline);
 
 /* With no `cores`, the thread may run where the caller may. Records why it fails. */
 int pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores);
+/* Does nothing unless it has been started. */
 void pipeline_stop(struct pipeline *pipeline);
 
 #endif

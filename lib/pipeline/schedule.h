@@ -1,50 +1,59 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The lists in which a pipeline keeps the QPs that wait for something. */
+/* Whose turn it is. The cost follows the QPs that have work, not those that exist. */
 #ifndef UROCE_PIPELINE_SCHEDULE_H
 #define UROCE_PIPELINE_SCHEDULE_H
 
 #include "pipeline/pipeline.h"
 
-static inline struct qp_list *
-list_of(struct pipeline *pipeline, enum qp_queue queue)
+void schedule_init(struct pipeline *pipeline);
+/* For the QPs whose deadline has come. */
+void schedule_expire(struct pipeline *pipeline);
+/* Lets QPs fill the outbox. */
+void schedule_give_turns(struct pipeline *pipeline);
+/* A neighbour has been resolved. */
+void schedule_unpark(struct pipeline *pipeline);
+void schedule_remove(struct pipeline *pipeline, struct uroce_qp *qp);
+/* Puts the ACKs that are due into the outbox, out of turn. */
+void schedule_last_replies(struct pipeline *pipeline);
+/* Exact, and so slow. */
+uint64_t schedule_deadline_ns(const struct pipeline *pipeline);
+
+static inline bool
+schedule_has_runnable(const struct schedule *schedule)
 {
-	return queue == QP_RUNNABLE ? &pipeline->runnable : &pipeline->parked;
+	return !TAILQ_EMPTY(&schedule->runnable[CLASS_BULK]) ||
+	       !TAILQ_EMPTY(&schedule->runnable[CLASS_LATENCY]);
 }
 
 static inline void
 requeue(struct pipeline *pipeline, struct uroce_qp *qp, enum qp_queue queue)
 {
+	struct schedule *schedule = &pipeline->schedule;
+
 	if (qp->queue != QP_IDLE)
-		TAILQ_REMOVE(list_of(pipeline, qp->queue), qp, in_queue);
-	if (queue != QP_IDLE)
-		TAILQ_INSERT_TAIL(list_of(pipeline, queue), qp, in_queue);
+		TAILQ_REMOVE(qp->list, qp, in_queue);
 	qp->queue = queue;
+	if (queue == QP_IDLE)
+		return;
+	qp->list =
+		queue == QP_PARKED
+			? &schedule->parked
+			: &schedule->runnable[qp_is_latency_class(qp) ? CLASS_LATENCY : CLASS_BULK];
+	TAILQ_INSERT_TAIL(qp->list, qp, in_queue);
 }
 
-/* Deadlines mostly move away, and those cost nothing here: the next scan finds out. */
+/* Deadlines mostly move away, and those cost nothing here: the timer finds out when it fires. */
 static inline void
 watch(struct pipeline *pipeline, struct uroce_qp *qp)
 {
 	const uint64_t deadline_ns = qp_deadline_ns(qp);
 
 	if (qp->awaits_mbufs && !qp->is_retiring) {
-		LIST_INSERT_HEAD(&pipeline->retiring, qp, in_retiring);
+		LIST_INSERT_HEAD(&pipeline->schedule.retiring, qp, in_retiring);
 		qp->is_retiring = true;
 	}
-	if (deadline_ns == NEVER)
-		return;
-	if (!qp->is_timed)
-		LIST_INSERT_HEAD(&pipeline->timers, qp, in_timers);
-	qp->is_timed = true;
-	pipeline->next_timer_ns = RTE_MIN(pipeline->next_timer_ns, deadline_ns);
-}
-
-static inline void
-stop_watching(struct uroce_qp *qp)
-{
-	if (qp->is_timed)
-		LIST_REMOVE(qp, in_timers);
-	qp->is_timed = false;
+	if (unlikely(deadline_ns < (qp->timer.is_set ? qp->timer.deadline_ns : NEVER)))
+		wheel_set(&pipeline->schedule.timers, &qp->timer, deadline_ns);
 }
 
 static inline void

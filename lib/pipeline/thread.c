@@ -6,7 +6,6 @@
 
 #include <sys/eventfd.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
 	/* A round by the application this recent means that it is polling for itself. */
@@ -75,22 +74,14 @@ start_watch(struct pipeline *pipeline, const cpu_set_t *cores)
 	pipeline->watch.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (pipeline->watch.bell < 0)
 		return error_set(errno, "no descriptor for the helper thread: %s", strerror(errno));
-
-	const int error =
-		thread_start(&pipeline->thread, "uroce-helper", cores, watch_run, pipeline);
-
-	if (error)
-		close(pipeline->watch.bell);
-	return error;
+	return thread_start(&pipeline->thread, "uroce-helper", cores, watch_run, pipeline);
 }
 
-int
-pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
+static int
+start_thread(struct pipeline *pipeline, const cpu_set_t *cores)
 {
 	const bool is_dedicated = pipeline->mode == UROCE_MODE_DEDICATED;
 
-	if (pipeline->mode == UROCE_MODE_EMBEDDED)
-		return 0;
 	if (!is_dedicated && pipeline->link->sockets)
 		return start_watch(pipeline, cores);
 	pipeline->token = is_dedicated;
@@ -98,15 +89,25 @@ pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
 			    cores, is_dedicated ? run_dedicated : run_helper, pipeline);
 }
 
+int
+pipeline_start(struct pipeline *pipeline, const cpu_set_t *cores)
+{
+	if (pipeline->mode == UROCE_MODE_EMBEDDED)
+		return 0;
+
+	const int error = start_thread(pipeline, cores);
+
+	pipeline->has_thread = !error;
+	return error;
+}
+
 void
 pipeline_stop(struct pipeline *pipeline)
 {
-	if (pipeline->mode == UROCE_MODE_EMBEDDED)
+	if (!pipeline->has_thread)
 		return;
 	pipeline->stopping = true;
 	if (pipeline->watch.bell >= 0)
 		eventfd_write(pipeline->watch.bell, 1);
 	pthread_join(pipeline->thread, NULL);
-	if (pipeline->watch.bell >= 0)
-		close(pipeline->watch.bell);
 }

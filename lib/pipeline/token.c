@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* One thread runs a pipeline at a time. The data path never waits for its turn. */
 #include "base/error.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/schedule.h"
 
 #include <rte_string_fns.h>
 #include <uroce/library.h>
@@ -101,16 +101,15 @@ pipeline_try_acknowledge(struct pipeline *pipeline)
 	enum {
 		MOST_YIELDS = 1000
 	};
-	struct uroce_qp *qp;
 
 	for (int i = 0; !pipeline_take_token(pipeline); i++) {
 		if (i == MOST_YIELDS)
 			return;
 		sched_yield();
 	}
-	TAILQ_FOREACH(qp, &pipeline->runnable, in_queue)
-		qp_send_last_reply(qp);
+	schedule_last_replies(pipeline);
 	egress_burst(pipeline);
+	pipeline_signal(pipeline);
 	pipeline_release_token(pipeline);
 }
 

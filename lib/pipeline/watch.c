@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 
 enum {
+	NS_PER_SECOND = 1000000000,
 	TRUSTED_STREAK = 8,
 	/* An application whose last round is older than this is no longer polling. */
 	POLLING_NS = 20000,
@@ -62,15 +63,36 @@ watch_expect_sleep(struct pipeline *pipeline)
 		eventfd_write(watch->bell, 1);
 }
 
+/* With listen_for(): it sees the knock, or we see it listening. */
+void
+watch_knock(struct pipeline *pipeline)
+{
+	struct watch *watch = &pipeline->watch;
+
+	if (watch->is_listening && atomic_exchange(&watch->is_listening, false))
+		eventfd_write(watch->bell, 1);
+}
+
 static void
 sleep_on(struct helper *helper, unsigned int fd_count, uint64_t time_ns)
 {
-	const struct timespec time = { .tv_nsec =
-					       (long)time_ns }; /* the port check keeps it short */
+	const struct timespec time = { (time_t)(time_ns / NS_PER_SECOND),
+				       (long)(time_ns % NS_PER_SECOND) };
 	eventfd_t rings;
 
 	if (ppoll(helper->fds, fd_count, &time, NULL) > 0 && helper->fds[0].revents)
 		eventfd_read(helper->fds[0].fd, &rings);
+}
+
+static void
+listen_for(struct helper *helper, uint64_t time_ns)
+{
+	struct pipeline *pipeline = helper->pipeline;
+
+	pipeline->watch.is_listening = true;
+	if (!pipeline->is_knocked)
+		sleep_on(helper, helper->fd_count, time_ns);
+	atomic_store_explicit(&pipeline->watch.is_listening, false, memory_order_relaxed);
 }
 
 static uint64_t
@@ -149,9 +171,9 @@ serve_and_listen(struct helper *helper)
 	if (pipeline_release_token(pipeline) || spins)
 		return;
 	if (listens)
-		sleep_on(helper, helper->fd_count, wake_ns - now_ns);
+		listen_for(helper, wake_ns - now_ns);
 	else if (awaits_reply || !moved) /* or the link is full, or a disk is busy */
-		sleep_on(helper, helper->fd_count, next_nap_ns(helper));
+		listen_for(helper, next_nap_ns(helper));
 }
 
 void *

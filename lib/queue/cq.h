@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The completion ring: the pipeline produces, the application consumes. */
+/* The completion rings: each pipeline produces in a lane of its own, and the application consumes.
+ */
 #ifndef UROCE_QUEUE_CQ_H
 #define UROCE_QUEUE_CQ_H
 
@@ -7,7 +8,6 @@
 
 #include <rte_branch_prediction.h>
 #include <rte_common.h>
-#include <rte_spinlock.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -25,67 +25,80 @@ enum cq_news {
 	CQ_SOLICITED,
 };
 
-struct uroce_cq {
-	struct uroce_device *device;
-	struct uroce_comp_channel *channel;
-	void *context;
+struct cq_lane {
+	struct uroce_cq *cq;
 	/* These three change only with the pipeline and the pollers both held. */
 	struct uroce_wc *ring;
 	uint32_t mask;
 	uint32_t depth;
-	bool single_thread;
-	atomic_uint users;
 
-	/* The pipeline writes; released in cq_publish() and cq_reserve(). */
+	/* The pipeline writes; released in cq_publish(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t produced;
-	atomic_bool overrun;
 	uint64_t consumed_seen;
-	struct event_source notice; /* for the channel; noted with enum cq_news */
-	struct event_source events; /* for the device */
-	_Atomic uint32_t armed;	    /* the application sets bits; see cq_notify() */
+	struct event_source notice; /* only ever noted, with enum cq_news */
 
-	/* Pollers write, taking turns by the lock; released in cq_take(). */
+	/* Pollers write; released in cq_take(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t consumed;
-	rte_spinlock_t lock;
 };
 
-/* These three are for the application. cq_create() returns NULL for want of memory. */
-struct uroce_cq *cq_create(uint32_t depth, bool single_thread);
+struct uroce_cq {
+	struct uroce_device *device;
+	struct uroce_comp_channel *channel;
+	void *context;
+	uint32_t depth;
+	bool single_thread;
+	atomic_bool overrun;
+	_Atomic uint32_t open_lanes; /* a bit for each; released in cq_open_lane() */
+	atomic_uint users;
+
+	alignas(RTE_CACHE_LINE_SIZE) struct event_source notice; /* for the channel */
+	struct event_source events; /* for the device; noted by whoever sets `overrun` */
+	_Atomic uint32_t armed;	    /* the application sets bits; see cq_notify() */
+
+	/* Pollers take turns by the lock. */
+	alignas(RTE_CACHE_LINE_SIZE) pthread_spinlock_t lock;
+	uint32_t first_lane; /* of the next poll */
+
+	struct cq_lane lanes[];
+};
+
+/* These three are for the application. cq_create() opens no lane, and may return NULL. */
+struct uroce_cq *cq_create(uint32_t depth, uint32_t pipelines, bool single_thread);
 void cq_destroy(struct uroce_cq *cq);
 /* Returns how many it took, or -EOVERFLOW. */
 int cq_take(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc);
 
-/* On the pipeline, with the pollers held. Records why it fails. */
+/* On that pipeline: gives it its ring, unless it has one. Records why it fails. */
+int cq_open_lane(struct uroce_cq *cq, uint32_t pipeline);
+/* With all pipelines and the pollers held. Records why it fails. */
 int cq_resize(struct uroce_cq *cq, uint32_t depth);
-/* Likewise. */
-void cq_discard(struct uroce_cq *cq, uint32_t qp_num);
+/* On the lane's pipeline, with the pollers held. */
+void cq_discard(struct cq_lane *lane, uint32_t qp_num);
 /* After a round that brought completions, raises the channel's event if it was asked for. */
 void cq_notify(struct uroce_cq *cq, uint32_t news);
 
-/* The next entry to fill. NULL means an overrun, which is for good. */
+/* The next entry to fill, or NULL if the lane is full. After an overrun it stays so. */
 static inline struct uroce_wc *
-cq_reserve(struct uroce_cq *cq)
+cq_reserve(struct cq_lane *lane)
 {
-	const uint64_t produced = atomic_load_explicit(&cq->produced, memory_order_relaxed);
+	const uint64_t produced = atomic_load_explicit(&lane->produced, memory_order_relaxed);
 
-	if (unlikely(produced - cq->consumed_seen == cq->depth)) {
-		if (!cq->overrun) /* acquires from cq_take() */
-			cq->consumed_seen =
-				atomic_load_explicit(&cq->consumed, memory_order_acquire);
-		if (produced - cq->consumed_seen == cq->depth) {
-			cq->overrun = true;
+	if (unlikely(produced - lane->consumed_seen == lane->depth)) {
+		if (!lane->cq->overrun) /* acquires from cq_take() */
+			lane->consumed_seen =
+				atomic_load_explicit(&lane->consumed, memory_order_acquire);
+		if (produced - lane->consumed_seen == lane->depth)
 			return NULL;
-		}
 	}
-	return &cq->ring[produced & cq->mask];
+	return &lane->ring[produced & lane->mask];
 }
 
 static inline void
-cq_publish(struct uroce_cq *cq)
+cq_publish(struct cq_lane *lane)
 {
-	const uint64_t produced = atomic_load_explicit(&cq->produced, memory_order_relaxed) + 1;
+	const uint64_t produced = atomic_load_explicit(&lane->produced, memory_order_relaxed) + 1;
 
-	atomic_store_explicit(&cq->produced, produced, memory_order_release);
+	atomic_store_explicit(&lane->produced, produced, memory_order_release);
 }
 
 #endif

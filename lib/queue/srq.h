@@ -9,7 +9,7 @@
 
 struct uroce_xrcd {
 	struct uroce_device *device;
-	struct id_table srqs; /* the pipeline's */
+	struct id_table srqs; /* changes while all pipelines are held */
 	atomic_uint users;
 };
 
@@ -24,8 +24,8 @@ struct uroce_srq {
 	struct uroce_cq *cq;
 	uint32_t number;
 
-	uint32_t limit; /* the pipeline's */
-	struct event_source events;
+	_Atomic uint32_t limit;
+	struct event_source events; /* noted by whoever clears the limit */
 };
 
 #endif

@@ -4,14 +4,15 @@
 #include "queue/alloc.h"
 
 #include <errno.h>
+#include <sched.h>
 
 int
-wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq, bool single_thread)
+wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct cq_lane *lane, bool single_thread)
 {
 	wq->stride = RTE_ALIGN_CEIL(entry_size, RTE_CACHE_LINE_SIZE);
 	wq->single_thread = single_thread;
-	wq->cq = cq;
-	rte_spinlock_init(&wq->lock);
+	wq->lane = lane;
+	pthread_spin_init(&wq->lock, PTHREAD_PROCESS_PRIVATE);
 	return wq_resize(wq, depth);
 }
 
@@ -47,6 +48,41 @@ wq_reset(struct wq *wq)
 	wq->retired = 0;
 }
 
+bool
+wq_claim(struct wq *wq, void *copy, size_t size)
+{
+	uint32_t index = wq->retired;
+
+	do {
+		if (index == wq_posted(wq))
+			return false;
+	} while (!atomic_compare_exchange_weak(&wq->retired, &index, index + 1));
+
+	struct wqe *entry = wq_entry(wq, index);
+
+	memcpy(copy, entry, size);
+	__atomic_store_n(&entry->cq_mark, 0, __ATOMIC_RELEASE);
+	return true;
+}
+
+static bool
+is_being_copied(const struct wq *wq, uint32_t index)
+{
+	const struct wqe *entry = wq_entry(wq, index);
+
+	return __atomic_load_n(&entry->cq_mark, __ATOMIC_ACQUIRE); /* from wq_claim() */
+}
+
+/* The poster may have seen a later receive complete, so it is owed room, and waits for that. */
+static void
+reclaim_shared(struct wq *wq, uint32_t retired)
+{
+	while (wq->reusable != retired && is_being_copied(wq, wq->reusable))
+		sched_yield();
+	while (wq->reusable != retired && !is_being_copied(wq, wq->reusable))
+		wq->reusable++;
+}
+
 /* A slot waits for its completion to be polled, so a CQ as deep as its queues cannot overrun. */
 void
 wq_reclaim(struct wq *wq)
@@ -54,8 +90,12 @@ wq_reclaim(struct wq *wq)
 	/* Acquires from wq_retire(). */
 	const uint32_t retired = atomic_load_explicit(&wq->retired, memory_order_acquire);
 	const uint64_t consumed =
-		wq->cq ? atomic_load_explicit(&wq->cq->consumed, memory_order_relaxed) : 0;
+		wq->lane ? atomic_load_explicit(&wq->lane->consumed, memory_order_relaxed) : 0;
 
+	if (wq->is_shared) {
+		reclaim_shared(wq, retired);
+		return;
+	}
 	while (wq->reusable != retired &&
 	       ((const struct wqe *)wq_entry(wq, wq->reusable))->cq_mark <= consumed)
 		wq->reusable++;

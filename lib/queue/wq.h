@@ -16,6 +16,9 @@ struct wqe {
 	uint32_t length;
 };
 
+/* The `cq_mark` of a receive, until a pipeline has done with its slot. */
+#define WQE_UNREAD UINT64_MAX
+
 struct send_wqe {
 	struct wqe head;
 	uint8_t kind;	   /* in work_table */
@@ -67,19 +70,20 @@ struct wq {
 	uint32_t mask;
 	uint32_t depth;
 	bool single_thread;
-	struct uroce_cq *cq;
+	bool is_shared;	      /* among pipelines, which use wq_claim() */
+	struct cq_lane *lane; /* NULL for an SRQ */
 
 	/* Posters write, taking turns by the lock; released in wq_publish(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint32_t posted;
 	uint32_t reusable;
-	rte_spinlock_t lock;
+	pthread_spinlock_t lock;
 
 	/* The pipeline writes; released in wq_retire(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint32_t retired;
 };
 
 /* Returns 0 or -ENOMEM. */
-int wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct uroce_cq *cq,
+int wq_init(struct wq *wq, uint32_t depth, size_t entry_size, struct cq_lane *lane,
 	    bool single_thread);
 void wq_free(struct wq *wq);
 /* On the pipeline, with the posters held. The entries must fit. Returns 0 or -ENOMEM. */
@@ -99,7 +103,7 @@ static inline uint32_t
 wq_begin(struct wq *wq)
 {
 	if (!wq->single_thread)
-		rte_spinlock_lock(&wq->lock);
+		pthread_spin_lock(&wq->lock);
 	return atomic_load_explicit(&wq->posted, memory_order_relaxed);
 }
 
@@ -118,7 +122,7 @@ wq_publish(struct wq *wq, uint32_t end)
 {
 	atomic_store_explicit(&wq->posted, end, memory_order_release);
 	if (!wq->single_thread)
-		rte_spinlock_unlock(&wq->lock);
+		pthread_spin_unlock(&wq->lock);
 }
 
 /* The pipeline's side. */
@@ -152,8 +156,11 @@ wq_retire(struct wq *wq, bool completes)
 	struct wqe *oldest = wq_entry(wq, wq_retired(wq));
 
 	oldest->cq_mark =
-		completes ? atomic_load_explicit(&wq->cq->produced, memory_order_relaxed) + 1 : 0;
+		completes ? atomic_load_explicit(&wq->lane->produced, memory_order_relaxed) + 1 : 0;
 	atomic_store_explicit(&wq->retired, wq_retired(wq) + 1, memory_order_release);
 }
+
+/* Moves the oldest entry of a shared queue to `copy`. Returns false if there is none. */
+bool wq_claim(struct wq *wq, void *copy, size_t size);
 
 #endif

@@ -42,7 +42,7 @@ emit_begin(struct emit *emit, struct uroce_qp *qp, const struct path *path,
 	};
 	*emit->bth = (struct bth){
 		.opcode = opcode,
-		.flags = BTH_MIGRATED | emit->pad << BTH_PAD_SHIFT,
+		.flags = qp->migration_bit | emit->pad << BTH_PAD_SHIFT,
 		.pkey = RTE_BE16(PKEY_DEFAULT),
 		.qpn = rte_cpu_to_be_32(qp->attr.dest_qp_num),
 		.psn = rte_cpu_to_be_32(psn & PSN_MASK),

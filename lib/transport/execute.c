@@ -191,11 +191,10 @@ static enum fault
 find_flushed(struct uroce_qp *qp, const struct key_scope *scope, const struct uroce_sge *range,
 	     uint32_t rights, struct grant **grant)
 {
-	*grant = key_owner(scope->keys, range->lkey);
-
-	const uint64_t addr = range->length || !*grant ? range->addr : (*grant)->iova;
 	const enum key_verdict verdict =
-		key_admit(scope, range->lkey, addr, range->length, rights, grant);
+		range->length
+			? key_admit(scope, range->lkey, range->addr, range->length, rights, grant)
+			: key_admit_holder(scope, range->lkey, rights, grant);
 
 	return verdict ? qp_blame(qp, (struct refusal){ verdict, range->lkey }, FAULT_REMOTE_KEY)
 		       : FAULT_NONE;

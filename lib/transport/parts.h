@@ -32,6 +32,14 @@ void retry_restart_timer(struct uroce_qp *qp);
 void retry_ask_for_ack(struct uroce_qp *qp);
 void retry_after_loss(struct uroce_qp *qp);
 void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
+/* Sends what is in flight again, with all retries restored. */
+void retry_on_new_path(struct uroce_qp *qp);
+
+/* migrate.c: the alternate path. */
+void migrate_to_alternate(struct uroce_qp *qp);
+/* For each packet while an alternate path is ready, before its source is checked. False drops it.
+ */
+bool migrate_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
 
 /* completer.c: handles responses. */
 void completer_receive(struct uroce_qp *qp, const struct packet *packet);

@@ -39,6 +39,9 @@ reset(struct uroce_qp *qp)
 	retire_taken(qp);
 	stop_requester(qp);
 	path_close(&qp->path);
+	path_close(&qp->alternate);
+	qp->migration_bit = BTH_MIGRATED;
+	qp->service_level = 0;
 	free(qp->resp.answers);
 	wq_reset(&qp->sq);
 	wq_reset(&qp->rq);
@@ -143,12 +146,14 @@ check_transport(const struct uroce_qp *qp, const struct packet *packet)
 }
 
 static inline enum counter
-check_packet(const struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
+check_packet(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
 	const enum uroce_qp_state state = qp_state(qp);
 
 	if (unlikely(state < UROCE_QPS_RTR || state == UROCE_QPS_ERR))
 		return COUNTER_drop_qp_state;
+	if (unlikely(!qp->migration_bit) && !migrate_receive(qp, packet, frame))
+		return COUNTER_drop_wrong_source;
 	if (qp->type != UROCE_QPT_UD && unlikely(!gid_equal(&frame->source, &qp->path.destination)))
 		return COUNTER_drop_wrong_source;
 	/* We are a full member of the default partition, so any member of it may talk to us. */

@@ -3,6 +3,7 @@
 #ifndef UROCE_TRANSPORT_QP_H
 #define UROCE_TRANSPORT_QP_H
 
+#include "base/wheel.h"
 #include "memory/sg.h"
 #include "memory/sync.h"
 #include "net/path.h"
@@ -15,7 +16,8 @@
 struct uroce_ah {
 	struct uroce_pd *pd;
 	uint32_t id;
-	struct path path;
+	uint8_t service_level;
+	struct path paths[]; /* by pipeline */
 };
 
 /* What the QPs of one pipeline share. */
@@ -32,8 +34,8 @@ struct transport {
 	bool spares_acks;
 	bool may_hold_acks; /* in this round, for the next */
 	bool has_held_ack;
-	struct id_table keys;
-	struct id_table handles; /* struct uroce_ah */
+	struct key_view keys;
+	const struct id_table *handles; /* the device's, of struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
 	struct event_source *events;
 	struct event_source *notices; /* of CQs */
@@ -142,7 +144,10 @@ enum qp_news {
 	QP_NEWS_RESET, /* or destroyed; the watcher is forgotten */
 };
 
-/* Hears of a QP in the middle of its work, and so must leave it alone until later. */
+/*
+ * Hears of a QP in the middle of its work, on its pipeline, and so must leave it alone until later.
+ * For QP_NEWS_RESET pipeline 0 is held too.
+ */
 struct qp_watcher {
 	void (*hear)(struct qp_watcher *watcher, enum qp_news news);
 };
@@ -183,12 +188,15 @@ struct uroce_qp {
 	struct key_scope scope;	  /* an XRC target's has the domain of the SRQ at hand */
 	struct uroce_srq *source; /* `srq`; for XRC the last one named, which may be gone since */
 	uint8_t mtu_shift;
-	bool is_peer_alive; /* set by each packet, and cleared by whoever wants to know */
-	bool awaits_mbufs;  /* a completion does */
-	bool awaits_drain;  /* the application does */
+	uint8_t service_level; /* of its path; for UD, of the last datagram's */
+	uint8_t migration_bit; /* of the BTH: set unless an alternate path is ready */
+	bool is_peer_alive;    /* set by each packet, and cleared by whoever wants to know */
+	bool awaits_mbufs;     /* a completion does */
+	bool awaits_drain;     /* the application does */
 	struct event_source events;
 	struct uroce_qp_attr attr;
 	struct qp_watcher *watcher;
+	struct path alternate;
 
 	enum fault fault;
 	bool is_abandoned;
@@ -200,10 +208,10 @@ struct uroce_qp {
 	struct refusal blamed;
 
 	enum qp_queue queue;
-	bool is_timed;
 	bool is_retiring;
+	struct qp_list *list; /* that `queue` stands for */
 	TAILQ_ENTRY(uroce_qp) in_queue;
-	LIST_ENTRY(uroce_qp) in_timers;
+	struct timer timer; /* no later than qp_deadline_ns() */
 	LIST_ENTRY(uroce_qp) in_retiring;
 };
 
@@ -228,6 +236,12 @@ qp_deadline_ns(const struct uroce_qp *qp)
 	return qp->req.timer_ns;
 }
 
+static inline bool
+qp_is_latency_class(const struct uroce_qp *qp)
+{
+	return qp->service_level >= UROCE_SL_LATENCY;
+}
+
 static inline enum uroce_qp_state
 qp_state(const struct uroce_qp *qp)
 {
@@ -246,6 +260,8 @@ void qp_probe(struct uroce_qp *qp, enum counter counter);
 void qp_abandon(struct uroce_qp *qp);
 /* Gives the responder a ring of another size, with the newest records that fit. None is owed. */
 void qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size);
+/* Takes `attr.path_mig_state` to a state that the application may ask for. */
+void qp_set_migration(struct uroce_qp *qp, enum uroce_mig_state state);
 /* Whether an mbuf still refers to a request's buffer. */
 bool qp_is_pinned(const struct uroce_qp *qp);
 

@@ -13,23 +13,45 @@ receive_find_srq(struct uroce_qp *qp)
 	return qp->source;
 }
 
-/* NULL if none is posted. */
-static inline struct recv_wqe *
-receive_current(const struct uroce_qp *qp)
+static inline void
+receive_check_limit(struct uroce_qp *qp, struct uroce_srq *srq)
 {
-	if (!qp->resp.taken)
+	const uint32_t limit = atomic_load_explicit(&srq->limit, memory_order_relaxed);
+
+	if (likely(!limit))
+		return;
+
+	const uint32_t retired = srq->wq.retired;
+
+	if (wq_posted(&srq->wq) - retired < limit && atomic_exchange(&srq->limit, 0))
+		event_note(&qp->transport->events, &srq->events, UROCE_EVENT_SRQ_LIMIT_REACHED);
+}
+
+/* NULL if none is posted. From an SRQ that other pipelines take from, it is the QP's at once. */
+static inline struct recv_wqe *
+receive_current(struct uroce_qp *qp)
+{
+	struct responder *resp = &qp->resp;
+
+	if (!resp->taken)
 		return wq_oldest(&qp->rq);
-	return qp->resp.has_taken ? qp->resp.taken : wq_oldest(&qp->source->wq);
+	if (resp->has_taken)
+		return resp->taken;
+	if (!qp->source->wq.is_shared)
+		return wq_oldest(&qp->source->wq);
+	resp->has_taken =
+		wq_claim(&qp->source->wq, resp->taken, recv_wqe_size(qp->source->max_sge));
+	if (!resp->has_taken)
+		return NULL;
+	receive_check_limit(qp, qp->source);
+	return resp->taken;
 }
 
 static inline void
 receive_leave_srq(struct uroce_qp *qp, struct uroce_srq *srq)
 {
 	wq_retire(&srq->wq, false);
-	if (unlikely(srq->limit) && wq_posted(&srq->wq) - wq_retired(&srq->wq) < srq->limit) {
-		srq->limit = 0;
-		event_note(&qp->transport->events, &srq->events, UROCE_EVENT_SRQ_LIMIT_REACHED);
-	}
+	receive_check_limit(qp, srq);
 }
 
 /* Makes the current receive the QP's own, since other QPs go on taking from an SRQ. */

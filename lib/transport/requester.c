@@ -233,14 +233,17 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const st
 
 /* Returns NULL if the request's address handle is gone. */
 static inline const struct path *
-path_of(const struct uroce_qp *qp, const struct send_wqe *wqe)
+path_of(struct uroce_qp *qp, const struct send_wqe *wqe)
 {
 	if (qp->type != UROCE_QPT_UD)
 		return &qp->path;
 
-	const struct uroce_ah *ah = id_table_find(&qp->transport->handles, wqe->ud.ah);
+	const struct uroce_ah *ah = id_table_find(qp->transport->handles, wqe->ud.ah);
 
-	return ah ? &ah->path : NULL;
+	if (unlikely(!ah))
+		return NULL;
+	qp->service_level = ah->service_level;
+	return &ah->paths[qp->transport->keys.pipeline];
 }
 
 static bool

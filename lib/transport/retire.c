@@ -4,11 +4,10 @@
 
 /* Returns NULL if the CQ has overrun. */
 static inline struct uroce_wc *
-begin_completion(struct uroce_qp *qp, struct uroce_cq *cq, const struct wqe *wqe,
+begin_completion(struct uroce_qp *qp, struct cq_lane *lane, const struct wqe *wqe,
 		 enum uroce_wc_opcode opcode, enum uroce_wc_status status)
 {
-	const bool had_overrun = atomic_load_explicit(&cq->overrun, memory_order_relaxed);
-	struct uroce_wc *wc = cq_reserve(cq);
+	struct uroce_wc *wc = cq_reserve(lane);
 
 	if (likely(wc))
 		*wc = (struct uroce_wc){
@@ -19,20 +18,20 @@ begin_completion(struct uroce_qp *qp, struct uroce_cq *cq, const struct wqe *wqe
 			.timestamp_ns = qp_now_ns(qp),
 			.qp_context = qp->context,
 		};
-	else if (!had_overrun)
-		event_note(&qp->transport->events, &cq->events, UROCE_EVENT_CQ_ERR);
+	else if (!atomic_exchange(&lane->cq->overrun, true))
+		event_note(&qp->transport->events, &lane->cq->events, UROCE_EVENT_CQ_ERR);
 	return wc;
 }
 
 static inline void
-end_completion(struct uroce_qp *qp, struct uroce_cq *cq, bool is_solicited)
+end_completion(struct uroce_qp *qp, struct cq_lane *lane, bool is_solicited)
 {
-	cq_publish(cq);
-	if (!cq->channel)
+	cq_publish(lane);
+	if (!lane->cq->channel)
 		return;
-	event_note(&qp->transport->notices, &cq->notice, CQ_ANY);
+	event_note(&qp->transport->notices, &lane->notice, CQ_ANY);
 	if (is_solicited)
-		event_note(&qp->transport->notices, &cq->notice, CQ_SOLICITED);
+		event_note(&qp->transport->notices, &lane->notice, CQ_SOLICITED);
 }
 
 /* The request that met the fault gets its status, and those behind it are flushed. */
@@ -54,14 +53,14 @@ retire_send(struct uroce_qp *qp, const struct send_wqe *wqe, enum uroce_wc_statu
 		return true;
 	}
 
-	struct uroce_wc *wc = begin_completion(qp, qp->sq.cq, &wqe->head,
+	struct uroce_wc *wc = begin_completion(qp, qp->sq.lane, &wqe->head,
 					       work_table[wqe->kind].completion, status);
 
 	if (wc && !status)
 		wc->byte_len = wqe->head.length;
 	wq_retire(&qp->sq, wc);
 	if (wc)
-		end_completion(qp, qp->sq.cq, status);
+		end_completion(qp, qp->sq.lane, status);
 	return wc;
 }
 
@@ -100,10 +99,10 @@ qp_retire(struct uroce_qp *qp)
 	}
 }
 
-static inline struct uroce_cq *
-receive_cq(const struct uroce_qp *qp)
+static inline struct cq_lane *
+receive_lane(const struct uroce_qp *qp)
 {
-	return qp->xrcd ? qp->source->cq : qp->rq.cq;
+	return qp->xrcd ? &qp->source->cq->lanes[qp->transport->keys.pipeline] : qp->rq.lane;
 }
 
 static inline void
@@ -132,9 +131,9 @@ bool
 retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame,
 	       uint32_t length)
 {
-	struct uroce_cq *cq = receive_cq(qp);
+	struct cq_lane *lane = receive_lane(qp);
 	struct uroce_wc *wc = begin_completion(
-		qp, cq, &receive_current(qp)->head,
+		qp, lane, &receive_current(qp)->head,
 		packet->op->flags & OP_SEND ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM,
 		UROCE_WC_SUCCESS);
 
@@ -149,7 +148,7 @@ retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct fr
 	else if (!qp->resp.has_taken)
 		receive_leave_srq(qp, qp->source);
 	qp->resp.has_taken = false;
-	end_completion(qp, cq, packet->bth->flags & BTH_SOLICITED);
+	end_completion(qp, lane, packet->bth->flags & BTH_SOLICITED);
 	return true;
 }
 
@@ -175,7 +174,7 @@ static struct uroce_wc *
 begin_failed_receive(struct uroce_qp *qp, const struct wqe *wqe)
 {
 	return begin_completion(
-		qp, receive_cq(qp), wqe, UROCE_WC_RECV,
+		qp, receive_lane(qp), wqe, UROCE_WC_RECV,
 		failed_status(fault_table[qp->fault].recv_status, &qp->recv_fault_reported));
 }
 
@@ -184,7 +183,7 @@ retire_taken(struct uroce_qp *qp)
 {
 	if (qp->resp.has_taken && (!qp->xrcd || receive_find_srq(qp)) &&
 	    begin_failed_receive(qp, &qp->resp.taken->head))
-		end_completion(qp, receive_cq(qp), true);
+		end_completion(qp, receive_lane(qp), true);
 	qp->resp.has_taken = false;
 }
 
@@ -203,7 +202,7 @@ retire_flush(struct uroce_qp *qp)
 
 		wq_retire(&qp->rq, completes);
 		if (completes)
-			end_completion(qp, qp->rq.cq, true);
+			end_completion(qp, qp->rq.lane, true);
 	}
 }
 

@@ -51,11 +51,26 @@ go_back(struct uroce_qp *qp)
 	requester_recharge(qp);
 }
 
+void
+retry_on_new_path(struct uroce_qp *qp)
+{
+	qp->req.retries = 0;
+	qp->req.is_recovering = false;
+	if (qp->req.is_rnr_waiting)
+		return;
+	if (qp->req.charged)
+		go_back(qp);
+	retry_restart_timer(qp);
+}
+
 static void
 retry_or_fail(struct uroce_qp *qp, enum fault fault)
 {
 	if (qp->req.retries++ >= qp->attr.retry_cnt) {
-		qp_fail(qp, fault);
+		if (qp->attr.path_mig_state == UROCE_MIG_ARMED)
+			migrate_to_alternate(qp);
+		else
+			qp_fail(qp, fault);
 		return;
 	}
 	go_back(qp);

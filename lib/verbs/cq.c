@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Completion queues. */
+#include "base/bits.h"
 #include "verbs/device.h"
 
 static int
@@ -16,20 +17,24 @@ uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *gi
 	struct uroce_cq_init_attr attr;
 
 	if (SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
-	    device_check_pipeline(attr.pipeline) || check_depth(attr.cqe))
+	    (attr.pipeline != UROCE_ANY_PIPELINE && device_check_pipeline(device, attr.pipeline)) ||
+	    check_depth(attr.cqe))
 		return NULL;
 	if (attr.channel && attr.channel->device != device)
 		return error_null(EINVAL, "the channel belongs to another device");
 	if (attr.flags & ~UROCE_CQ_SINGLE_THREAD)
 		return error_null(EINVAL, "the CQ's flags %#x are not all known", attr.flags);
 
-	struct uroce_cq *cq = cq_create(attr.cqe, attr.flags & UROCE_CQ_SINGLE_THREAD);
+	struct uroce_cq *cq =
+		cq_create(attr.cqe, device->crew.count, attr.flags & UROCE_CQ_SINGLE_THREAD);
 
-	if (!cq)
+	if (!cq || (attr.pipeline != UROCE_ANY_PIPELINE && cq_open_lane(cq, attr.pipeline))) {
+		free(cq);
 		return error_null(ENOMEM, "no memory for a CQ of %u entries", attr.cqe);
+	}
 	cq->device = device;
 	cq->context = attr.cq_context;
-	cq->events.queue = &device->pipeline.events;
+	cq->events.queue = &device->crew.events;
 	cq->events.object = cq->notice.object = cq;
 	cq->channel = attr.channel;
 	if (cq->channel) {
@@ -64,17 +69,16 @@ uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe)
 {
 	if (check_depth(cqe))
 		return -EINVAL;
-	rte_spinlock_lock(&cq->lock);
+	pthread_spin_lock(&cq->lock);
 
-	const int error =
-		pipeline_call(&cq->device->pipeline, resize, &(struct resize_call){ cq, cqe });
+	const int error = device_call(cq->device, resize, &(struct resize_call){ cq, cqe });
 
-	rte_spinlock_unlock(&cq->lock);
+	pthread_spin_unlock(&cq->lock);
 	return error;
 }
 
 struct discard_call {
-	struct uroce_cq *cq;
+	struct cq_lane *lane;
 	uint32_t qp_num;
 };
 
@@ -83,19 +87,21 @@ discard(void *argument)
 {
 	const struct discard_call *call = argument;
 
-	cq_discard(call->cq, call->qp_num);
+	cq_discard(call->lane, call->qp_num);
 	return 0;
 }
 
 int
 uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num)
 {
-	rte_spinlock_lock(&cq->lock);
+	const uint32_t index = id_part(qp_num & QPN_MASK, cq->device->crew.count);
 
-	const int error =
-		pipeline_call(&cq->device->pipeline, discard, &(struct discard_call){ cq, qp_num });
+	pthread_spin_lock(&cq->lock);
 
-	rte_spinlock_unlock(&cq->lock);
+	const int error = pipeline_call(&cq->device->pipelines[index], discard,
+					&(struct discard_call){ &cq->lanes[index], qp_num });
+
+	pthread_spin_unlock(&cq->lock);
 	return error;
 }
 
@@ -117,17 +123,18 @@ uroce_destroy_cq(struct uroce_cq *cq)
 int
 uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc)
 {
-	struct pipeline *pipeline = &cq->device->pipeline;
+	struct pipeline *pipelines = cq->device->pipelines;
 
 	if (unlikely(max < 0))
 		return error_set(EINVAL, "cannot poll for %d completions", max);
-	if (pipeline_check_owner(pipeline))
+	if (pipeline_check_owner(pipelines))
 		return -EPERM;
 
 	int count = cq_take(cq, max, wc);
 
-	if (!count && pipeline->mode == UROCE_MODE_ASSISTED) {
-		pipeline_try_run(pipeline);
+	if (!count && pipelines->mode == UROCE_MODE_ASSISTED) {
+		FOR_EACH_BIT(i, cq->open_lanes)
+			pipeline_try_run(&pipelines[i]);
 		count = cq_take(cq, max, wc);
 	}
 	if (unlikely(count < 0))

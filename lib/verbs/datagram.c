@@ -11,34 +11,49 @@ struct handle_call {
 };
 
 static int
+remove_handle(void *argument)
+{
+	struct uroce_ah *ah = argument;
+	struct crew *crew = &ah->pd->device->crew;
+
+	id_table_remove(&crew->handles, ah->id);
+	for (uint32_t i = 0; i < crew->count; i++) {
+		path_close(&ah->paths[i]);
+		crew->pipelines[i].net.neighbours.has_news = true; /* a QP may be waiting for it */
+	}
+	return 0;
+}
+
+static int
 add_handle(void *argument)
 {
 	const struct handle_call *call = argument;
 	struct uroce_ah *ah = call->ah;
-	struct transport *transport = &ah->pd->device->pipeline.transport;
-	const int id = id_table_add(&transport->handles, ah);
+	struct crew *crew = &ah->pd->device->crew;
+	const int id = id_table_add(&crew->handles, ah);
+	int error = 0;
 
 	if (id < 0)
 		return error_set(ENOMEM, "no room for another address handle; max_ah is %d",
 				 ID_TABLE_MAX);
 	ah->id = id;
-
-	const int error = path_open(&ah->path, transport->net, call->attr, ah->id);
-
+	for (uint32_t i = 0; i < crew->count && !error; i++)
+		error = path_open(&ah->paths[i], &crew->pipelines[i].net, call->attr, ah->id);
 	if (error)
-		id_table_remove(&transport->handles, ah->id);
+		remove_handle(ah);
 	return error;
 }
 
 struct uroce_ah *
 uroce_create_ah(struct uroce_pd *pd, const struct uroce_ah_attr *attr)
 {
-	struct uroce_ah *ah = calloc(1, sizeof(*ah));
+	struct uroce_ah *ah = calloc(1, sizeof(*ah) + pd->device->crew.count * sizeof(*ah->paths));
 
 	if (!ah)
 		return error_null(ENOMEM, "no memory for an address handle");
 	ah->pd = pd;
-	if (pipeline_call(&pd->device->pipeline, add_handle, &(struct handle_call){ ah, attr })) {
+	ah->service_level = attr->sl;
+	if (device_call(pd->device, add_handle, &(struct handle_call){ ah, attr })) {
 		free(ah);
 		return NULL;
 	}
@@ -46,21 +61,10 @@ uroce_create_ah(struct uroce_pd *pd, const struct uroce_ah_attr *attr)
 	return ah;
 }
 
-static int
-remove_handle(void *argument)
-{
-	struct uroce_ah *ah = argument;
-
-	id_table_remove(&ah->pd->device->pipeline.transport.handles, ah->id);
-	path_close(&ah->path);
-	ah->pd->device->pipeline.net.neighbours.has_news = true; /* a QP may be waiting for it */
-	return 0;
-}
-
 int
 uroce_destroy_ah(struct uroce_ah *ah)
 {
-	pipeline_call(&ah->pd->device->pipeline, remove_handle, ah);
+	device_call(ah->pd->device, remove_handle, ah);
 	ah->pd->users--;
 	free(ah);
 	return 0;
@@ -137,7 +141,7 @@ attach(void *argument)
 {
 	const struct group_call *call = argument;
 
-	return group_join(call->qp->transport->net, call->gid, call->qp);
+	return group_join(&call->qp->device->pipelines[FIRST_PIPELINE].net, call->gid, call->qp);
 }
 
 int
@@ -152,14 +156,15 @@ uroce_attach_mcast(struct uroce_qp *qp, const struct uroce_gid *group)
 			EINVAL,
 			"the device has no address of the family of %s; add addr= to the SPEC",
 			gid_format(group).text);
-	return pipeline_call(qp->pipeline, attach, &(struct group_call){ qp, group });
+	return pipeline_call(&qp->device->pipelines[FIRST_PIPELINE], attach,
+			     &(struct group_call){ qp, group });
 }
 
 static int
 detach(void *argument)
 {
 	const struct group_call *call = argument;
-	struct net *net = call->qp->transport->net;
+	struct net *net = &call->qp->device->pipelines[FIRST_PIPELINE].net;
 	struct group *group = group_find(&net->groups, call->gid);
 
 	if (group && group_leave(net, group, call->qp))
@@ -170,5 +175,6 @@ detach(void *argument)
 int
 uroce_detach_mcast(struct uroce_qp *qp, const struct uroce_gid *group)
 {
-	return pipeline_call(qp->pipeline, detach, &(struct group_call){ qp, group });
+	return pipeline_call(&qp->device->pipelines[FIRST_PIPELINE], detach,
+			     &(struct group_call){ qp, group });
 }

@@ -53,24 +53,24 @@ RTE_FINI(device_send_last_acks)
 	if (pthread_mutex_trylock(&devices_lock))
 		return;
 	LIST_FOREACH(device, &devices, in_devices)
-		if (device->link->sockets)
-			pipeline_try_acknowledge(&device->pipeline);
+		for (uint32_t i = 0; device->link->sockets && i < device->crew.count; i++)
+			pipeline_try_acknowledge(&device->pipelines[i]);
 	unlock_devices();
 }
 
 static void
 device_free(struct uroce_device *device)
 {
-	pipeline_free(&device->pipeline);
+	crew_free(&device->crew);
 	device->link->ops->close(device->link);
-
 	free(device);
 }
 
 static struct uroce_device *
 device_create(struct link *link, const struct spec *spec, enum uroce_mode mode)
 {
-	struct uroce_device *device = alloc_lines(sizeof(*device));
+	struct uroce_device *device =
+		alloc_lines(sizeof(*device) + link_count_queues(link) * sizeof(*device->pipelines));
 	int error;
 
 	if (!device) {
@@ -80,12 +80,12 @@ device_create(struct link *link, const struct spec *spec, enum uroce_mode mode)
 	device->link = link;
 	device->opens = 1;
 	memcpy(&device->spec, spec, sizeof(*spec));
-	error = pipeline_init(&device->pipeline, link, mode);
+	error = crew_init(&device->crew, device->pipelines, link, mode);
 	if (!error && !device_active_mtu(device))
 		error = error_set(EINVAL, "an IP MTU of %u is too small for RoCE; raise it",
 				  link->ip_mtu);
 	if (!error)
-		error = pipeline_start(&device->pipeline, &spec->cores);
+		error = crew_start(&device->crew, &spec->cores);
 	if (error) {
 		device_free(device);
 		errno = -error;
@@ -148,7 +148,7 @@ uroce_open_device(const char *text, const struct uroce_open_attr *given)
 int
 uroce_close_device(struct uroce_device *device)
 {
-	int error = pipeline_check_owner(&device->pipeline);
+	int error = pipeline_check_owner(device->pipelines);
 
 	if (error)
 		return error;
@@ -160,7 +160,6 @@ uroce_close_device(struct uroce_device *device)
 			device->users);
 	} else if (!--device->opens) {
 		LIST_REMOVE(device, in_devices);
-		pipeline_stop(&device->pipeline);
 		device_free(device);
 	}
 	pthread_mutex_unlock(&devices_lock);
@@ -168,11 +167,12 @@ uroce_close_device(struct uroce_device *device)
 }
 
 int
-device_check_pipeline(uint32_t pipeline)
+device_check_pipeline(const struct uroce_device *device, uint32_t pipeline)
 {
-	if (likely(pipeline < PIPELINES))
+	if (likely(pipeline < device->crew.count))
 		return 0;
-	return error_set(EINVAL, "there is no pipeline %u; the device has %d", pipeline, PIPELINES);
+	return error_set(EINVAL, "there is no pipeline %u; the device has %u", pipeline,
+			 device->crew.count);
 }
 
 /* The callback runs when the token is free again, so that it may make any call. */
@@ -180,7 +180,7 @@ static __rte_noinline int
 poll_shared_port(struct uroce_device *device, uint32_t pipeline)
 {
 	struct passed_frames passed;
-	const int moved = pipeline_try_share(&device->pipeline, &passed);
+	const int moved = pipeline_try_share(&device->pipelines[pipeline], &passed);
 
 	if (passed.count)
 		device->on_frames(device->frames_context, pipeline, passed.mbufs, passed.count);
@@ -190,19 +190,20 @@ poll_shared_port(struct uroce_device *device, uint32_t pipeline)
 int
 uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline)
 {
-	const int error = device_check_pipeline(pipeline);
+	const int error = device_check_pipeline(device, pipeline);
 
-	if (error || pipeline_check_owner(&device->pipeline))
+	if (error || pipeline_check_owner(device->pipelines))
 		return error ? error : -EPERM;
 	return device->on_frames ? poll_shared_port(device, pipeline)
-				 : pipeline_try_run(&device->pipeline);
+				 : pipeline_try_run(&device->pipelines[pipeline]);
 }
 
 int
-device_call_patiently(struct uroce_device *device, int (*function)(void *argument), void *argument)
+device_call_patiently(struct uroce_device *device, uint32_t set, int (*function)(void *argument),
+		      void *argument)
 {
 	for (int steps = 0; steps < PATIENCE_STEPS; usleep(PATIENCE_STEP_US)) {
-		const int result = pipeline_call(&device->pipeline, function, argument);
+		const int result = crew_call(&device->crew, set, function, argument);
 
 		if (result <= 0)
 			return result;
@@ -212,9 +213,10 @@ device_call_patiently(struct uroce_device *device, int (*function)(void *argumen
 }
 
 int
-device_call_once(struct uroce_device *device, int (*function)(void *argument), void *argument)
+device_call_once(struct uroce_device *device, uint32_t set, int (*function)(void *argument),
+		 void *argument)
 {
-	const int result = pipeline_call(&device->pipeline, function, argument);
+	const int result = crew_call(&device->crew, set, function, argument);
 
 	if (result <= 0)
 		return result;
@@ -232,15 +234,16 @@ read_deadline(void *argument)
 {
 	struct deadline_call *call = argument;
 
-	call->deadline_ns = pipeline_deadline_ns(call->pipeline);
+	call->deadline_ns = RTE_MIN(call->deadline_ns, pipeline_deadline_ns(call->pipeline));
 	return 0;
 }
 
 uint64_t
 device_next_deadline_ns(struct uroce_device *device)
 {
-	struct deadline_call call = { .pipeline = &device->pipeline };
+	struct deadline_call call = { device->pipelines, NEVER };
 
-	pipeline_call(call.pipeline, read_deadline, &call);
+	for (; call.pipeline < device->pipelines + device->crew.count; call.pipeline++)
+		pipeline_call(call.pipeline, read_deadline, &call);
 	return call.deadline_ns;
 }

@@ -18,13 +18,12 @@ enum {
 	MAX_INLINE_DATA = 1024,
 	MAX_CQE = 1 << 22,
 	MAX_RD_ATOMIC = 128,
-	PIPELINES = 1,
 };
 
 struct uroce_device {
-	struct pipeline pipeline;
-	struct link *link;
-	uint32_t srqs;	   /* the pipeline's */
+	struct crew crew;
+	struct link *link; /* the first queue */
+	uint32_t srqs;	   /* changes while all pipelines are held */
 	atomic_uint users; /* objects that belong to nothing but the device */
 
 	/* Constant, and set only by uroce_open_port(). */
@@ -36,13 +35,22 @@ struct uroce_device {
 	struct spec spec;
 	unsigned int opens;
 	LIST_ENTRY(uroce_device) in_devices;
+
+	struct pipeline pipelines[];
 };
+
+/* Makes a call with all pipelines held. */
+static inline int
+device_call(struct uroce_device *device, int (*function)(void *argument), void *argument)
+{
+	return crew_call(&device->crew, crew_all(&device->crew), function, argument);
+}
 
 enum uroce_mtu device_active_mtu(const struct uroce_device *device);
 bool device_has_hugepages(const struct uroce_device *device);
 
 /* Returns 0, or -EINVAL with the reason recorded. */
-int device_check_pipeline(uint32_t pipeline);
+int device_check_pipeline(const struct uroce_device *device, uint32_t pipeline);
 
 /* What a teardown call returns while somebody still has the application's memory. */
 enum {
@@ -50,12 +58,13 @@ enum {
 	WAITS_FOR_DISK,
 };
 
-/* Repeats a pipeline call while it waits: for the link up to a second, and then gives -EBUSY. */
-int device_call_patiently(struct uroce_device *device, int (*function)(void *argument),
-			  void *argument);
+/* Repeats a crew_call() while it waits: for the link up to a second, and then gives -EBUSY. */
+int device_call_patiently(struct uroce_device *device, uint32_t set,
+			  int (*function)(void *argument), void *argument);
 
 /* Makes that call once, and gives -EAGAIN instead of waiting. */
-int device_call_once(struct uroce_device *device, int (*function)(void *argument), void *argument);
+int device_call_once(struct uroce_device *device, uint32_t set, int (*function)(void *argument),
+		     void *argument);
 
 /* The size of a struct up to and including a field. */
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)NULL)->field))

@@ -29,7 +29,8 @@ uroce_check_mr(struct uroce_mr *mr, struct uroce_mr_status *status)
 	int error = SIZED_WRITE(status, &call.status, struct uroce_mr_status, has_escaped);
 
 	if (!error)
-		error = pipeline_call(&mr->grant.pd->device->pipeline, take_status, &call);
+		error = pipeline_call(&mr->grant.pd->device->pipelines[mr->grant.bound_on],
+				      take_status, &call);
 	return error ? error
 		     : SIZED_WRITE(status, &call.status, struct uroce_mr_status, has_escaped);
 }

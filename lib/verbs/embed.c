@@ -10,7 +10,7 @@ check_attr(const struct uroce_embed_attr *attr)
 	if (attr->flags & ~UROCE_EMBED_SHARED_ADDRESS)
 		return error_set(EINVAL, "flags is %#x; give a set of uroce_embed_flags",
 				 attr->flags);
-	if (attr->pipelines > PIPELINES)
+	if (attr->pipelines > 1)
 		return error_set(EINVAL,
 				 "%u pipelines are not supported yet: a device has one pipeline; "
 				 "open a device for each pair of queues",
@@ -53,7 +53,7 @@ uroce_send_frames(struct uroce_device *device, uint32_t pipeline, struct rte_mbu
 			EINVAL,
 			"the device's port is uroce's own; to share one, use uroce_open_port()");
 
-	const int error = device_check_pipeline(pipeline);
+	const int error = device_check_pipeline(device, pipeline);
 
-	return error ? error : pipeline_try_send(&device->pipeline, frames, count);
+	return error ? error : pipeline_try_send(&device->pipelines[pipeline], frames, count);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Completion channels and asynchronous events. */
+#include "base/bits.h"
 #include "verbs/device.h"
 
 #include <stdlib.h>
@@ -45,7 +46,8 @@ uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only)
 		return error_set(EINVAL, "the CQ was created without a channel");
 	cq->armed |= 1U << (solicited_only ? CQ_SOLICITED : CQ_ANY);
 	atomic_thread_fence(memory_order_seq_cst); /* with cq_notify() */
-	watch_expect_sleep(&cq->device->pipeline);
+	FOR_EACH_BIT(i, cq->open_lanes)
+		watch_expect_sleep(&cq->device->pipelines[i]);
 	return 0;
 }
 
@@ -64,14 +66,14 @@ uroce_get_cq_event(struct uroce_comp_channel *channel, int timeout_ms, struct ur
 int
 uroce_async_fd(const struct uroce_device *device)
 {
-	return device->pipeline.events.fd;
+	return device->crew.events.fd;
 }
 
 int
 uroce_get_async_event(struct uroce_device *device, int timeout_ms, struct uroce_async_event *event)
 {
 	void *object;
-	const int type = event_take(&device->pipeline.events, timeout_ms, &object);
+	const int type = event_take(&device->crew.events, timeout_ms, &object);
 
 	if (type < 0)
 		return type;
@@ -89,6 +91,8 @@ uroce_event_type_str(enum uroce_event_type type)
 		[UROCE_EVENT_QP_ACCESS_ERR] = "QP failed on a refused access",
 		[UROCE_EVENT_COMM_EST] = "communication established",
 		[UROCE_EVENT_SQ_DRAINED] = "send queue drained",
+		[UROCE_EVENT_PATH_MIG] = "moved to the alternate path",
+		[UROCE_EVENT_PATH_MIG_ERR] = "the peer moved to an unknown path",
 		[UROCE_EVENT_PORT_ACTIVE] = "port up",
 		[UROCE_EVENT_PORT_ERR] = "port down",
 		[UROCE_EVENT_SRQ_LIMIT_REACHED] = "SRQ limit reached",

@@ -22,8 +22,10 @@ static int
 issue_key(void *argument)
 {
 	struct grant *grant = argument;
-	const int id = id_table_add(keys_of(grant), grant);
+	struct crew *crew = &grant->pd->device->crew;
+	const int id = id_table_add(&crew->keys, grant);
 
+	crew_share_keys(crew);
 	if (id < 0)
 		return error_set(ENOMEM, "no room for another key; max_mr is %d", ID_TABLE_MAX);
 	grant->key = (uint32_t)id << KEY_ID_SHIFT | arc4random_uniform(1 << KEY_ID_SHIFT);
@@ -34,12 +36,12 @@ issue_key(void *argument)
 int
 key_issue(struct grant *grant)
 {
-	return pipeline_call(&grant->pd->device->pipeline, issue_key, grant);
+	return device_call(grant->pd->device, issue_key, grant);
 }
 
 void
 key_revoke(const struct grant *grant)
 {
 	if (key_owner(keys_of(grant), grant->key) == grant)
-		id_table_remove(keys_of(grant), grant->key >> KEY_ID_SHIFT);
+		id_table_remove(&grant->pd->device->crew.keys, grant->key >> KEY_ID_SHIFT);
 }

@@ -5,10 +5,11 @@
 
 #include "verbs/device.h"
 
-static inline struct id_table *
+/* With all pipelines held, any one's view will do. */
+static inline struct key_view *
 keys_of(const struct grant *grant)
 {
-	return &grant->pd->device->pipeline.transport.keys;
+	return grant->pd->device->crew.views[FIRST_PIPELINE];
 }
 
 /* Checks a set of access flags. Returns 0, or -EINVAL with the reason recorded. */
@@ -16,7 +17,7 @@ int access_check(unsigned int access, unsigned int known);
 
 /* Gives a new grant its random key, and counts it as a user of its domain. Records why it fails. */
 int key_issue(struct grant *grant);
-/* On the pipeline. May be repeated. */
+/* With all pipelines held. May be repeated. */
 void key_revoke(const struct grant *grant);
 
 #endif

@@ -15,6 +15,7 @@ queue_recv(struct wq *wq, uint32_t max_sge, const struct uroce_recv_wr *wr, uint
 	if (unlikely(!wq_has_room(wq, index)))
 		return error_set(ENOMEM, "the receive queue is full; poll for completions");
 	wqe->head.wr_id = wr->wr_id;
+	wqe->head.cq_mark = WQE_UNREAD;
 	wqe->head.length =
 		RTE_MIN(list_length(wr->sg_list, wr->num_sge), (uint64_t)MAX_MESSAGE_SIZE);
 	copy_list(wqe->sges, wr->sg_list, wr->num_sge);
@@ -68,5 +69,5 @@ uroce_post_srq_recv(struct uroce_srq *srq, const struct uroce_recv_wr *wr,
 		    const struct uroce_recv_wr **bad_wr)
 {
 	return queue_list(&srq->wq, srq->max_sge, wr, bad_wr,
-			  pipeline_check_owner(&srq->pd->device->pipeline));
+			  pipeline_check_owner(srq->pd->device->pipelines));
 }

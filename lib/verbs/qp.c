@@ -85,7 +85,28 @@ check_init_attr(const struct uroce_device *device, const struct uroce_qp_init_at
 	if (attr->gid_index >= device->link->addresses.count)
 		return error_set(EINVAL, "gid_index is %u, but the device's last GID is %u",
 				 attr->gid_index, device->link->addresses.count - 1);
-	return device_check_pipeline(attr->pipeline) ? -EINVAL : check_cap(&attr->cap);
+	if (attr->pipeline != UROCE_ANY_PIPELINE && device_check_pipeline(device, attr->pipeline))
+		return -EINVAL;
+	return check_cap(&attr->cap);
+}
+
+static struct pipeline *
+place_qp(struct uroce_device *device, uint32_t wanted)
+{
+	struct pipeline *emptiest = device->pipelines;
+
+	if (wanted != UROCE_ANY_PIPELINE)
+		return &device->pipelines[wanted];
+	for (uint32_t i = 1; i < device->crew.count; i++)
+		if (device->pipelines[i].qp_count < emptiest->qp_count)
+			emptiest = &device->pipelines[i];
+	return emptiest;
+}
+
+static struct cq_lane *
+lane_of(const struct uroce_qp *qp, struct uroce_cq *cq)
+{
+	return cq ? &cq->lanes[qp->pipeline->index] : NULL;
 }
 
 static int
@@ -101,9 +122,9 @@ make_queues(struct uroce_qp *qp, const struct uroce_qp_init_attr *attr)
 	if ((shares && !qp->resp.taken) ||
 	    wq_init(&qp->sq, cap->max_send_wr,
 		    sizeof(struct send_wqe) + RTE_MAX(send_list, (size_t)cap->max_inline_data),
-		    attr->send_cq, single_thread) ||
-	    wq_init(&qp->rq, cap->max_recv_wr, recv_wqe_size(cap->max_recv_sge), attr->recv_cq,
-		    single_thread))
+		    lane_of(qp, attr->send_cq), single_thread) ||
+	    wq_init(&qp->rq, cap->max_recv_wr, recv_wqe_size(cap->max_recv_sge),
+		    lane_of(qp, attr->recv_cq), single_thread))
 		return error_set(ENOMEM, "no memory for the QP's queues");
 	return 0;
 }
@@ -118,7 +139,7 @@ fill_qp(struct uroce_qp *qp, struct uroce_device *device, struct uroce_pd *pd,
 	qp->pd = attr->xrcd ? NULL : pd;
 	qp->srq = qp->source = attr->srq;
 	qp->xrcd = attr->xrcd;
-	qp->pipeline = &device->pipeline;
+	qp->pipeline = place_qp(device, attr->pipeline);
 	qp->transport = &qp->pipeline->transport;
 	qp->context = attr->qp_context;
 	qp->type = attr->qp_type;
@@ -130,17 +151,18 @@ fill_qp(struct uroce_qp *qp, struct uroce_device *device, struct uroce_pd *pd,
 	qp->max_message = qp->type == UROCE_QPT_UD ? uroce_mtu_bytes(device_active_mtu(device))
 						   : MAX_MESSAGE_SIZE;
 	qp->cap = attr->cap;
-	qp->events.queue = &qp->pipeline->events;
+	qp->events.queue = &device->crew.events;
 	qp->events.object = qp;
 }
 
 static void
 count_user(const struct uroce_qp *qp, int change)
 {
-	if (qp->sq.cq)
-		qp->sq.cq->users += change;
-	if (qp->rq.cq)
-		qp->rq.cq->users += change;
+	qp->pipeline->qp_count += change;
+	if (qp->sq.lane)
+		qp->sq.lane->cq->users += change;
+	if (qp->rq.lane)
+		qp->rq.lane->cq->users += change;
 	if (qp->srq)
 		qp->srq->users += change;
 	*(qp->xrcd ? &qp->xrcd->users : &qp->pd->users) += change;
@@ -178,6 +200,12 @@ static int
 add_qp(void *argument)
 {
 	struct uroce_qp *qp = argument;
+	const uint32_t index = qp->pipeline->index;
+
+	if ((qp->sq.lane && cq_open_lane(qp->sq.lane->cq, index)) ||
+	    (qp->rq.lane && cq_open_lane(qp->rq.lane->cq, index)))
+		return -ENOMEM;
+
 	const int qpn = id_table_add(&qp->pipeline->qps, qp);
 
 	if (qpn < 0)
@@ -236,7 +264,7 @@ free_removed_qp(struct uroce_qp *qp)
 int
 uroce_destroy_qp(struct uroce_qp *qp)
 {
-	const int error = device_call_patiently(qp->device, remove_qp, qp);
+	const int error = device_call_patiently(qp->device, qp_teardown_set(qp), remove_qp, qp);
 
 	return error ? error : free_removed_qp(qp);
 }
@@ -244,7 +272,7 @@ uroce_destroy_qp(struct uroce_qp *qp)
 int
 uroce_try_destroy_qp(struct uroce_qp *qp)
 {
-	const int error = device_call_once(qp->device, remove_qp, qp);
+	const int error = device_call_once(qp->device, qp_teardown_set(qp), remove_qp, qp);
 
 	return error ? error : free_removed_qp(qp);
 }
@@ -253,6 +281,12 @@ uint32_t
 uroce_qp_num(const struct uroce_qp *qp)
 {
 	return qp->qpn;
+}
+
+uint32_t
+uroce_qp_pipeline(const struct uroce_qp *qp)
+{
+	return qp->pipeline->index;
 }
 
 void *

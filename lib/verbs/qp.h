@@ -8,7 +8,14 @@
 /* Such as "RTS"; NULL if there is no such state. */
 const char *qp_state_name(enum uroce_qp_state state);
 
-/* A pipeline call that stops the QP and enters RESET, or gives WAITS_FOR_LINK. */
+/* The pipelines that know of a QP: its own, and the one with the connection manager and groups. */
+static inline uint32_t
+qp_teardown_set(const struct uroce_qp *qp)
+{
+	return 1U << qp->pipeline->index | 1U << FIRST_PIPELINE;
+}
+
+/* A call on those that stops the QP and enters RESET, or gives WAITS_FOR_LINK. */
 int qp_reset(void *qp);
 
 /* On the pipeline: changes nothing if it fails. */

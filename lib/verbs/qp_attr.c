@@ -21,6 +21,10 @@ static const struct field {
 	UNRANGED(CUR_STATE, cur_qp_state),
 	UNRANGED(ACCESS_FLAGS, qp_access_flags),
 	UNRANGED(AV, ah_attr),
+	UNRANGED(ALT_PATH, alt_ah_attr),
+	FIELD(ALT_PATH, alt_timeout, 0, 31),
+	FIELD(PATH_MIG_STATE, path_mig_state, UROCE_MIG_MIGRATED, UROCE_MIG_ARMED),
+	UNRANGED(RATE_LIMIT, rate_limit),
 	UNRANGED(CAP, cap),
 	UNRANGED(QKEY, qkey),
 	FIELD(EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify, 0, 1),
@@ -42,7 +46,8 @@ enum {
 	STATES = UROCE_QP_STATE | UROCE_QP_CUR_STATE,
 	PORT = UROCE_QP_PKEY_INDEX | UROCE_QP_PORT,
 	RIGHTS = UROCE_QP_ACCESS_FLAGS | UROCE_QP_QKEY,
-	LIVE = RIGHTS | UROCE_QP_MIN_RNR_TIMER,
+	MIGRATION = UROCE_QP_ALT_PATH | UROCE_QP_PATH_MIG_STATE,
+	LIVE = RIGHTS | UROCE_QP_MIN_RNR_TIMER | MIGRATION | UROCE_QP_RATE_LIMIT,
 	CONNECTION = UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN,
 	RESPONDER = UROCE_QP_MAX_DEST_RD_ATOMIC | UROCE_QP_MIN_RNR_TIMER,
 	REQUESTER = UROCE_QP_TIMEOUT | UROCE_QP_RETRY_CNT | UROCE_QP_RNR_RETRY |
@@ -57,7 +62,8 @@ static const struct step {
 } steps[] = {
 	{ UROCE_QPS_RESET, UROCE_QPS_INIT, RIGHTS, PORT },
 	{ UROCE_QPS_INIT, UROCE_QPS_INIT, 0, RIGHTS | PORT },
-	{ UROCE_QPS_INIT, UROCE_QPS_RTR, RESPONDER | CONNECTION, RIGHTS | UROCE_QP_PKEY_INDEX },
+	{ UROCE_QPS_INIT, UROCE_QPS_RTR, RESPONDER | CONNECTION,
+	  RIGHTS | UROCE_QP_PKEY_INDEX | UROCE_QP_ALT_PATH },
 	{ UROCE_QPS_RTR, UROCE_QPS_RTS, REQUESTER | UROCE_QP_SQ_PSN, LIVE },
 	{ UROCE_QPS_RTS, UROCE_QPS_RTS, 0, LIVE },
 	{ UROCE_QPS_RTS, UROCE_QPS_SQD, 0, UROCE_QP_EN_SQD_ASYNC_NOTIFY },
@@ -70,7 +76,7 @@ unsigned int
 qp_attr_of_type(enum uroce_qp_type type)
 {
 	if (type == UROCE_QPT_UD)
-		return ~(UROCE_QP_ACCESS_FLAGS | CONNECTION | RESPONDER | REQUESTER);
+		return ~(UROCE_QP_ACCESS_FLAGS | CONNECTION | RESPONDER | REQUESTER | MIGRATION);
 	return ~(UROCE_QP_QKEY | (type == UROCE_QPT_UC ? RESPONDER | REQUESTER : 0));
 }
 
@@ -113,7 +119,7 @@ refuse_bits(enum uroce_qp_state from, enum uroce_qp_state to, const char *verb, 
 	char names[ERROR_SIZE] = "";
 	size_t used = 0;
 
-	for (size_t i = 0; i < RTE_DIM(fields) && used < sizeof(names); i++)
+	for (size_t i = 0; i < RTE_DIM(fields) && used < sizeof(names); bits &= ~fields[i++].bit)
 		if (bits & fields[i].bit)
 			used += snprintf(names + used, sizeof(names) - used, "%s%s",
 					 used ? ", " : "", fields[i].bit_name);
@@ -132,6 +138,28 @@ field_value(const struct field *field, const struct uroce_qp_attr *attr)
 }
 
 static int
+check_unicast(const struct uroce_ah_attr *path)
+{
+	if (!gid_is_multicast(&path->dgid))
+		return 0;
+	return error_set(EINVAL, "the peer's GID %s is a group's; only UD has multicast",
+			 gid_format(&path->dgid).text);
+}
+
+static int
+check_migration(const struct uroce_qp *qp, enum uroce_mig_state state, bool brings_path)
+{
+	if (state == UROCE_MIG_REARM && !brings_path && !qp->alternate.next_hop)
+		return error_set(EINVAL,
+				 "UROCE_MIG_REARM needs an alternate path; set UROCE_QP_ALT_PATH");
+	if (state == UROCE_MIG_ARMED && qp->attr.path_mig_state != UROCE_MIG_ARMED)
+		return error_set(
+			EINVAL,
+			"a QP arms itself when it hears from its peer; set UROCE_MIG_REARM");
+	return 0;
+}
+
+static int
 check_values(const struct uroce_device *device, const struct uroce_qp_attr *attr, unsigned int mask)
 {
 	for (const struct field *field = fields; field < fields + RTE_DIM(fields); field++) {
@@ -144,9 +172,9 @@ check_values(const struct uroce_device *device, const struct uroce_qp_attr *attr
 	if (mask & UROCE_QP_ACCESS_FLAGS && attr->qp_access_flags & ~QP_ACCESS)
 		return error_set(EINVAL, "qp_access_flags has the unknown flags %#x",
 				 attr->qp_access_flags & ~QP_ACCESS);
-	if (mask & UROCE_QP_AV && gid_is_multicast(&attr->ah_attr.dgid))
-		return error_set(EINVAL, "the peer's GID %s is a group's; only UD has multicast",
-				 gid_format(&attr->ah_attr.dgid).text);
+	if ((mask & UROCE_QP_AV && check_unicast(&attr->ah_attr)) ||
+	    (mask & UROCE_QP_ALT_PATH && check_unicast(&attr->alt_ah_attr)))
+		return -EINVAL;
 	if (mask & UROCE_QP_PATH_MTU && attr->path_mtu > device_active_mtu(device))
 		return error_set(
 			EINVAL,
@@ -190,9 +218,12 @@ qp_attr_check(const struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsig
 
 	if (missing)
 		return refuse_bits(from, to, "needs", missing);
-
-	return extra ? refuse_bits(from, to, "does not allow", extra)
-		     : check_values(qp->device, attr, mask);
+	if (extra)
+		return refuse_bits(from, to, "does not allow", extra);
+	if (mask & UROCE_QP_PATH_MIG_STATE &&
+	    check_migration(qp, attr->path_mig_state, mask & UROCE_QP_ALT_PATH))
+		return -EINVAL;
+	return check_values(qp->device, attr, mask);
 }
 
 void

@@ -4,35 +4,59 @@
 
 #include <stdlib.h>
 
-/* Gets what can fail, then puts it in place. */
+/* What a change needs that it may fail to get. */
+struct resources {
+	struct answer *answers;
+	struct path path, alternate;
+};
+
 static int
-renew_resources(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask)
+get_resources(struct resources *got, const struct uroce_qp *qp, const struct uroce_qp_attr *attr,
+	      unsigned int mask)
 {
-	const uint32_t peer_qpn = (mask & UROCE_QP_DEST_QPN ? attr : &qp->attr)->dest_qp_num;
-	struct answer *answers = NULL;
-	struct path path;
+	/* Both ends get the same UDP source port, and so the same way through ECMP. */
+	const uint32_t flow = qp->qpn ^ (mask & UROCE_QP_DEST_QPN ? attr : &qp->attr)->dest_qp_num;
+	struct net *net = qp->transport->net;
+	int error = 0;
 
 	if (mask & UROCE_QP_MAX_DEST_RD_ATOMIC) {
 		if (qp->resp.owed)
 			return error_set(EBUSY, "the QP is answering its peer's READs; try again");
-		answers = calloc(attr->max_dest_rd_atomic + 1, sizeof(*answers));
-		if (!answers)
+		got->answers = calloc(attr->max_dest_rd_atomic + 1, sizeof(*got->answers));
+		if (!got->answers)
 			return error_set(ENOMEM, "no memory for max_dest_rd_atomic");
 	}
-	if (mask & UROCE_QP_AV) {
-		/* Both ends get the same UDP source port, and so the same way through ECMP. */
-		const int error =
-			path_open(&path, qp->transport->net, &attr->ah_attr, qp->qpn ^ peer_qpn);
+	if (mask & UROCE_QP_AV)
+		error = path_open(&got->path, net, &attr->ah_attr, flow);
+	if (mask & UROCE_QP_ALT_PATH && !error)
+		error = path_open(&got->alternate, net, &attr->alt_ah_attr, flow);
+	return error;
+}
 
-		if (error) {
-			free(answers);
-			return error;
-		}
-		path_close(&qp->path);
-		qp->path = path;
+static void
+replace_path(struct path *old, const struct path *new)
+{
+	if (!new->next_hop)
+		return;
+	path_close(old);
+	*old = *new;
+}
+
+static int
+renew_resources(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask)
+{
+	struct resources got = { 0 };
+	const int error = get_resources(&got, qp, attr, mask);
+
+	if (error) {
+		free(got.answers);
+		path_close(&got.path);
+		return error;
 	}
-	if (answers)
-		qp_move_answers(qp, answers, attr->max_dest_rd_atomic);
+	replace_path(&qp->path, &got.path);
+	replace_path(&qp->alternate, &got.alternate);
+	if (got.answers)
+		qp_move_answers(qp, got.answers, attr->max_dest_rd_atomic);
 	return 0;
 }
 
@@ -60,13 +84,17 @@ qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int ma
 	if (error)
 		return error;
 	qp->attr.en_sqd_async_notify = false;
-	qp_attr_copy(&qp->attr, attr, mask);
+	qp_attr_copy(&qp->attr, attr, mask & ~UROCE_QP_PATH_MIG_STATE);
+	if (mask & UROCE_QP_AV)
+		qp->service_level = attr->ah_attr.sl;
 	if (qp->type == UROCE_QPT_UD)
 		qp->attr.path_mtu = device_active_mtu(qp->device);
 	if (to == UROCE_QPS_ERR)
 		qp_fail(qp, FAULT_ASKED);
 	else
 		qp_enter(qp, to);
+	if (mask & UROCE_QP_PATH_MIG_STATE)
+		qp_set_migration(qp, attr->path_mig_state);
 	pipeline_wake(qp->pipeline, qp);
 	return 0;
 }
@@ -91,7 +119,7 @@ uroce_modify_qp(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned 
 	struct modify_call call = { qp, attr, mask };
 
 	if (mask & UROCE_QP_STATE && attr->qp_state == UROCE_QPS_RESET)
-		return device_call_patiently(qp->device, call_modify, &call);
+		return device_call_patiently(qp->device, qp_teardown_set(qp), call_modify, &call);
 	return pipeline_call(qp->pipeline, call_modify, &call);
 }
 

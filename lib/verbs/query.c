@@ -46,8 +46,8 @@ int
 uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
 {
 	const struct uroce_device_attr ours = {
-		.mode = device->pipeline.mode,
-		.pipelines = PIPELINES,
+		.mode = device->pipelines->mode,
+		.pipelines = device->crew.count,
 		.max_qp = ID_TABLE_MAX,
 		.max_qp_wr = MAX_QP_WR,
 		.max_sge = MAX_SGE,
@@ -109,17 +109,26 @@ uroce_counter_name(uint32_t index)
 	return index < COUNTER_COUNT ? counter_names[index] : NULL;
 }
 
+static uint64_t
+sum_counter(struct uroce_device *device, enum counter counter)
+{
+	struct link *link = device->link;
+	uint64_t sum = 0;
+
+	if (counter == COUNTER_drop_link_missed && link->ops->rx_missed)
+		return link->ops->rx_missed(link);
+	for (uint32_t i = 0; i < device->crew.count; i++)
+		sum += counter_read(&device->pipelines[i].counters, counter);
+	return sum;
+}
+
 int
 uroce_read_counter(struct uroce_device *device, const char *name, uint64_t *value)
 {
-	struct link *link = device->link;
-
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
 		if (strcmp(name, counter_names[counter]) != 0)
 			continue;
-		*value = counter == COUNTER_drop_link_missed && link->ops->rx_missed
-				 ? link->ops->rx_missed(link)
-				 : counter_read(&device->pipeline.counters, counter);
+		*value = sum_counter(device, counter);
 		return 0;
 	}
 	return error_set(ENOENT, "there is no counter '%.64s'; uroce_counter_name() lists them",

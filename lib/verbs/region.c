@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Memory regions. */
 #include "memory/mapping.h"
+#include "queue/alloc.h"
 #include "verbs/key.h"
 
 #include <inttypes.h>
@@ -16,9 +17,14 @@ enum {
 };
 
 static int
-start_syncer(void *device)
+start_syncers(void *argument)
 {
-	return syncer_start(&((struct uroce_device *)device)->pipeline.transport.syncer);
+	struct uroce_device *device = argument;
+	int error = 0;
+
+	for (uint32_t i = 0; i < device->crew.count && !error; i++)
+		error = syncer_start(&device->pipelines[i].transport.syncer);
+	return error;
 }
 
 /* Checks a region that has no key yet, and maps it for the link. */
@@ -43,7 +49,7 @@ prepare_region(struct uroce_mr *mr)
 				  "from the iova %#" PRIx64 " the region's addresses would wrap",
 				  grant->iova);
 	if (!error && grant->access & UROCE_ACCESS_FLUSH_PERSISTENT)
-		error = pipeline_call(&device->pipeline, start_syncer, device);
+		error = device_call(device, start_syncers, device);
 	if (!error)
 		mr->is_mapped = !link->ops->map ||
 				link->ops->map(link, mr->base, grant->length, &mr->mapping);
@@ -76,16 +82,20 @@ struct uroce_mr *
 uroce_reg_mr_iova(struct uroce_pd *pd, void *addr, size_t length, uint64_t iova,
 		  unsigned int access)
 {
-	struct uroce_mr *mr = malloc(sizeof(*mr));
+	struct plain_region *plain =
+		alloc_lines(sizeof(*plain) + pd->device->crew.count * sizeof(*plain->pins));
 
-	if (!mr)
+	if (!plain)
 		return error_null(ENOMEM, "no memory for a region");
+
+	struct uroce_mr *mr = &plain->mr;
+
 	*mr = (struct uroce_mr){
 		.grant = { .pd = pd,
 			   .iova = iova,
 			   .length = length,
 			   .access = access,
-			   .is_valid = true },
+			   .state = GRANT_VALID },
 		.base = addr,
 	};
 	if (!prepare_region(mr))
@@ -126,14 +136,21 @@ check_no_windows(const struct uroce_mr *mr)
 			 mr->windows);
 }
 
+/* Nothing is sent in place from a fast region, nor synced. */
 static int
-check_let_go(const struct uroce_mr *mr)
+check_let_go(struct uroce_mr *mr)
 {
-	if (mr->pins || mr->syncs)
-		pipeline_release_memory(&mr->grant.pd->device->pipeline);
+	struct uroce_device *device = mr->grant.pd->device;
+	bool is_pinned = false;
+
+	for (uint32_t i = 0; mr->grant.kind == GRANT_REGION && i < device->crew.count; i++) {
+		if (*region_pins(mr, i) || mr->syncs)
+			pipeline_release_memory(&device->pipelines[i]);
+		is_pinned |= *region_pins(mr, i) > 0;
+	}
 	if (mr->syncs)
 		return WAITS_FOR_DISK;
-	return mr->pins ? WAITS_FOR_LINK : 0;
+	return is_pinned ? WAITS_FOR_LINK : 0;
 }
 
 static int
@@ -159,7 +176,8 @@ free_revoked_region(struct uroce_mr *mr)
 int
 uroce_dereg_mr(struct uroce_mr *mr)
 {
-	const int error = device_call_patiently(mr->grant.pd->device, revoke_region, mr);
+	struct uroce_device *device = mr->grant.pd->device;
+	const int error = device_call_patiently(device, crew_all(&device->crew), revoke_region, mr);
 
 	return error ? error : free_revoked_region(mr);
 }
@@ -167,7 +185,8 @@ uroce_dereg_mr(struct uroce_mr *mr)
 int
 uroce_try_dereg_mr(struct uroce_mr *mr)
 {
-	const int error = device_call_once(mr->grant.pd->device, revoke_region, mr);
+	struct uroce_device *device = mr->grant.pd->device;
+	const int error = device_call_once(device, crew_all(&device->crew), revoke_region, mr);
 
 	return error ? error : free_revoked_region(mr);
 }
@@ -236,9 +255,10 @@ uroce_rereg_mr(struct uroce_mr *mr, unsigned int flags, struct uroce_pd *pd, voi
 	if (error)
 		return error;
 	other.grant.pd->users++;
-	error = device_call_patiently(device, swap_region, &(struct swap_call){ mr, &other });
+	error = device_call_patiently(device, crew_all(&device->crew), swap_region,
+				      &(struct swap_call){ mr, &other });
 	if (error)
-		pipeline_call(&device->pipeline, stop_draining, mr);
+		device_call(device, stop_draining, mr);
 	unmap_region(&other);
 	other.grant.pd->users--;
 	return error;

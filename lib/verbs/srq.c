@@ -36,6 +36,9 @@ add_srq(void *argument)
 	struct uroce_device *device = srq->pd->device;
 	int number = device->srqs < MAX_SRQS ? 0 : -ENOMEM;
 
+	for (uint32_t i = 0; srq->cq && i < device->crew.count; i++)
+		if (cq_open_lane(srq->cq, i))
+			return -ENOMEM;
 	if (!number && srq->xrcd)
 		number = id_table_add(&srq->xrcd->srqs, srq);
 	if (number < 0)
@@ -66,7 +69,6 @@ count_user(const struct uroce_srq *srq, int change)
 struct uroce_srq *
 uroce_create_srq(struct uroce_pd *pd, const struct uroce_srq_init_attr *given)
 {
-	struct pipeline *pipeline = &pd->device->pipeline;
 	struct uroce_srq_init_attr attr;
 
 	if (SIZED_READ(&attr, given, struct uroce_srq_init_attr, cq) || check_init_attr(pd, &attr))
@@ -79,14 +81,15 @@ uroce_create_srq(struct uroce_pd *pd, const struct uroce_srq_init_attr *given)
 		free(srq);
 		return error_null(ENOMEM, "no memory for an SRQ");
 	}
+	srq->wq.is_shared = pd->device->crew.count > 1;
 	srq->pd = pd;
 	srq->context = attr.srq_context;
 	srq->max_sge = attr.max_sge;
 	srq->xrcd = attr.xrcd;
 	srq->cq = attr.cq;
-	srq->events.queue = &pipeline->events;
+	srq->events.queue = &pd->device->crew.events;
 	srq->events.object = srq;
-	if (pipeline_call(pipeline, add_srq, srq)) {
+	if (device_call(pd->device, add_srq, srq)) {
 		free_srq(srq);
 		return NULL;
 	}
@@ -110,7 +113,7 @@ uroce_destroy_srq(struct uroce_srq *srq)
 {
 	if (srq->users)
 		return error_set(EBUSY, "%u QPs still use the SRQ; destroy them first", srq->users);
-	pipeline_call(&srq->pd->device->pipeline, remove_srq, srq);
+	device_call(srq->pd->device, remove_srq, srq);
 	count_user(srq, -1);
 	free_srq(srq);
 	return 0;
@@ -167,11 +170,11 @@ uroce_modify_srq(struct uroce_srq *srq, const struct uroce_srq_attr *attr, unsig
 	if (mask & ~(UROCE_SRQ_MAX_WR | UROCE_SRQ_LIMIT))
 		return error_set(EINVAL, "the mask %#x has unknown bits", mask);
 	if (!(mask & UROCE_SRQ_MAX_WR))
-		return pipeline_call(&srq->pd->device->pipeline, modify, &call);
+		return device_call(srq->pd->device, modify, &call);
 
 	const uint32_t end = wq_begin(&srq->wq); /* holds the posters off */
 
-	error = pipeline_call(&srq->pd->device->pipeline, modify, &call);
+	error = device_call(srq->pd->device, modify, &call);
 	wq_publish(&srq->wq, end);
 	return error;
 }
@@ -192,6 +195,6 @@ uroce_query_srq(struct uroce_srq *srq, struct uroce_srq_attr *attr)
 {
 	struct attr_call call = { .srq = srq };
 
-	pipeline_call(&srq->pd->device->pipeline, query, &call);
+	pipeline_call(srq->pd->device->pipelines, query, &call);
 	return SIZED_WRITE(attr, &call.attr, struct uroce_srq_attr, srq_limit);
 }

@@ -39,7 +39,7 @@ revoke_window(void *argument)
 int
 uroce_dealloc_mw(struct uroce_mw *mw)
 {
-	pipeline_call(&mw->grant.pd->device->pipeline, revoke_window, &mw->grant);
+	device_call(mw->grant.pd->device, revoke_window, &mw->grant);
 	mw->grant.pd->users--;
 	free(mw);
 	return 0;

@@ -5,8 +5,7 @@
 #include <rte_common.h>
 #include <stdlib.h>
 
-#define TICK_NS (UINT64_C(1) << WHEEL_TICK_SHIFT)
-#define TURN_NS (TICK_NS * WHEEL_SLOTS)
+#define LONGEST_NS (UINT64_C(1) << 44)
 #define UNSET UINT64_MAX
 
 enum {
@@ -23,11 +22,11 @@ static uint64_t now_ns;
 static unsigned int fired;
 static unsigned short seed[3] = { 1, 2, 3 };
 
-/* Of any order of magnitude up to several turns of the wheel. */
+/* Of any order of magnitude from a nanosecond to hours. */
 static uint64_t
 random_delay_ns(void)
 {
-	return (uint64_t)(erand48(seed) * (double)(4 * TURN_NS >> nrand48(seed) % 16));
+	return (uint64_t)(erand48(seed) * (double)(LONGEST_NS >> nrand48(seed) % 45)) + 1;
 }
 
 static void
@@ -53,20 +52,32 @@ ring(struct timer *timer)
 	set_or_cancel_one();
 }
 
+static uint64_t
+deadline_of(struct timer *timer)
+{
+	return timer->deadline_ns;
+}
+
 static void
-timers_fire_once_never_early_and_within_a_tick(UNUSED void **state)
+timers_fire_once_and_on_time(UNUSED void **state)
 {
 	for (int i = 0; i < ALARMS; i++)
 		alarms[i].deadline_ns = UNSET;
 	for (int step = 0; step < STEPS; step++) {
 		set_or_cancel_one();
-		now_ns += random_delay_ns() / (step % 100 ? 256 : 1);
+		if (step % 2 && wheel.count)
+			now_ns = wheel_due_ns(&wheel);
+		else
+			now_ns += random_delay_ns() / (step % 100 ? 256 : 1);
 		wheel_expire(&wheel, now_ns, ring);
 		assert_true(wheel_due_ns(&wheel) > now_ns);
+
+		uint64_t least_ns = UNSET;
+
 		for (int i = 0; i < ALARMS; i++)
-			if (alarms[i].deadline_ns != UNSET)
-				assert_true(wheel_due_ns(&wheel) <=
-					    alarms[i].deadline_ns + TICK_NS);
+			least_ns = RTE_MIN(least_ns, alarms[i].deadline_ns);
+		assert_true(wheel_due_ns(&wheel) <= least_ns);
+		assert_int_equal(wheel_least_ns(&wheel, deadline_of), least_ns);
 	}
 	assert_true(fired > STEPS / 4);
 	for (int i = 0; i < ALARMS; i++)
@@ -78,7 +89,7 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(timers_fire_once_never_early_and_within_a_tick),
+		cmocka_unit_test(timers_fire_once_and_on_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -107,7 +107,10 @@ struct uroce_cq_init_attr {
 	uint32_t cqe;
 	/** A set of ::uroce_cq_flags. */
 	uint32_t flags;
-	/** In assisted mode, polling helps this pipeline along, and those of the CQ's QPs. */
+	/**
+	 * In assisted mode, polling helps along the pipelines of the CQ's QPs, and this one unless
+	 * it is ::UROCE_ANY_PIPELINE.
+	 */
 	uint32_t pipeline;
 	/** For uroce_req_notify_cq(); may be NULL. */
 	struct uroce_comp_channel *channel;

@@ -22,6 +22,9 @@ enum uroce_mode {
 	UROCE_MODE_DEDICATED,
 };
 
+/** Leaves the choice of a pipeline to uroce. */
+#define UROCE_ANY_PIPELINE UINT32_MAX
+
 struct uroce_open_attr {
 	uint32_t size;
 	/** The mode, unless the SPEC has a `mode=` key. */

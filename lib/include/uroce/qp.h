@@ -38,9 +38,6 @@ enum uroce_qp_flags {
 	UROCE_QP_SINGLE_THREAD = 1 << 1,
 };
 
-/** Has a new QP go to the pipeline with the fewest. */
-#define UROCE_ANY_PIPELINE UINT32_MAX
-
 struct uroce_qp_cap {
 	uint32_t max_send_wr;
 	uint32_t max_recv_wr;
@@ -61,7 +58,7 @@ struct uroce_qp_init_attr {
 	uint32_t flags;
 	/** Returned in each of the QP's completions. */
 	void *qp_context;
-	/** The pipeline that runs the QP, or ::UROCE_ANY_PIPELINE. */
+	/** The pipeline that runs the QP, or ::UROCE_ANY_PIPELINE for the one with the fewest. */
 	uint32_t pipeline;
 	/** The GID that uroce_query_endpoint() and uroce_connect_qp() use. */
 	uint32_t gid_index;
