@@ -32,6 +32,13 @@ UDP = Link(
     ["udp,addr=192.0.2.1", "udp,addr=192.0.2.2"],
     prefixes=[["ip", "netns", "exec", end] for end in ("server", "client")],
     meeting_place="192.0.2.1")
+# For uroce-scale, which has both ends in one process. With one SPEC no packet leaves the device.
+LOOPBACK = Link(["udp,addr=127.0.0.2", "udp,addr=127.0.0.3"])
+NO_LINK = Link(LOOPBACK.specs[:1])
+
+
+def with_pipelines(link: Link, count: int) -> Link:
+    return link._replace(specs=[f"{spec},pipelines={count}" for spec in link.specs])
 
 
 def ip(commands: str, *options: str) -> str:

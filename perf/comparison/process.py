@@ -79,7 +79,7 @@ class Process:
 
 
 @contextmanager
-def started(core: int, command: list[str]) -> Iterator[Process]:
+def started(core: int | str, command: list[str]) -> Iterator[Process]:
     with tempfile.TemporaryFile("a+", errors="replace") as output:
         process = Process(["taskset", "-c", str(core), *command], output)
         try:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from comparison.links import Link
 from comparison.process import Result, RunFailed
-from comparison.runs import Bench, Peer, listening, run_against_server, run_uroce, unmodified
+from comparison.runs import (Bench, Peer, listening, run_against_server, run_scale, run_uroce,
+                             unmodified)
 
 IDLE_S = 3
 
@@ -60,6 +61,23 @@ class IdleMemory(NamedTuple):
         peak = run_uroce(bench, self.link, self.flags)["server_peak_mib"]
         return peak < self.limit_mib, (
             f"{peak:.0f} MiB resident without hugepages, target under {self.limit_mib}")
+
+
+class QpMemory(NamedTuple):
+    """The rings have one entry each and are counted too, so this bounds what a QP takes besides."""
+    link: Link
+    limit_bytes: int
+    flags: str = "-t 1 -D 0.1 -q 10000"
+
+    def measure(self, bench: Bench) -> tuple[bool, str]:
+        # The difference leaves out what any traffic takes, such as packet buffers.
+        few, many = (run_scale(bench, self.link, flags)
+                     for flags in (f"{self.flags} -q 100", self.flags))
+        heap, resident = ((many[name] - few[name]) / (many["qps"] - few["qps"])
+                          for name in ("heap_bytes", "resident_bytes"))
+        return max(heap, resident) <= self.limit_bytes, (
+            f"{heap:.0f} bytes of heap and {resident:.0f} resident for each of {many['qps']} RC "
+            f"QPs that have carried traffic, target at most {self.limit_bytes}")
 
 
 class IdleCore(NamedTuple):

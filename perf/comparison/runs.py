@@ -94,6 +94,16 @@ def run_nvmf(bench: Bench, link: Link, flags: str) -> Result:
     return result | {"mmsg_per_s": result["iops"] / 1e6}
 
 
+def run_scale(bench: Bench, link: Link, flags: str) -> Result:
+    """One process, whose first pipeline runs on the first core and whose second on the other."""
+    with socket_path() as path:
+        devices = [word for option, spec in zip(("-d", "--peer"), link.specs)
+                   for word in (option, spec.format(socket=path))]
+        with started(",".join(map(str, bench.cores)),
+                     [str(bench.build / "perf/uroce-scale"), *devices, *flags.split()]) as process:
+            return process.result()
+
+
 class Peer(Protocol):
     """What uroce is measured against."""
 
@@ -128,6 +138,16 @@ class Reliable(NamedTuple):
 
     def run(self, bench: Bench, link: Link) -> Result:
         return run_uroce(bench, link, self.flags)
+
+
+class Scale(NamedTuple):
+    """uroce-scale with other flags, or on another link."""
+    flags: str
+    name: str
+    link: Link | None = None
+
+    def run(self, bench: Bench, link: Link) -> Result:
+        return run_scale(bench, self.link or link, self.flags)
 
 
 class Ucx(NamedTuple):
