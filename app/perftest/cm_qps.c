@@ -107,6 +107,7 @@ cm_qps_connect(struct session *session)
 			cm_take_request(session, &lane->id, lane->qp);
 			cm_accept(session, lane->id, &terms);
 		}
+		qps_limit_rate(session, lane);
 	}
 	watch_note_life(session);
 }

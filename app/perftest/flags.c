@@ -71,6 +71,8 @@ static const struct flag flags[] = {
 	{ "atomic_type", 'A', FLAG_NAME, NAME(atomic_type), 0, 0 },
 	{ "qp-timeout", 'u', FLAG_COUNT, FIELD(qp_timeout), 0, 31 },
 	{ "tos", 'T', FLAG_COUNT, FIELD(tos), 0, UINT8_MAX },
+	{ "rate_limit", 0, FLAG_NAME, NAME(rate), 0, 0 },
+	{ "rate_units", 0, FLAG_NAME, NAME(rate_units), 0, 0 },
 	{ "patience", 0, FLAG_COUNT, FIELD(patience_s), 1, YEAR_S },
 	{ "CPU-freq", 'F', FLAG_IGNORED, 0, 0, 0 },
 	{ "report_gbits", 0, FLAG_SWITCH, FIELD(report_gbits), 0, 0 },

@@ -16,6 +16,8 @@ struct flag_names {
 	const char *atomic_type;
 	const char *transport;
 	const char *group;
+	const char *rate;
+	const char *rate_units;
 };
 
 /* Checks each flag by itself. */

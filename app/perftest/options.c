@@ -6,6 +6,8 @@
 #include "gid.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define LAST_OF_ALL_SIZES (8U << 20)
@@ -189,6 +191,39 @@ is_compare_and_swap(const char *atomic_type)
 	return true;
 }
 
+static double
+kbit_per_unit(const char *units)
+{
+	if (!units || names_match(units, "g"))
+		return 1e6;
+	if (names_match(units, "p"))
+		refuse("a QP limits bytes and not packets; give --rate_units g (Gbit/s) or M (MiB/s)");
+	if (!names_match(units, "M"))
+		refuse("--rate_units must be g (Gbit/s) or M (MiB/s), not '%.64s'", units);
+	return 8 * 1024 * 1024 / 1e3;
+}
+
+static uint32_t
+parse_rate_limit(const char *rate, const char *units)
+{
+	char *end;
+
+	if (!rate && units)
+		refuse("--rate_units is for --rate_limit; give that too, or neither");
+	if (!rate)
+		return 0;
+
+	const double kbit = strtod(rate, &end) * kbit_per_unit(units);
+
+	if (end == rate || *end || rate[strspn(rate, "0123456789.")])
+		refuse("--rate_limit takes a number such as 2.5, and --rate_units its unit; not '%.64s'",
+		       rate);
+	if (kbit < 1 || kbit > UINT32_MAX)
+		refuse("--rate_limit must come to between 1 kbit/s and 4294 Gbit/s, not %.64s",
+		       rate);
+	return (uint32_t)kbit;
+}
+
 /* These are perftest's, since a stock peer assumes the same. */
 static void
 set_test_defaults(struct settings *test)
@@ -255,6 +290,7 @@ options_parse(int argc, char **argv, struct options *options)
 	options->meets_through_cm |= test->rdma_cm;
 	options->has_chosen_gid = given(options->gid_index) || options->ipv6;
 	options->compare_and_swap = is_compare_and_swap(names.atomic_type);
+	options->rate_limit_kbit = parse_rate_limit(names.rate, names.rate_units);
 	options->size_follows_mtu = test->transport == TRANSPORT_UD && !given(test->size);
 	options->use_srq |= test->transport == TRANSPORT_XRC && test->verb == VERB_SEND;
 	set_test_defaults(&options->test);

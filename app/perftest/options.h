@@ -61,6 +61,7 @@ struct options {
 	uint64_t cq_mod;
 	uint64_t inline_size;
 	uint64_t outstanding_reads; /* 0: chosen once the peer is known */
+	uint32_t rate_limit_kbit;   /* per second and QP; 0: none */
 	bool compare_and_swap;
 	bool size_follows_mtu; /* test.size is only the most that UD may come to */
 	bool has_chosen_gid;   /* with -x or --ipv6 */

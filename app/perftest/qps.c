@@ -43,6 +43,7 @@ create_qp(struct session *session, struct lane *lane, enum uroce_qp_type type,
 		.cap = *cap,
 		.flags = UROCE_QP_SINGLE_THREAD,
 		.qp_context = lane,
+		.pipeline = UROCE_ANY_PIPELINE,
 		.gid_index = session->gid_index,
 		.srq = session->xrcd ? NULL : session->srq,
 		.xrcd = type == UROCE_QPT_XRC_RECV ? session->xrcd : NULL,
@@ -170,6 +171,17 @@ aim_datagrams(struct session *session, struct lane *lane)
 }
 
 void
+qps_limit_rate(struct session *session, struct lane *lane)
+{
+	const struct uroce_qp_attr attr = { .rate_limit = session->options->rate_limit_kbit };
+	struct uroce_qp *const qps[] = { lane->qp, lane->twin };
+
+	for (int i = 0; attr.rate_limit && i < 2 && qps[i]; i++)
+		session_require(session, !uroce_modify_qp(qps[i], &attr, UROCE_QP_RATE_LIMIT),
+				"limit a QP's rate");
+}
+
+void
 qps_connect(struct session *session, struct lane *lane)
 {
 	if (session->test->transport == TRANSPORT_UD)
@@ -178,6 +190,7 @@ qps_connect(struct session *session, struct lane *lane)
 		connect_qp(session, lane->qp, &lane->own, &lane->peer);
 	if (lane->twin)
 		connect_qp(session, lane->twin, &lane->twin_own, &lane->twin_peer);
+	qps_limit_rate(session, lane);
 }
 
 bool

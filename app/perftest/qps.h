@@ -20,6 +20,9 @@ void qps_create(struct session *session, struct lane *lane, const struct uroce_q
 /* Takes them to RTS, once the peer's addresses are known. */
 void qps_connect(struct session *session, struct lane *lane);
 
+/* Applies --rate_limit to connected QPs. qps_connect() has done so. */
+void qps_limit_rate(struct session *session, struct lane *lane);
+
 /* Frees whatever exists. After a false result, uroce_last_error() says why. */
 bool qps_destroy(struct lane *lane);
 

@@ -46,6 +46,8 @@ usage_print(void)
 	     "  -A, --atomic_type=TYPE   FETCH_AND_ADD (the default) or CMP_AND_SWAP\n"
 	     "  -u, --qp-timeout=N       resend after 4.096 us * 2^N (14)\n"
 	     "  -T, --tos=N              the DSCP and ECN bits of the test's packets (0)\n"
+	     "      --rate_limit=RATE    the most that each QP sends, headers included, such as 2.5\n"
+	     "      --rate_units=UNIT    g for Gbit/s (the default), or M for MiB/s\n"
 	     "      --patience=SECONDS   give up on a peer that is silent for so long (20)\n"
 	     "  -F, --CPU-freq           accepted; the clock here does not depend on it\n"
 	     "\n"
