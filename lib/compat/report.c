@@ -110,11 +110,15 @@ INTERPOSED void
 _exit(int status)
 {
 	struct uroce_device *device = library_opened_device();
+	struct uroce_device_attr limits = { .size = sizeof(limits) };
 
+	if (device)
+		uroce.query_device(device, &limits);
 	/* Sends an ACK that is being held. The helper thread may have a round to finish first. */
 	for (int i = 0; device && i < LAST_ROUNDS; i++) {
 		sched_yield();
-		uroce.poll_pipeline(device, 0);
+		for (uint32_t pipeline = 0; pipeline < limits.pipelines; pipeline++)
+			uroce.poll_pipeline(device, pipeline);
 	}
 	cm_exit();
 	report_counters();

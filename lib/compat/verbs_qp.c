@@ -86,6 +86,7 @@ create_native(struct qp *qp, const struct uroce_qp_cap *cap)
 		.flags = (qp->signals_all ? UROCE_QP_SIGNAL_ALL : 0) |
 			 (pd && pd->td ? UROCE_QP_SINGLE_THREAD : 0),
 		.qp_context = qp->xrcd ? NULL : qp,
+		.pipeline = UROCE_ANY_PIPELINE,
 		.srq = NATIVE(srq, verbs->srq),
 		.xrcd = qp->xrcd,
 	};
@@ -173,4 +174,5 @@ void
 install_qp_calls(struct verbs_context *calls)
 {
 	calls->create_qp_ex = create_qp_ex;
+	calls->modify_qp_rate_limit = qp_modify_rate_limit;
 }

@@ -17,14 +17,16 @@
 	X(MIN_RNR_TIMER, min_rnr_timer) \
 	X(SQ_PSN, sq_psn) \
 	X(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic) \
-	X(DEST_QPN, dest_qp_num)
+	X(DEST_QPN, dest_qp_num) \
+	X(ALT_PATH, alt_timeout) \
+	X(RATE_LIMIT, rate_limit)
 
 #define BIT_OF(bit, name) | UROCE_QP_##bit
 #define COPY(bit, name) to->name = mask & UROCE_QP_##bit ? from->name : to->name;
 
 enum {
 	EVERY_FIELD = UROCE_QP_STATE | UROCE_QP_CUR_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
-		      UROCE_QP_CAP PLAIN_FIELDS(BIT_OF),
+		      UROCE_QP_PATH_MIG_STATE | UROCE_QP_CAP PLAIN_FIELDS(BIT_OF),
 	PSN_MASK = 0xffffff,
 	/* Of a region's flags, which programs often pass. */
 	IGNORED_ACCESS = IBV_ACCESS_OPTIONAL_RANGE | IBV_ACCESS_ZERO_BASED | IBV_ACCESS_ON_DEMAND |
@@ -47,7 +49,21 @@ qp_attr_to_verbs(struct ibv_qp_attr *to, const struct uroce_qp_attr *from, unsig
 		memcpy(&to->cap, &from->cap, sizeof(to->cap));
 	if (mask & UROCE_QP_AV)
 		ah_attr_to_verbs(&to->ah_attr, &from->ah_attr);
+	if (mask & UROCE_QP_PATH_MIG_STATE)
+		to->path_mig_state = (enum ibv_mig_state)from->path_mig_state;
+	if (mask & UROCE_QP_ALT_PATH) {
+		ah_attr_to_verbs(&to->alt_ah_attr, &from->alt_ah_attr);
+		to->alt_port_num = THE_PORT;
+	}
 	return (int)mask;
+}
+
+static int
+alternate_to_native(struct uroce_ah_attr *to, const struct ibv_qp_attr *from)
+{
+	return from->alt_port_num == THE_PORT && !from->alt_pkey_index
+		       ? ah_attr_to_native(to, &from->alt_ah_attr)
+		       : refuse(EINVAL);
 }
 
 /* Like Linux, takes the low bits of a PSN, since programs draw it from 32. */
@@ -62,25 +78,36 @@ qp_attr_to_native(struct uroce_qp_attr *to, const struct ibv_qp_attr *from, unsi
 	to->qp_access_flags &= ~IGNORED_ACCESS;
 	to->rq_psn &= PSN_MASK;
 	to->sq_psn &= PSN_MASK;
-	return mask & IBV_QP_AV ? ah_attr_to_native(&to->ah_attr, &from->ah_attr) : 0;
+	to->path_mig_state = (enum uroce_mig_state)from->path_mig_state;
+
+	const int error = mask & IBV_QP_AV ? ah_attr_to_native(&to->ah_attr, &from->ah_attr) : 0;
+
+	return !error && mask & IBV_QP_ALT_PATH ? alternate_to_native(&to->alt_ah_attr, from)
+						: error;
 }
 
-/* There is one path and no rate limit, so only that may be asked for. */
-static bool
-is_supported(const struct ibv_qp_attr *attr, int mask)
+/* Programs ask for one path and no rate limit in any step, and uroce takes that only in some. */
+static unsigned int
+without_restated_defaults(struct ibv_qp *qp, const struct ibv_qp_attr *attr, unsigned int mask)
 {
-	return !(mask & IBV_QP_ALT_PATH) &&
-	       !(mask & IBV_QP_PATH_MIG_STATE && attr->path_mig_state != IBV_MIG_MIGRATED) &&
-	       !(mask & IBV_QP_RATE_LIMIT && attr->rate_limit);
+	const unsigned int either = mask & (IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT);
+	struct uroce_qp_attr now = { 0 };
+
+	if (!either || uroce.query_qp(OURS(qp, qp)->native, &now, either))
+		return mask;
+	if (attr->path_mig_state == IBV_MIG_MIGRATED && now.path_mig_state == UROCE_MIG_MIGRATED)
+		mask &= ~IBV_QP_PATH_MIG_STATE;
+	if (mask & IBV_QP_RATE_LIMIT && !attr->rate_limit && !now.rate_limit)
+		mask &= ~IBV_QP_RATE_LIMIT;
+	return mask;
 }
 
 INTERPOSED int
 ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
 {
-	const unsigned int mask = verbs_mask & ~(IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT);
+	const unsigned int mask = without_restated_defaults(qp, attr, verbs_mask);
 	struct uroce_qp_attr native = { 0 };
-	int error = is_supported(attr, verbs_mask) ? qp_attr_to_native(&native, attr, mask)
-						   : refuse(EOPNOTSUPP);
+	int error = qp_attr_to_native(&native, attr, mask);
 
 	if (!error)
 		error = errno_of(uroce.modify_qp(OURS(qp, qp)->native, &native, mask));
@@ -90,6 +117,16 @@ ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
 	if (qp->state == IBV_QPS_RESET)
 		qp_discard_completions(qp);
 	return 0;
+}
+
+/* The burst and packet sizes are hints. */
+int
+qp_modify_rate_limit(struct ibv_qp *qp, struct ibv_qp_rate_limit_attr *attr)
+{
+	return attr->comp_mask
+		       ? refuse(EINVAL)
+		       : ibv_modify_qp(qp, &(struct ibv_qp_attr){ .rate_limit = attr->rate_limit },
+				       IBV_QP_RATE_LIMIT);
 }
 
 /* The mask is a hint, and programs read more than they name. */
@@ -102,7 +139,7 @@ ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 
 	if (error)
 		return error;
-	*attr = (struct ibv_qp_attr){ .path_mig_state = IBV_MIG_MIGRATED };
+	*attr = (struct ibv_qp_attr){ 0 };
 	qp_attr_to_verbs(attr, &native, EVERY_FIELD);
 	*init_attr = (struct ibv_qp_init_attr){ .qp_context = qp->qp_context,
 						.send_cq = qp->send_cq,

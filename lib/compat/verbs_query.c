@@ -19,10 +19,13 @@ enum {
 	PHYSICAL_LINK_UP = 5,
 	/* As a timeout: 67 ms. */
 	ACK_DELAY = 14,
-	CAPABILITIES = IBV_DEVICE_CURR_QP_STATE_MOD | IBV_DEVICE_PORT_ACTIVE_EVENT |
-		       IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN |
-		       IBV_DEVICE_SRQ_RESIZE | IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_XRC |
-		       IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_MEM_WINDOW_TYPE_2B,
+	PACED_TYPES = 1 << IBV_QPT_RC | 1 << IBV_QPT_UC | 1 << IBV_QPT_UD | 1 << IBV_QPT_XRC_SEND |
+		      1 << IBV_QPT_XRC_RECV,
+	CAPABILITIES = IBV_DEVICE_AUTO_PATH_MIG | IBV_DEVICE_CURR_QP_STATE_MOD |
+		       IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
+		       IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_SRQ_RESIZE | IBV_DEVICE_MEM_WINDOW |
+		       IBV_DEVICE_XRC | IBV_DEVICE_MEM_MGT_EXTENSIONS |
+		       IBV_DEVICE_MEM_WINDOW_TYPE_2B,
 };
 
 /* The vendor, and the last five bytes of the first address. */
@@ -107,6 +110,7 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 		.completion_timestamp_mask = UINT64_MAX,
 		.hca_core_clock = CLOCK_KHZ,
 		.device_cap_flags_ex = CAPABILITIES,
+		.packet_pacing_caps = { 1, UINT32_MAX, PACED_TYPES },
 		.phys_port_cnt_ex = 1,
 	};
 	const int error = input && input->comp_mask ? refuse(EINVAL)

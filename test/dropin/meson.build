@@ -7,7 +7,7 @@ foreach name : ['cm_addresses', 'cm_connections', 'cm_events']
 	executable(name, name + '.c', 'cm_rig.c',
 		dependencies: [ibverbs, dependency('librdmacm'), cmocka, threads])
 endforeach
-foreach name : ['verbs_events', 'verbs_lifetimes', 'verbs_refusals', 'verbs_requests']
+foreach name : ['verbs_events', 'verbs_lifetimes', 'verbs_paths', 'verbs_refusals', 'verbs_requests']
 	executable(name, name + '.c', 'verbs_rig.c',
 		dependencies: [ibverbs, dependency('libefa'), dependency('libmlx5'), cmocka, threads])
 endforeach

@@ -30,9 +30,10 @@ def test_every_function_of_libibverbs_is_ours_or_harmless(stage):
     assert theirs - public_functions_of(stage.compat) == HARMLESS
 
 
-@pytest.mark.parametrize("topic", ["lifetimes", "refusals", "requests"])
-def test_calls(user, stage, topic):
-    program = user.run(stage.add(f"test/dropin/verbs_{topic}"))
+@pytest.mark.parametrize("pipelines", [1, 2])
+@pytest.mark.parametrize("topic", ["lifetimes", "paths", "refusals", "requests"])
+def test_calls(user, stage, topic, pipelines):
+    program = user.run(stage.add(f"test/dropin/verbs_{topic}"), device=f"udp,pipelines={pipelines}")
     assert "PASSED" in program.stderr and "uroce: " not in program.stderr
 
 

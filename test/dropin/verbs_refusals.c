@@ -60,7 +60,6 @@ other_kinds_of_queue_are_refused(void **state)
 static void
 tuning_is_refused(void **state)
 {
-	struct ibv_qp_attr attr = { .rate_limit = 1000, .path_mig_state = IBV_MIG_REARM };
 	struct ibv_ah_attr address = own_address();
 	struct ibv_ece ece = { 0 };
 	uint8_t mac[ETHERNET_LL_SIZE];
@@ -69,10 +68,6 @@ tuning_is_refused(void **state)
 	assert_int_equal(ibv_query_ece(left.qp, &ece), EOPNOTSUPP);
 	assert_int_equal(ibv_set_ece(left.qp, &ece), EOPNOTSUPP);
 	assert_int_equal(ibv_modify_cq(left.cq, &(struct ibv_modify_cq_attr){ 0 }), EOPNOTSUPP);
-	assert_int_equal(ibv_modify_qp_rate_limit(left.qp, NULL), EOPNOTSUPP);
-	assert_int_equal(ibv_modify_qp(left.qp, &attr, IBV_QP_RATE_LIMIT), EOPNOTSUPP);
-	assert_int_equal(ibv_modify_qp(left.qp, &attr, IBV_QP_ALT_PATH), EOPNOTSUPP);
-	assert_int_equal(ibv_modify_qp(left.qp, &attr, IBV_QP_PATH_MIG_STATE), EOPNOTSUPP);
 	assert_int_equal(ibv_resolve_eth_l2_from_gid(left.context, &address, mac, NULL),
 			 -EOPNOTSUPP);
 	assert_int_equal(ibv_get_device_index(left.context->device), -1);
