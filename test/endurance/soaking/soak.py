@@ -95,14 +95,15 @@ class Soak:
         node.start(self._random.getrandbits(63))
 
     def _inflict(self, kind: str, node: Node, seconds: float) -> None:
-        begin, end = {
+        actions: dict[str, tuple[Callable[[], None], Callable[[], None]]] = {
             "no carrier": (lambda: network.set_carrier(node.host, "down"),
                            lambda: network.set_carrier(node.host, "up")),
             "interface down": (lambda: network.set_interface(node.host, "down"),
                                lambda: network.set_interface(node.host, "up")),
             "stopped": (lambda: node.signal(signal.SIGSTOP), lambda: node.signal(signal.SIGCONT)),
             "killed": (node.kill, lambda: self._start(node)),
-        }[kind]
+        }
+        begin, end = actions[kind]
         # Without its interface's routes, udp refuses new connections at once.
         may_break = (seconds == LONG_S or kind == "killed"
                      or (kind, node.host.link) == ("interface down", "udp"))
