@@ -77,6 +77,7 @@ void churn_regions(struct guest *guest);
 void churn_qps(struct guest *guest);
 void churn_connections(struct guest *guest);
 void churn_groups(struct guest *guest);
+void churn_xrc(struct guest *guest);
 void churn_settings(struct guest *guest);
 
 #endif

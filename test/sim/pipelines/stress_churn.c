@@ -374,6 +374,49 @@ churn_groups(struct guest *guest)
 	}
 }
 
+/* An XRC SRQ may go while its targets on several pipelines are filling its receives. */
+static void
+use_xrc_srq_once(struct guest *guest, struct uroce_xrcd *xrcd)
+{
+	const struct uroce_srq_init_attr attr = { .size = sizeof(attr),
+						  .max_wr = PIECES,
+						  .max_sge = 1,
+						  .xrcd = xrcd,
+						  .cq = guest->cqs[FAR] };
+	struct uroce_srq *srq = uroce_create_srq(guest->party->far->pd, &attr);
+	const struct block block = block_open(guest, FAR, 0);
+	struct qp_pair pairs[PIECES];
+
+	REQUIRE(srq);
+	for (uint32_t i = 0; i < PIECES; i++) {
+		pairs[i] = join(CREATE_QP(guest, NEAR, XRC_SEND),
+				CREATE_QP(guest, FAR, XRC_RECV, .xrcd = xrcd));
+		REQUIRE(!TRY_POST_RECV(guest->party->far, .srq = srq, .local = block.bytes,
+				       .offset = i * PIECE, .length = PIECE, .lkey = block.key));
+	}
+	for (uint32_t i = 0; i < PIECES; i++)
+		REQUIRE(!TRY_POST(guest->party->near, SEND, .qp = pairs[i].near, .length = PIECE,
+				  .srqn = uroce_srq_num(srq)));
+	await_success(guest, FAR);
+	REQUIRE(!uroce_destroy_srq(srq));
+	memset(block.bytes, POISON, SIZE);
+	for (uint32_t i = 0; i < PIECES; i++)
+		destroy_pair(guest, pairs[i]);
+	REQUIRE(is_poisoned(block.bytes, SIZE));
+	block_close(&block);
+}
+
+void
+churn_xrc(struct guest *guest)
+{
+	struct uroce_xrcd *xrcd = uroce_open_xrcd(guest->party->far->device);
+
+	REQUIRE(xrcd);
+	for (uint32_t round = 0; goes_on(guest, round); round++)
+		use_xrc_srq_once(guest, xrcd);
+	REQUIRE(!uroce_close_xrcd(xrcd));
+}
+
 void
 churn_settings(struct guest *guest)
 {

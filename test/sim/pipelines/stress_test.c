@@ -6,9 +6,9 @@
 
 /* Control calls order all the threads that they meet, and so hide races. Hence a run without. */
 static void (*const roles[])(struct guest *guest) = {
-	traffic_post,	 traffic_post,	    traffic_post, traffic_poll,	  traffic_poll,
-	traffic_receive, traffic_receive,   churn_binds,  churn_regions,  churn_qps,
-	churn_qps,	 churn_connections, churn_groups, churn_settings,
+	traffic_post,	 traffic_post,	    traffic_post, traffic_poll,	 traffic_poll,
+	traffic_receive, traffic_receive,   churn_binds,  churn_regions, churn_qps,
+	churn_qps,	 churn_connections, churn_groups, churn_xrc,	 churn_settings,
 };
 
 enum {
@@ -65,6 +65,9 @@ open_world(void **state, enum uroce_mode mode, uint32_t pipelines, enum sim_link
 	struct setup setup = default_setup;
 
 	sim_wire_hide_lock(world->wire);
+	sim_wire_set_faults(world->wire, &(struct sim_faults){ .duplication = 0.002,
+							       .reordering = 0.002,
+							       .max_hold_ns = 300 * US });
 	setup.mode = mode;
 	setup.link.kind = kind;
 	setup.link.queues = pipelines;
