@@ -26,7 +26,10 @@ spec_value(const char *key, char *value, size_t size)
 		if (strncasecmp(at, key, strlen(key)) != 0)
 			continue;
 		at += strlen(key);
-		at += strspn(at, "=" SPACES);
+		at += strspn(at, SPACES);
+		if (*at != '=') /* a vdev's key that only begins so */
+			continue;
+		at += 1 + strspn(at + 1, SPACES);
 		snprintf(value, size, "%.*s", (int)strcspn(at, ",/" SPACES), at);
 		return true;
 	}
