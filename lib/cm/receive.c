@@ -13,7 +13,9 @@ enum {
 static enum counter
 receive_mra(struct uroce_cm_id *id, const struct mad_mra *mra)
 {
-	const uint64_t time_ns = mad_time_ns(RTE_MIN(mra->timeout >> 3, MAX_DECISION_TIME));
+	/* The peer's time to decide, and then its answer's to get here. */
+	const uint64_t time_ns = mad_time_ns(RTE_MIN(mra->timeout >> 3, MAX_DECISION_TIME)) +
+				 mad_time_ns(CM_FIRST_WAIT);
 
 	if (id->state != (mra->subject >> SUBJECT_SHIFT == SUBJECT_REQ ? CM_REQ_SENT : CM_REP_SENT))
 		return COUNTER_drop_cm_stray;
