@@ -1,1 +1,70 @@
-# SPDX-License-Identifier: BSD-3-Clause
+# What reads a peer's or a user's bytes is built a second time, with libFuzzer's instrumentation.
+# Linked ahead of the library, those objects take the place of its own.
+watched = ['base/eal_args', 'base/size', 'base/spec', 'cm/', 'memory/bind', 'memory/dif',
+	'memory/key', 'memory/sg', 'net/', 'pipeline/ingress', 'transport/', 'udp/receive', 'wire/frame']
+library_parsers = []
+foreach source : lib_sources
+	foreach part : watched
+		path = '@0@'.format(source)
+		if path.startswith('lib/' + part) or path.startswith('drivers/' + part)
+			library_parsers += source
+		endif
+	endforeach
+endforeach
+
+perftest_parsers = []
+foreach name : ['exchange', 'flags', 'gid', 'options', 'record', 'usage']
+	perftest_parsers += files('../../app/perftest' / name + '.c')
+endforeach
+
+# NAME_fuzz.c, with the inputs that a test run tries, and what it needs.
+fuzz_targets = {
+	'spec': { 'runs': 20000,
+		'parsers': files('../../lib/compat/files_interface.c') },
+	'nvmf': { 'runs': 100000, 'is_program': true,
+		'parsers': [nvmf_parser, files('../../app/nvmf/options.c', '../../app/nvmf/pages.c')] },
+	'perftest': { 'runs': 100000, 'is_program': true,
+		'parsers': perftest_parsers },
+	'control': { 'runs': 1000 },
+	'packets': { 'runs': 500 },
+	'cm': { 'runs': 500 },
+}
+
+fuzz_deps = [core_dep, cmocka, pcap]
+fuzz_sources = files('captures.c', 'fuzz.c', 'input.c', 'packets/application.c', 'packets/areas.c',
+	'packets/datagrams.c', 'packets/script.c', 'rig.c', 'words.c')
+can_fuzz = cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+if not can_fuzz
+	# Only to be compiled, for gcc's warnings and for clang-tidy.
+	foreach name, target : fuzz_targets
+		fuzz_sources += files(name + '_fuzz.c')
+	endforeach
+endif
+fuzz_includes = include_directories('../sim', '../../app')
+fuzz_common = static_library('fuzz-common', fuzz_sources, c_args: captures,
+	include_directories: fuzz_includes, dependencies: fuzz_deps,
+	override_options: can_fuzz ? [] : ['optimization=0'])
+if not can_fuzz
+	subdir_done()
+endif
+
+instrumented = ['-fsanitize=fuzzer-no-link']
+fuzz_core = static_library('fuzz-core', library_parsers, c_args: instrumented,
+	dependencies: core_dep)
+
+foreach name, target : fuzz_targets
+	parsers = target.get('is_program', false) ? [] : [fuzz_core]
+	if 'parsers' in target
+		# They may end in exit(), which the target takes over.
+		parsers += static_library(name + '-parsers', target['parsers'],
+			c_args: [instrumented, '-Dexit=leave_parser'],
+			include_directories: public_includes)
+	endif
+	program = executable(name + '_fuzz', name + '_fuzz.c', link_args: '-fsanitize=fuzzer',
+		link_whole: parsers, link_with: [fuzz_common, sim_fixture],
+		include_directories: fuzz_includes, dependencies: fuzz_deps)
+	# Compared values include addresses, so a run that learns from them does not repeat.
+	test('fuzz_' + name, program, suite: 'fuzz', timeout: 120,
+		args: ['-seed=1', '-runs=@0@'.format(target['runs']), '-use_cmp=0', '-verbosity=0',
+			'-artifact_prefix=' + program.full_path() + '.'])
+endforeach

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "packets/datagrams.h"
+
+#include "udp/parts.h"
+
+#include <netinet/udp.h>
+#include <stdlib.h>
+
+#define FROM_IP RTE_BE32(0xc0000202)
+#define TO_IP RTE_BE32(0xc0000201)
+#define FROM_PORT RTE_BE16(0xc123)
+
+enum {
+	LEAST_PACKET = sizeof(struct bth) + ICRC_SIZE,
+	LONGEST_PACKET = ICRC_LONGEST_PACKET - sizeof(struct ipv4_udp),
+	LONGEST_DATAGRAM = 3 * ICRC_LONGEST_PACKET,
+};
+
+/* The datagram's bytes follow. */
+struct choice {
+	uint16_t segment_size; /* 0: GRO has joined nothing */
+	uint16_t more_zeros;
+	rte_be16_t ip_id;
+	uint8_t is_ipv6;
+	uint8_t mends_icrcs; /* over IPv4 */
+};
+
+/* As the sender has it, with the packet in one piece behind its headers. */
+static uint32_t
+icrc_as_sent(const uint8_t *packet, uint32_t length, rte_be16_t ip_id, rte_be16_t flags)
+{
+	static uint8_t whole[ICRC_LEAD + ICRC_LONGEST_PACKET];
+	const struct ipv4_udp headers = {
+		.ip = { .version_ihl = RTE_IPV4_VHL_DEF,
+			.total_length = rte_cpu_to_be_16(sizeof(headers) + length),
+			.packet_id = ip_id,
+			.fragment_offset = flags,
+			.next_proto_id = IPPROTO_UDP,
+			.src_addr = FROM_IP,
+			.dst_addr = TO_IP },
+		.udp = { FROM_PORT, RTE_BE16(ROCE_UDP_PORT),
+			 rte_cpu_to_be_16(sizeof(headers.udp) + length), 0 },
+	};
+
+	memcpy(mempcpy(whole + ICRC_LEAD, &headers, sizeof(headers)), packet, length);
+	return icrc_begin_ipv4(whole + ICRC_LEAD, sizeof(headers) + length - ICRC_SIZE);
+}
+
+/* Returns how many segments have to be accepted now. */
+static uint32_t
+mend_icrcs(uint8_t *bytes, uint32_t length, uint32_t segment_size, rte_be16_t ip_id)
+{
+	uint32_t count = 0;
+
+	for (uint32_t at = 0; at < length; at += segment_size) {
+		const uint32_t size = RTE_MIN(segment_size, length - at);
+
+		if (size < LEAST_PACKET || size > LONGEST_PACKET)
+			continue;
+		icrc_store(bytes + at + size - ICRC_SIZE, icrc_as_sent(bytes + at, size, ip_id, 0));
+		count += size % 4 == 0;
+	}
+	return count;
+}
+
+/* Leaves the inbox as recvmmsg() does. */
+static void
+arrive(struct udp_inbox *inbox, void *bytes, uint32_t length, const struct choice *choice)
+{
+	const struct uroce_gid ipv6 = { { 0x20, 0x01, 0x0d, 0xb8, [15] = 1 } };
+	const struct uroce_gid sender = choice->is_ipv6 ? ipv6 : gid_from_ipv4(FROM_IP);
+	const int segment_size = choice->segment_size;
+	struct cmsghdr *control = (struct cmsghdr *)inbox->controls[0].bytes;
+
+	control->cmsg_len = CMSG_LEN(sizeof(segment_size));
+	control->cmsg_level = IPPROTO_UDP;
+	control->cmsg_type = UDP_GRO;
+	memcpy(CMSG_DATA(control), &segment_size, sizeof(segment_size));
+	udp_address_of(&inbox->senders[0], &sender, rte_be_to_cpu_16(FROM_PORT), 0);
+	inbox->destination = choice->is_ipv6 ? ipv6 : gid_from_ipv4(TO_IP);
+	inbox->places[0].iov_base = bytes;
+	inbox->arrivals[0] = (struct mmsghdr){
+		.msg_hdr = { .msg_control = control,
+			     .msg_controllen = segment_size ? CMSG_SPACE(sizeof(int)) : 0 },
+		.msg_len = length,
+	};
+	inbox->count = 1;
+}
+
+static void
+check_packet(const struct frame *frame, const uint8_t *bytes, uint32_t length,
+	     uint32_t segment_size)
+{
+	const struct rte_ipv4_hdr *ip = (const struct rte_ipv4_hdr *)frame->ip;
+	const uint32_t at = frame->body - bytes, size = frame->body_length + ICRC_SIZE;
+
+	CHECK(at < length && at % segment_size == 0 && size >= LEAST_PACKET &&
+		      size == RTE_MIN(segment_size, length - at),
+	      "%u bytes at %u are no segment", size, at);
+	if (frame->is_ipv6)
+		return;
+	CHECK(!(ip->fragment_offset & ~RTE_BE16(RTE_IPV4_HDR_DF_FLAG)) &&
+		      icrc_load(frame->body + frame->body_length) ==
+			      icrc_as_sent(frame->body, size, ip->packet_id, ip->fragment_offset),
+	      "the ID that was found does not explain the ICRC");
+	reach(at ? "a later segment" : "a packet");
+}
+
+static uint64_t
+count_drops(const struct counters *counters)
+{
+	return counter_read(counters, COUNTER_drop_truncated) +
+	       counter_read(counters, COUNTER_drop_oversize) +
+	       counter_read(counters, COUNTER_drop_bad_icrc);
+}
+
+static void
+run_datagram(struct input *input)
+{
+	struct counters counters = { 0 };
+	struct udp udp = { .link.counters = &counters };
+	struct frame frames[LINK_BURST];
+	struct choice choice;
+	uint32_t accepted = 0;
+
+	take_bytes(input, &choice, sizeof(choice));
+
+	const uint32_t length = (input->length + choice.more_zeros) % LONGEST_DATAGRAM;
+	const uint32_t segment_size = choice.segment_size ? choice.segment_size : length;
+	uint8_t *bytes = take_block(input, length);
+	const uint32_t good = choice.mends_icrcs && !choice.is_ipv6
+				      ? mend_icrcs(bytes, length, segment_size, choice.ip_id)
+				      : 0;
+
+	arrive(&udp.inbox, bytes, length, &choice);
+	do {
+		udp.link.needs_round = false;
+
+		const uint16_t count = udp_receive(&udp.link, frames, LINK_BURST);
+
+		for (uint16_t i = 0; i < count; i++)
+			check_packet(&frames[i], bytes, length, segment_size);
+		accepted += count;
+	} while (udp.link.needs_round);
+	CHECK(accepted >= good, "only %u of %u good packets are accepted", accepted, good);
+	CHECK_EQUAL(accepted + count_drops(&counters),
+		    length ? (length - 1) / segment_size + 1 : 1);
+	free(bytes);
+}
+
+static void
+seed_datagrams(void)
+{
+	const struct choice choices[] = {
+		{ .segment_size = 272, .more_zeros = 600, .ip_id = 7, .mends_icrcs = true },
+		{ .more_zeros = LONGEST_PACKET, .mends_icrcs = true },
+		{ .segment_size = 16, .more_zeros = 600, .is_ipv6 = true },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(choices); i++) {
+		seed_put(&choices[i], sizeof(choices[i]));
+		seed_end();
+	}
+}
+
+const struct part udp_datagrams = { "udp", run_datagram, seed_datagrams,
+				    GOALS("a packet", "a later segment") };
