@@ -32,6 +32,7 @@ enum variant {
 	SPARES_ACKS = 1 << 5,
 	HOLDS_ACKS = 1 << 6,
 	SHORT_RING = 1 << 7,
+	HANDED_OVER = 1 << 8, /* packets come in on the first of two pipelines, for the second */
 };
 
 enum kind {
@@ -208,6 +209,11 @@ setup_for(const struct step *choice)
 	setup.qp.ah_attr.sgid_index = scene.family;
 	setup.qp.ah_attr.dgid = host_gid(scene.family, PEER_HOST);
 	setup.qp.qp_access_flags |= UROCE_ACCESS_FLUSH_GLOBAL;
+	if (choice->x & HANDED_OVER) {
+		setup.link.queues = 2;
+		setup.link.steering = SIM_STEER_QUEUE;
+		setup.init.pipeline = 1;
+	}
 	if (choice->x & LARGE_MTU)
 		setup.qp.path_mtu = UROCE_MTU_1024;
 	if (choice->x & NEAR_PSN_WRAP)
@@ -294,7 +300,7 @@ seed_requester(uint8_t victim, enum variant variant)
 {
 	static const uint8_t naks[] = { NAK_RNR + 1, NAK_SEQUENCE, NAK_ACCESS };
 
-	SEED_STEP(victim, .a = variant, .x = variant);
+	SEED_STEP(victim, .a = victim, .x = variant);
 	SEED_STEP(MODIFY, .a = ARM_ALTERNATE_PATH);
 	for (uint8_t opcode = 0; opcode < 7; opcode++) {
 		SEED_STEP(POST_SEND | HURRIED, .a = opcode, .y = 1100);
@@ -335,9 +341,25 @@ seed_mishaps(uint8_t victim)
 	seed_end();
 }
 
+/* The peer's first packet arms the QP, and its second has the BTH's migration bit. */
+static void
+seed_migration(enum variant variant)
+{
+	SEED_STEP(0, .x = variant);
+	SEED_STEP(MODIFY, .a = ARM_ALTERNATE_PATH);
+	SEED_STEP(POST_SEND, .a = 2, .y = 600);
+	SEED_STEP(DELIVER);
+	SEED_STEP(DELIVER_ONE, .a = DAMAGE_FLIP_BITS, .x = 1, .y = 0x40, .c = FROM_OTHER_HOST);
+	SEED_STEP(PAUSE, .x = 5000);
+	seed_end();
+}
+
 static void
 seed_qps(void)
 {
+	seed_migration(0);
+	seed_migration(HANDED_OVER);
+	seed_requester(0, HANDED_OVER);
 	for (uint8_t victim = 0; victim < RTE_DIM(victims); victim++) {
 		for (enum key key = 0; key < KEYS; key++)
 			if (!victim || key == KEY_FAST)
@@ -354,7 +376,8 @@ const struct part *const parts[] = {
 				    "an atomic", "a response", "an XRC response", "tx_zero_copy",
 				    "duplicate_requests", "retransmits", "tx_rnr_naks",
 				    "rx_rnr_naks", "tx_sequence_naks", "rx_sequence_naks",
-				    "tx_fatal_naks", "rx_fatal_naks", "dif_failures") },
+				    "tx_fatal_naks", "rx_fatal_naks", "dif_failures",
+				    "path_migrations", "handed_over") },
 	&udp_datagrams,
 	NULL,
 };
