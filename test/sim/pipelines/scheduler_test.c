@@ -5,9 +5,12 @@
 #include "sim/random.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
 	GIB = 1 << 30,
+	LONG_ENOUGH = 32 << 20, /* for 2.7 ms, and quicker to register */
+	SAME_PAGES = 1 << 20,
 	FLOWS = 9,
 	CROWD = 3000,
 };
@@ -17,9 +20,9 @@ enum {
 
 static struct world *world;
 static struct node *near, *far;
-/* Only the pages that a transfer reaches take memory, and none is let run for long. */
+/* A GiB of the same few pages. Long messages lie at its start, and none is let run to its end. */
 static uint8_t *huge;
-static uint32_t huge_keys[2];
+static uint32_t huge_keys[2], long_size;
 
 static struct flow {
 	struct qp_pair qps;
@@ -43,22 +46,35 @@ count_bytes(void *context, const struct link *from, const uint8_t *bytes, uint32
 	return true;
 }
 
+static int
+map_huge(void **state)
+{
+	const int fd = memfd_create("pages", 0);
+
+	(void)state;
+	assert_false(fd < 0 || ftruncate(fd, SAME_PAGES));
+	huge = mmap(NULL, GIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_ptr_not_equal(huge, MAP_FAILED);
+	for (uint8_t *at = huge; at < huge + GIB; at += SAME_PAGES)
+		assert_ptr_equal(
+			mmap(at, SAME_PAGES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0),
+			at);
+	return close(fd);
+}
+
 static void
-open_nodes(void **state)
+open_nodes(void **state, uint32_t size)
 {
 	struct setup setup = default_setup;
 
 	owned_close(state);
-	if (!huge)
-		huge = mmap(NULL, GIB, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	assert_ptr_not_equal(huge, MAP_FAILED);
+	long_size = size;
 	setup.link.bits_per_s = UINT64_C(100000000000);
 	world = world_open_pair(state, &setup);
 	near = &world->nodes[0];
 	far = &world->nodes[1];
 	for (int i = 0; i < 2; i++)
-		huge_keys[i] = uroce_mr_rkey(node_reg_mr(&world->nodes[i], huge, GIB, ACCESS_ALL));
+		huge_keys[i] = uroce_mr_rkey(node_reg_mr(&world->nodes[i], huge, size, ACCESS_ALL));
 	sim_wire_set_faults(world->wire, &(struct sim_faults){ .latency_ns = 5 * US });
 	world_run(world, MS);
 	memset(flows, 0, sizeof(flows));
@@ -84,13 +100,13 @@ add_flow(uint8_t sl)
 }
 
 static struct flow *
-start_gib(struct flow *flow, enum uroce_wr_opcode opcode)
+start_long(struct flow *flow, enum uroce_wr_opcode opcode)
 {
 	const struct work work = {
 		.opcode = opcode,
 		.qp = flow->qps.near,
 		.local = huge,
-		.length = GIB,
+		.length = long_size,
 		.lkey = huge_keys[0],
 		.remote = (uintptr_t)huge,
 		.rkey = huge_keys[1],
@@ -118,9 +134,9 @@ expect_prompt(struct node *node, struct uroce_qp *qp, enum uroce_wr_opcode opcod
 static void
 check_small_messages_beside(void **state, enum uroce_wr_opcode opcode)
 {
-	open_nodes(state);
+	open_nodes(state, GIB);
 
-	const struct flow *bulk = start_gib(add_flow(UROCE_SL_BULK), opcode),
+	const struct flow *bulk = start_long(add_flow(UROCE_SL_BULK), opcode),
 			  *small = add_flow(UROCE_SL_BULK);
 	const uint64_t start_ns = world_now_ns(world);
 
@@ -150,12 +166,12 @@ gib_read_holds_up_no_small_message(void **state)
 static void
 check_even_shares(void **state, enum uroce_wr_opcode opcode)
 {
-	for (uint8_t sl = UROCE_SL_BULK; sl <= UROCE_SL_LATENCY; sl += UROCE_SL_LATENCY) {
+	for (int sl = UROCE_SL_BULK; sl <= UROCE_SL_LATENCY; sl += UROCE_SL_LATENCY) {
 		uint64_t sum = 0;
 
-		open_nodes(state);
+		open_nodes(state, LONG_ENOUGH);
 		for (int i = 0; i < 4; i++)
-			start_gib(add_flow(sl), opcode);
+			start_long(add_flow(sl), opcode);
 		world_run(world, 2 * MS);
 		for (int i = 0; i < 4; i++)
 			sum += flows[i].bytes;
@@ -181,12 +197,12 @@ static void
 service_level_decides_who_goes_first(void **state)
 {
 	for (uint8_t sl = 0; sl < 16; sl++) {
-		open_nodes(state);
+		open_nodes(state, LONG_ENOUGH);
 		for (int i = 0; i < FLOWS; i++)
 			add_flow(i == FLOWS - 1 ? sl : UROCE_SL_BULK);
 		world_settle(world);
 		for (int i = 0; i < FLOWS; i++)
-			start_gib(&flows[i], UROCE_WR_RDMA_WRITE);
+			start_long(&flows[i], UROCE_WR_RDMA_WRITE);
 		world_run(world, US);
 		assert_ptr_equal(first_to_send, &flows[sl >= UROCE_SL_LATENCY ? FLOWS - 1 : 0]);
 	}
@@ -200,12 +216,12 @@ latency_class_gets_the_most_but_cannot_starve_bulk(void **state)
 			reads ? UROCE_WR_RDMA_READ : UROCE_WR_RDMA_WRITE;
 		uint64_t urgent = 0;
 
-		open_nodes(state);
+		open_nodes(state, LONG_ENOUGH);
 		for (int i = 0; i < 4; i++)
-			start_gib(add_flow(UROCE_SL_LATENCY), opcode);
+			start_long(add_flow(UROCE_SL_LATENCY), opcode);
 		world_run(world, 200 * US);
 
-		const struct flow *bulk = start_gib(add_flow(UROCE_SL_BULK), opcode);
+		const struct flow *bulk = start_long(add_flow(UROCE_SL_BULK), opcode);
 
 		world_run(world, 2 * MS);
 		for (const struct flow *flow = flows; flow < bulk; flow++)
@@ -299,5 +315,5 @@ main(void)
 		cmocka_unit_test_teardown(thousands_of_timers_fire_on_time, close_crowd),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, map_huge, NULL);
 }

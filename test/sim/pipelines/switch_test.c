@@ -241,7 +241,7 @@ expect_ramp_of_marks(void **state, uint64_t seed, enum family family, uint8_t tr
 		run_incast(state, seed, &config, packet_of(family, traffic_class, 1, 0), 300);
 	uint32_t marks[6] = { 0 }, total = 0;
 	uint64_t digest = 0;
-	struct ip_packet ip;
+	struct ip_packet ip = { 0 };
 
 	for (uint32_t i = 0; i < 600; i++) {
 		assert_true(try_receive(net->links[0], &ip));
@@ -275,7 +275,7 @@ frame_that_is_not_ecn_capable_stays_unmarked(void **state)
 	FOR_EACH_FAMILY(family) {
 		struct net *net = run_incast(state, 0, &(struct sim_switch){ .mark_max_bytes = 1 },
 					     packet_of(family, 0xfc, 1, 0), 10);
-		struct ip_packet ip;
+		struct ip_packet ip = { 0 };
 
 		for (int i = 0; i < 20; i++) {
 			assert_true(try_receive(net->links[0], &ip));
