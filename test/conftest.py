@@ -15,6 +15,30 @@ from harness.process import Host
 from harness.user import Stage, User
 
 
+def pytest_addoption(parser):
+    parser.addoption("--leave-alone", type=Path, metavar="FILE",
+                     help="add the tests marked `alone` to this list instead of running them")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "alone: test/run runs no other test beside this one")
+
+
+def must_be_alone(item):
+    """Any process that starts while there are hugepages takes some."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else []
+    return item.get_closest_marker("alone") or "hugepages" in [*item.fixturenames, *parameters]
+
+
+def pytest_collection_modifyitems(config, items):
+    if listing := config.getoption("leave_alone"):
+        alone = [item for item in items if must_be_alone(item)]
+        items[:] = [item for item in items if item not in alone]
+        config.hook.pytest_deselected(items=alone)
+        with listing.open("a") as file:
+            file.writelines(f"{config.rootpath / item.nodeid}\n" for item in alone)
+
+
 @pytest.fixture(scope="session")
 def build():
     """The meson build folder."""

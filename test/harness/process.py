@@ -37,11 +37,12 @@ class Process:
         ambient = {name: value for name, value in os.environ.items()
                    if name not in ("UROCE_DEVICE", "UROCE_EAL")}
         with self._logs[0].open("wb") as stdout, self._logs[1].open("wb") as stderr:
-            # If pytest itself is killed, the kernel ends the process.
+            # If pytest itself is killed, the kernel ends the process. It stays in our session,
+            # since Linux shares the CPU among sessions first, and heeds priorities only within one.
             self._child = subprocess.Popen(
                 ["setpriv", "--pdeathsig=KILL", *self.command], stdin=subprocess.PIPE,
                 stdout=stdout, stderr=stderr, bufsize=0, env={**ambient, **(env or {})}, cwd=cwd,
-                start_new_session=True)
+                process_group=0)
         self.pid = self._child.pid
 
     @property

@@ -43,24 +43,38 @@ install_missing() {
 		die "apt-get could not install the packages; its reason is above"
 }
 
-# build FOLDER [MESON-OPTION...]; the options count only for a new folder.
-build() {
-	local folder=$1
-	shift
-	[[ -f $folder/build.ninja ]] || quietly meson setup "$folder" "$@" || return
-	quietly ninja -C "$folder" -k 0 --quiet
+# configure FOLDER [MESON-OPTION...]; the options count only for a new folder.
+configure() {
+	[[ -f $1/build.ninja ]] || quietly meson setup "$@"
 }
 
-# test/run and test/lint use the same two builds, which between them try both compilers.
+build() {
+	configure "$@" && quietly ninja -C "$1" -k 0 --quiet
+}
+
+# test/run and test/lint use the same builds, which between them try both compilers.
 plain=$(realpath -m "${UROCE_BUILD:-build-test}")
 sanitized=$plain-sanitized
+threaded=$plain-threads
+
+# Both flags save a good part of the time: -g1 is enough for stack traces, and the folder's header
+# explains itself. meson splits c_args as a shell would.
+lean="-g1 -I${PWD@Q}/test/tools/lean"
+testing=(-Dtests=true -Dwerror=true -Ddebug=false)
+# b_lundef: clang leaves the sanitizers' run time out of a shared library.
+sanitizing=("${testing[@]}" -Doptimization=1 -Db_lundef=false)
 
 build_plain() {
-	CC=gcc build "$plain" -Dtests=true -Dwerror=true
+	CC=gcc build "$plain" "${testing[@]}" -Dc_args="$lean"
 }
 
-# b_lundef: clang leaves the sanitizers' run time out of a shared library.
 build_sanitized() {
-	CC=clang build "$sanitized" -Dtests=true -Dwerror=true -Doptimization=1 -Db_lundef=false \
-		-Db_sanitize=address,undefined -Dc_args=-fno-sanitize-recover=all
+	CC=clang build "$sanitized" "${sanitizing[@]}" -Db_sanitize=address,undefined \
+		-Dc_args="$lean -fno-sanitize-recover=all"
+}
+
+# `meson test` builds only what the suite needs, and here runs none of it.
+build_threads() {
+	CC=clang configure "$threaded" "${sanitizing[@]}" -Db_sanitize=thread -Dc_args="$lean" &&
+		quietly meson test -C "$threaded" --suite threads --wrapper true
 }
