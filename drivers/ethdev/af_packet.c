@@ -14,8 +14,7 @@
 #include <unistd.h>
 
 enum {
-	/* The rings are locked in memory. At the largest MTU these two fit the usual limit of 8
-	 * MiB. */
+	/* Rings are locked in memory. At the largest MTU a pair fits the usual limit, 8 MiB. */
 	RING_FRAMES = 960,
 	/* What the kernel keeps in a slot before a received IP packet, and room for a VLAN tag. */
 	SLOT_OVERHEAD = TPACKET_ALIGN(TPACKET2_HDRLEN + 16) + RTE_VLAN_HLEN,
@@ -37,7 +36,9 @@ _Static_assert(RTE_ALIGN_CEIL(PORT_MAX_MTU + SLOT_OVERHEAD, SLOT_STEP) <= LINK_F
 
 struct af_packet {
 	struct iface iface;
-	int ring_socket; /* the driver's */
+	int ring_socket; /* the driver's, for this queue */
+
+	/* The first queue's, for all. */
 	struct held_ports held;
 	_Atomic uint64_t missed;
 
@@ -74,7 +75,7 @@ af_packet_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 
 	if (self->unflushed)
 		flush_when_idle(self);
-	return rte_eth_rx_burst(self->iface.port.id, 0, frames, max);
+	return port_rx_burst(link, frames, max);
 }
 
 static uint16_t
@@ -84,7 +85,7 @@ af_packet_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 
 	if (unlikely(self->unflushed + count > MOST_UNFLUSHED) && !flush(self))
 		return 0;
-	count = rte_eth_tx_burst(self->iface.port.id, 0, frames, count);
+	count = port_tx_burst(link, frames, count);
 	self->unflushed += count;
 	self->flush_at_ns = 0;
 	return count;
@@ -94,11 +95,16 @@ static uint64_t
 af_packet_rx_missed(struct link *link)
 {
 	struct af_packet *self = (struct af_packet *)link;
-	struct tpacket_stats since_last = { 0 };
-	socklen_t size = sizeof(since_last);
 
-	getsockopt(self->ring_socket, SOL_PACKET, PACKET_STATISTICS, &since_last, &size);
-	return atomic_fetch_add(&self->missed, since_last.tp_drops) + since_last.tp_drops;
+	for (; link; link = link->next_queue) {
+		struct tpacket_stats since_last = { 0 };
+		socklen_t size = sizeof(since_last);
+
+		getsockopt(((struct af_packet *)link)->ring_socket, SOL_PACKET, PACKET_STATISTICS,
+			   &since_last, &size);
+		self->missed += since_last.tp_drops;
+	}
+	return self->missed;
 }
 
 static void
@@ -128,9 +134,10 @@ attach(void *argument)
 	const uint32_t slot =
 		RTE_ALIGN_CEIL(self->iface.port.link.ip_mtu + SLOT_OVERHEAD, SLOT_STEP);
 	const uint32_t per_block = (uint32_t)getpagesize() / SLOT_STEP;
-	char args[64];
+	char args[80];
 
-	snprintf(args, sizeof(args), ",framesz=%u,blocksz=%u,framecnt=%u", slot, slot * per_block,
+	snprintf(args, sizeof(args), ",qpairs=%u,framesz=%u,blocksz=%u,framecnt=%u",
+		 self->iface.port.tx_queues, slot, slot * per_block,
 		 RTE_ALIGN_FLOOR(RING_FRAMES, per_block));
 	/* Named for the interface: a second port on it in this process would get half the frames.
 	 */
@@ -174,8 +181,8 @@ attach_stubbornly(struct af_packet *self)
 	if (errnum && errnum != EBUSY)
 		return error_set(
 			errnum,
-			"DPDK could not attach %s (%s); its rings need up to 8 MiB of `ulimit -l`",
-			self->iface.name, eal_complaint(errnum));
+			"DPDK could not attach %s (%s); its rings need up to %d MiB of `ulimit -l`",
+			self->iface.name, eal_complaint(errnum), 8 * self->iface.port.tx_queues);
 	return -errnum;
 }
 
@@ -191,20 +198,40 @@ is_ring_socket(const struct iface *iface, int fd)
 	return bound.sll_ifindex == iface->index && discards;
 }
 
+/* Returns -1 unless the line of the kernel's list ends in the inode of one of the ring sockets. */
 static int
-tune_ring_socket(struct af_packet *self)
+ring_socket_in(const char *line, const struct iface *iface, const struct socket_list *sockets)
+{
+	const ino_t inode = strtoul(strrchr(line, ' '), NULL, 10);
+
+	for (size_t i = 0; i < sockets->count; i++)
+		if (iface_socket_inode(sockets->fds[i]) == inode &&
+		    is_ring_socket(iface, sockets->fds[i]))
+			return sockets->fds[i];
+	return -1;
+}
+
+/* The kernel lists sockets in the order of their making, which is that of the queues. */
+static int
+tune_ring_sockets(struct af_packet *first)
 {
 	const struct socket_list sockets = iface_list_sockets(AF_PACKET);
 	const int bytes = SEND_BUFFER_BYTES;
+	FILE *list = fopen("/proc/thread-self/net/packet", "re");
+	struct af_packet *self = first;
+	char line[256];
 
-	self->ring_socket = -1;
-	for (size_t i = 0; i < sockets.count; i++)
-		if (is_ring_socket(&self->iface, sockets.fds[i]))
-			self->ring_socket = sockets.fds[i];
-	if (fcntl(self->ring_socket, F_SETFD, FD_CLOEXEC) ||
-	    setsockopt(self->ring_socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
+	while (list && self && fgets(line, sizeof(line), list)) {
+		self->ring_socket = ring_socket_in(line, &first->iface, &sockets);
+		if (self->ring_socket >= 0 && !fcntl(self->ring_socket, F_SETFD, FD_CLOEXEC) &&
+		    !setsockopt(self->ring_socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes)))
+			self = (struct af_packet *)port_next(&self->iface.port);
+	}
+	if (list)
+		fclose(list);
+	if (self)
 		return error_set(ENOENT, "cannot find DPDK's socket on %s; mount /proc",
-				 self->iface.name);
+				 first->iface.name);
 	return 0;
 }
 
@@ -251,11 +278,11 @@ af_packet_open(struct port *port, const struct spec *spec)
 	if (!error)
 		error = attach_stubbornly(self);
 	if (!error)
-		error = tune_ring_socket(self);
+		error = tune_ring_sockets(self);
 	if (!error)
 		error = take_address(self);
 	if (!error)
-		error = port_create_pool(port, link_pool_create, 0);
+		error = port_create_pools(port, link_pool_create, 0);
 	if (!error)
 		error = port_configure(port, NULL, NULL);
 	port->link.rx_slots = RTE_ALIGN_FLOOR(RING_FRAMES, getpagesize() / SLOT_STEP);

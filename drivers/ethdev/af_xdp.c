@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The link on an XDP socket. The kernel reads and writes the pool itself, and takes each frame from
- * one mbuf, so every payload is copied.
+ * one mbuf, so every payload is copied. Each queue is a DPDK port of its own: the driver takes
+ * several only from combined channels, and frees them wrongly.
  */
 #include "base/error.h"
 #include "ethdev/iface.h"
@@ -15,7 +16,6 @@
 #include <linux/sockios.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -31,7 +31,7 @@ enum {
 
 struct af_xdp {
 	struct iface iface;
-	int lock_socket;
+	int lock_socket; /* the first queue's, for all */
 	int xdp_socket;	 /* the driver's... */
 	ino_t xdp_inode; /* ...for as long as the descriptor has this inode; 0 if unknown */
 };
@@ -78,41 +78,47 @@ swap_printers(struct bpf_printers printers)
 
 static const struct bpf_printers quiet = { print_to_dpdk_log, print_to_dpdk_log };
 
-static ino_t
-inode_of(int fd)
-{
-	struct stat file;
-
-	return fstat(fd, &file) ? 0 : file.st_ino;
-}
-
 /* The driver's own count leaves out a full ring. */
 static uint64_t
 af_xdp_rx_missed(struct link *link)
 {
-	struct xdp_statistics counts = { 0 };
-	socklen_t size = sizeof(counts);
+	uint64_t missed = 0;
 
-	getsockopt(((struct af_xdp *)link)->xdp_socket, SOL_XDP, XDP_STATISTICS, &counts, &size);
-	return counts.rx_dropped + counts.rx_ring_full;
+	for (; link; link = link->next_queue) {
+		struct xdp_statistics counts = { 0 };
+		socklen_t size = sizeof(counts);
+
+		getsockopt(((struct af_xdp *)link)->xdp_socket, SOL_XDP, XDP_STATISTICS, &counts,
+			   &size);
+		missed += counts.rx_dropped + counts.rx_ring_full;
+	}
+	return missed;
 }
 
 static void
-af_xdp_close(struct link *link)
+close_queue(struct af_xdp *self)
 {
-	struct af_xdp *self = (struct af_xdp *)link;
 	const struct bpf_printers before = swap_printers(quiet);
 
 	iface_close(&self->iface);
 	swap_printers(before);
 	/* DPDK 22.11 leaves its socket open, and with it the interface's queue taken. */
-	if (self->xdp_inode && inode_of(self->xdp_socket) == self->xdp_inode)
+	if (self->xdp_inode && iface_socket_inode(self->xdp_socket) == self->xdp_inode)
 		close(self->xdp_socket);
 	if (self->xdp_inode)
-		released_at_ns = port_now_ns(link) + RELEASE_NS;
-	if (self->lock_socket >= 0)
-		close(self->lock_socket);
-	free(self);
+		released_at_ns = port_now_ns(&self->iface.port.link) + RELEASE_NS;
+}
+
+static void
+af_xdp_close(struct link *link)
+{
+	struct af_xdp *first = (struct af_xdp *)link;
+
+	for (; link; link = link->next_queue)
+		close_queue((struct af_xdp *)link);
+	if (first->lock_socket >= 0)
+		close(first->lock_socket);
+	free(first);
 }
 
 static const struct link_ops af_xdp_ops = {
@@ -127,19 +133,23 @@ static const struct link_ops af_xdp_ops = {
 
 /* Frames on other queues would go to the kernel. A driver that cannot say has one queue. */
 static int
-check_one_queue(const struct iface *iface)
+check_queues(const struct iface *iface, uint32_t pipelines)
 {
 	struct ethtool_channels channels = { .cmd = ETHTOOL_GCHANNELS };
 	struct ifreq request = { .ifr_data = (char *)&channels };
 
 	memcpy(request.ifr_name, iface->name, IFNAMSIZ);
 	ioctl(iface->packet_socket, SIOCETHTOOL, &request);
-	if (channels.combined_count + channels.rx_count <= 1)
+
+	const uint32_t queues = RTE_MAX(channels.combined_count + channels.rx_count, 1U);
+
+	if (queues == pipelines)
 		return 0;
-	return error_set(EINVAL,
-			 "%s has %u receive queues, and af_xdp reads one; run `ethtool -L %s %s 1`",
-			 iface->name, channels.combined_count + channels.rx_count, iface->name,
-			 channels.combined_count ? "combined" : "rx");
+	return error_set(
+		EINVAL,
+		"af_xdp reads one receive queue for each pipeline, and %s has %u; run `ethtool -L %s %s %u`, or use pipelines=%u",
+		iface->name, queues, iface->name, channels.combined_count ? "combined" : "rx",
+		pipelines, RTE_MIN(queues, (uint32_t)SPEC_MAX_PIPELINES));
 }
 
 static void
@@ -154,7 +164,7 @@ note_new_socket(struct af_xdp *self, const struct socket_list *before)
 			is_new &= before->fds[j] != now.fds[i];
 		if (is_new) {
 			self->xdp_socket = now.fds[i];
-			self->xdp_inode = inode_of(now.fds[i]);
+			self->xdp_inode = iface_socket_inode(now.fds[i]);
 			fcntl(self->xdp_socket, F_SETFD, FD_CLOEXEC);
 		}
 	}
@@ -206,32 +216,48 @@ configure(struct af_xdp *self)
 		return error_set(
 			port->queue_errno,
 			"no XDP socket on %s (%s); it takes root, an MTU that the interface's "
-			"XDP allows and 16 MiB of `ulimit -l`, or else use af_packet",
+			"XDP allows and 16 MiB of `ulimit -l` a pipeline, or else use af_packet",
 			port->target, strerror(port->queue_errno));
 	return error;
 }
 
 static int
-af_xdp_open(struct port *port, const struct spec *spec)
+open_queue(struct af_xdp *self, uint32_t queue)
 {
-	struct af_xdp *self = (struct af_xdp *)port;
 	static int serial;
-	int error;
+	char args[32];
+	int error = port_create_pools(&self->iface.port, link_pool_create_paged, DRIVER_MBUFS);
 
-	port->link.ops = &af_xdp_ops;
-	self->lock_socket = self->xdp_socket = -1;
-	error = iface_open(&self->iface, spec, MTU_LIMIT);
+	snprintf(args, sizeof(args), ",start_queue=%u", queue);
 	if (!error)
-		error = check_one_queue(&self->iface);
-	if (!error)
-		error = await_queue(self);
-	if (!error)
-		error = port_create_pool(port, link_pool_create_paged, DRIVER_MBUFS);
-	if (!error)
-		error = iface_attach(&self->iface, "net_af_xdp", serial++, "");
+		error = iface_attach(&self->iface, "net_af_xdp", serial++, args);
 	if (!error)
 		error = configure(self);
 	return error ? error : iface_start(&self->iface);
+}
+
+static int
+af_xdp_open(struct port *port, const struct spec *spec)
+{
+	struct af_xdp *first = (struct af_xdp *)port;
+	uint32_t queue = 0;
+	int error = 0;
+
+	port->link.ops = &af_xdp_ops;
+	first->lock_socket = -1;
+	for (struct port *each = port; each; each = port_next(each)) {
+		each->rx_queues = each->tx_queues = 1;
+		((struct iface *)each)->packet_socket = -1;
+		if (!error)
+			error = iface_open((struct iface *)each, spec, MTU_LIMIT);
+	}
+	if (!error)
+		error = check_queues(&first->iface, spec->pipelines);
+	if (!error)
+		error = await_queue(first);
+	for (; port && !error; port = port_next(port))
+		error = open_queue((struct af_xdp *)port, queue++);
+	return error;
 }
 
 const struct port_kind af_xdp_kind = { sizeof(struct af_xdp), af_xdp_open };

@@ -61,14 +61,16 @@ borrowed_unmap(struct link *link __rte_unused, const struct link_mapping *mappin
 static void
 borrowed_close(struct link *link)
 {
-	struct borrowed *self = (struct borrowed *)link;
-
-	if (survey_is_started(self->port.id))
-		borrowed_tx_reclaim(link);
 	pthread_mutex_lock(&lock);
-	LIST_REMOVE(self, in_links);
+	for (struct link *each = link; each; each = each->next_queue) {
+		struct borrowed *self = (struct borrowed *)each;
+
+		if (survey_is_started(self->port.id))
+			borrowed_tx_reclaim(each);
+		LIST_REMOVE(self, in_links);
+	}
 	pthread_mutex_unlock(&lock);
-	free(self);
+	free(link);
 }
 
 #define COMMON_OPS \
@@ -106,34 +108,79 @@ check_unclaimed(uint16_t port_id, const struct uroce_port_queues *queues)
 	return 0;
 }
 
-static struct link *
+static int
+check_apart(const struct uroce_port_queues *queues, uint32_t last)
+{
+	const struct uroce_port_queues *ours = &queues[last];
+
+	for (uint32_t i = 0; i < last; i++) {
+		if (queues[i].rx_queue == ours->rx_queue || queues[i].tx_queue == ours->tx_queue)
+			return error_set(
+				EINVAL,
+				"pipelines %u and %u have the same queue; give each its own", i,
+				last);
+		if (queues[i].pool == ours->pool &&
+		    ours->pool->flags & (RTE_MEMPOOL_F_SP_PUT | RTE_MEMPOOL_F_SC_GET))
+			return error_set(
+				EINVAL,
+				"pipelines %u and %u share a pool that is for one thread; give each its own",
+				i, last);
+	}
+	return 0;
+}
+
+/* The device goes by what all its queues can do. */
+static bool
+survey_all(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec,
+	   struct survey *all)
+{
+	for (uint32_t i = 0; i < spec->pipelines; i++) {
+		struct survey one;
+
+		if (survey_check_queues(port_id, &queues[i]) ||
+		    check_unclaimed(port_id, &queues[i]) ||
+		    survey_port(port_id, &queues[i], spec, &one) || check_apart(queues, i))
+			return false;
+		if (!i)
+			*all = one;
+		all->ip_mtu = RTE_MIN(all->ip_mtu, one.ip_mtu);
+		all->rx_slots = RTE_MIN(all->rx_slots, one.rx_slots);
+		if (all->chains != one.chains)
+			all->chains = CHAINS_UNFIT;
+	}
+	return true;
+}
+
+static struct port *
 open_locked(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec)
 {
-	struct survey survey;
+	struct survey survey = { 0 };
+	struct port *first = survey_all(port_id, queues, spec, &survey)
+				     ? port_create(sizeof(struct borrowed), spec)
+				     : NULL;
 
-	if (survey_check_queues(port_id, queues) || check_unclaimed(port_id, queues) ||
-	    survey_port(port_id, queues, spec, &survey))
+	if (!first)
 		return NULL;
+	for (struct port *port = first; port; port = port_next(port)) {
+		struct borrowed *self = (struct borrowed *)port;
 
-	struct borrowed *self = calloc(1, sizeof(*self));
+		port->id = port_id;
+		self->queues = *queues++;
+		port->link.pool = self->queues.pool;
+		port->link.numa_node = rte_eth_dev_socket_id(port_id);
+		LIST_INSERT_HEAD(&links, self, in_links);
+	}
 
-	if (!self)
-		return error_null(ENOMEM, "no memory for a link");
+	struct link *link = &first->link;
 
-	struct link *link = &self->port.link;
-
-	port_init(&self->port, spec, rte_eth_dev_socket_id(port_id));
-	self->port.id = port_id;
-	self->queues = *queues;
 	link->ops = survey.chains == CHAINS_READ_BY_DMA ? &dma_ops : &plain_ops;
-	link->pool = queues->pool;
 	link->mac = survey.mac;
 	link->ip_mtu = survey.ip_mtu;
 	link->rx_slots = survey.rx_slots;
+	link->bits_per_s = port_wire_speed(port_id);
 	if (survey.chains != CHAINS_UNFIT)
 		link->max_tx_segments = LINK_CHAIN_SEGMENTS;
-	LIST_INSERT_HEAD(&links, self, in_links);
-	return link;
+	return first;
 }
 
 struct link *
@@ -142,10 +189,12 @@ borrowed_open(uint16_t port_id, const struct uroce_port_queues *queues, const st
 {
 	pthread_mutex_lock(&lock);
 
-	struct link *link = open_locked(port_id, queues, spec);
+	struct port *first = open_locked(port_id, queues, spec);
 
 	pthread_mutex_unlock(&lock);
-	if (link)
-		link->kernel_answers = shares_address;
-	return link;
+	if (!first)
+		return NULL;
+	first->link.kernel_answers = shares_address;
+	port_describe_queues(first);
+	return &first->link;
 }

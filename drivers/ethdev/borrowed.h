@@ -8,7 +8,10 @@
 
 #include <uroce/embed.h>
 
-/* Returns NULL with the reason recorded. The link's close op leaves the port and the pool alone. */
+/*
+ * `queues` has an entry for each of the SPEC's pipelines. Returns NULL with the reason recorded.
+ * The link's close op leaves the port and the pools alone.
+ */
 struct link *borrowed_open(uint16_t port_id, const struct uroce_port_queues *queues,
 			   const struct spec *spec, bool shares_address);
 

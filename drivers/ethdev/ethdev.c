@@ -6,7 +6,6 @@
 #include "ethdev/port.h"
 
 #include <numa.h>
-#include <stdlib.h>
 
 static const struct port_kind *const kinds[] = {
 	[SPEC_MEMIF] = &memif_kind,   [SPEC_AF_PACKET] = &af_packet_kind,
@@ -16,10 +15,12 @@ static const struct port_kind *const kinds[] = {
 
 /* The node of the CPU that will probably poll. An unknown one is -1, as SOCKET_ID_ANY is. */
 static int
-polling_node(const struct spec *spec)
+polling_node(const struct spec *spec, uint32_t pipeline)
 {
+	uint32_t skipped = (uint32_t)CPU_COUNT(&spec->cores) >= spec->pipelines ? pipeline : 0;
+
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &spec->cores))
+		if (CPU_ISSET(cpu, &spec->cores) && !skipped--)
 			return numa_node_of_cpu(cpu);
 	return numa_node_of_cpu(sched_getcpu());
 }
@@ -29,15 +30,18 @@ ethdev_open(const struct spec *spec)
 {
 	const struct port_kind *kind = kinds[spec->link];
 	struct port *port;
+	uint32_t pipeline = 0;
 	int error;
 
 	if (eal_start())
 		return NULL;
-	port = calloc(1, kind->size);
+	port = port_create(kind->size, spec);
 	if (!port)
-		return error_null(ENOMEM, "no memory for a link");
-	port_init(port, spec, polling_node(spec));
-	port->target = spec->target;
+		return NULL;
+	for (struct port *each = port; each; each = port_next(each)) {
+		each->link.numa_node = polling_node(spec, pipeline++);
+		each->target = spec->target;
+	}
 
 	error = kind->open(port, spec);
 	if (error) {
@@ -45,6 +49,8 @@ ethdev_open(const struct spec *spec)
 		errno = -error;
 		return NULL;
 	}
-	port->target = NULL;
+	for (struct port *each = port; each; each = port_next(each))
+		each->target = NULL;
+	port_describe_queues(port);
 	return &port->link;
 }

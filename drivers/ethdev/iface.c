@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* An answer of zeros if the interface is not there. */
@@ -125,8 +126,17 @@ iface_list_sockets(int family)
 	return list;
 }
 
+ino_t
+iface_socket_inode(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) ? 0 : file.st_ino;
+}
+
 bool
 iface_is_up(struct link *link)
 {
-	return ask((struct iface *)link, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
+	return ask((struct iface *)((struct port *)link)->first, SIOCGIFFLAGS).ifr_flags &
+	       IFF_RUNNING;
 }

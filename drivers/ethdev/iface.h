@@ -30,11 +30,14 @@ void iface_close(struct iface *iface);
 
 struct socket_list {
 	size_t count;
-	int fds[64];
+	int fds[256];
 };
 
 /* This process's sockets of one family. DPDK's drivers have no call that names theirs. */
 struct socket_list iface_list_sockets(int family);
+
+/* 0 if the descriptor is not open. */
+ino_t iface_socket_inode(int fd);
 
 /* For link_ops. */
 bool iface_is_up(struct link *link);

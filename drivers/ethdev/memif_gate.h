@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Keeps the pipeline out of memif's rings while they are unmapped. Each side stores its flag and
+ * Keeps a pipeline out of memif's rings while they are unmapped. Each side stores its flag and
  * then loads the other's; the closer pays for both fences, with membarrier(2).
  */
 #ifndef UROCE_DRIVERS_ETHDEV_MEMIF_GATE_H
 #define UROCE_DRIVERS_ETHDEV_MEMIF_GATE_H
 
 #include <linux/membarrier.h>
+#include <rte_common.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 struct gate {
-	_Atomic bool is_open;	  /* the relay writes */
-	_Atomic bool is_occupied; /* the pipeline writes */
+	alignas(RTE_CACHE_LINE_SIZE) _Atomic bool is_open; /* the relay writes */
+	_Atomic bool is_occupied;			   /* the pipeline writes */
 };
 
 /* Returns 0, or -1 with errno set. */

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "ethdev/memif_socket.h"
+#include "ethdev/memif_rings.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -95,7 +95,8 @@ drop_driver(struct relay *relay)
 
 	if (relay->driver < 0)
 		return;
-	gate_close(&relay->gate);
+	for (uint16_t i = 0; i < relay->port->tx_queues; i++)
+		gate_close(&relay->gates[i]);
 	view_close(&relay->view);
 	shutdown(relay->driver, SHUT_WR);
 	while (port_is_up(&relay->port->link))
@@ -119,31 +120,38 @@ call_driver(struct relay *relay)
 
 /*
  * The two ends speak in turn, the server first and last. Holding them to that leaves the driver
- * with nothing unread when the gate opens. Returns -EBUSY if the server declines.
+ * with nothing unread when the gates open. Returns -ERANGE if the ends cannot agree on rings, and
+ * -EBUSY if the server declines before that.
  */
 static int
 pass_handshake(struct relay *relay)
 {
 	const int server = relay->is_server ? relay->driver : relay->peer;
 	const int client = relay->is_server ? relay->peer : relay->driver;
+	struct rings rings = { .is_server = relay->is_server, .pipelines = relay->port->tx_queues };
 	struct memif_message message;
 
 	for (int from = server, to = client;; from = to, to = to == client ? server : client) {
 		if (!is_readable(from, relay->stop, ANSWER_MS) ||
 		    !memif_socket_receive(from, &message))
 			return -ECONNRESET;
-
+		if (!rings_agree(&rings, &message)) {
+			memif_socket_send(relay->peer, &message);
+			return -ERANGE;
+		}
 		if (from == client)
 			view_note(&relay->view, &message);
 
 		const bool is_sent = memif_socket_send(to, &message);
 
 		if (from == server && message.wire.type == MEMIF_DISCONNECT)
-			return -EBUSY;
+			return rings.rx || rings.tx ? -ERANGE : -EBUSY;
 		if (!is_sent)
 			return -ECONNRESET;
-		if (from == server && message.wire.type == MEMIF_CONNECTED)
+		if (from == server && message.wire.type == MEMIF_CONNECTED) {
+			relay->rx_rings = RTE_MIN(rings.rx, (uint32_t)SPEC_MAX_PIPELINES);
 			return 0;
+		}
 	}
 }
 
@@ -176,7 +184,8 @@ welcome(struct relay *relay, int peer)
 		drop_driver(relay);
 		return error;
 	}
-	gate_open(&relay->gate);
+	for (uint16_t i = 0; i < relay->port->tx_queues; i++)
+		gate_open(&relay->gates[i]);
 	relay->has_peer = true;
 	return 0;
 }
@@ -311,6 +320,11 @@ dial_first(struct relay *relay)
 			"the server at %s has a client already, and memif joins two ends only; "
 			"choose another socket=",
 			relay->path);
+	case ERANGE:
+		return error_set(
+			EINVAL,
+			"the server at %s does not take the rings of pipelines=%u; give as many pipelines as it has pairs of queues",
+			relay->path, relay->port->tx_queues);
 	default:
 		return error_set(-error,
 				 "cannot call %s (%s); give the socket= of a memif server "

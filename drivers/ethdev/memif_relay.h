@@ -6,7 +6,7 @@
  * says anything unexpected, and a burst that is under way then crashes. So the driver talks only to
  * us, on a socket without a name. We pass the handshake on, and nothing after it. When the peer has
  * gone its rings stay, with its last frames in them, until the next peer comes; only then, and
- * behind a closed gate, does the driver hear of it.
+ * behind closed gates, does the driver hear of it.
  */
 #ifndef UROCE_DRIVERS_ETHDEV_MEMIF_RELAY_H
 #define UROCE_DRIVERS_ETHDEV_MEMIF_RELAY_H
@@ -19,9 +19,11 @@
 #include <sys/stat.h>
 
 struct relay {
-	struct gate gate;
+	struct gate gates[SPEC_MAX_PIPELINES];
 	_Atomic bool has_peer;
+	/* These two change behind the closed gates. */
 	struct view view;
+	uint16_t rx_rings;
 
 	/* The relay's thread, while there is one. A descriptor is negative while there is none. */
 	struct port *port;

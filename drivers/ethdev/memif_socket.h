@@ -7,8 +7,10 @@
 #include <stdint.h>
 
 enum memif_message_type {
+	MEMIF_HELLO = 2,
 	MEMIF_ADD_REGION = 4,
 	MEMIF_ADD_RING = 5,
+	MEMIF_CONNECT = 6,
 	MEMIF_CONNECTED = 7,
 	MEMIF_DISCONNECT = 8,
 };
@@ -19,6 +21,16 @@ struct memif_message {
 		uint8_t body[126];
 	} wire;
 	int fd; /* the descriptor that travels with it, or -1 */
+};
+
+enum {
+	MEMIF_RING_IS_TO_SERVER = 1
+};
+
+struct __attribute__((packed)) memif_ring_message {
+	uint16_t flags, index, region;
+	uint32_t offset;
+	uint8_t order;
 };
 
 /*

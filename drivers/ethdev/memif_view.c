@@ -15,9 +15,8 @@
 enum {
 	LINE = 64,
 	/* We fault all of it in, so the peer does not get to choose any size. */
-	MAX_REGION_BYTES = 16 << 20,
+	MAX_REGION_BYTES = 40 << 20,
 	MAX_RING_ORDER = 15,
-	RING_IS_TO_SERVER = 1,
 };
 
 struct memif_slot {
@@ -38,12 +37,6 @@ struct __attribute__((packed)) region_message {
 	uint64_t size;
 };
 
-struct __attribute__((packed)) ring_message {
-	uint16_t flags, index, region;
-	uint32_t offset;
-	uint8_t order;
-};
-
 static void
 note_region(struct view *view, const struct region_message *region, int fd)
 {
@@ -61,15 +54,16 @@ note_region(struct view *view, const struct region_message *region, int fd)
 }
 
 static void
-note_ring(struct view *view, const struct ring_message *ring)
+note_ring(struct view *view, const struct memif_ring_message *ring)
 {
 	const struct memif_ring *shared;
 
-	if (ring->index || ring->region || ring->order > MAX_RING_ORDER || ring->offset % LINE ||
+	if (ring->index >= SPEC_MAX_PIPELINES || ring->region || ring->order > MAX_RING_ORDER ||
+	    ring->offset % LINE ||
 	    ring->offset + sizeof(*shared) + (sizeof(shared->slots[0]) << ring->order) > view->size)
 		return;
 	shared = (const struct memif_ring *)(view->region + ring->offset);
-	*(ring->flags & RING_IS_TO_SERVER ? &view->to_server : &view->to_client) =
+	(ring->flags & MEMIF_RING_IS_TO_SERVER ? view->to_server : view->to_client)[ring->index] =
 		(struct view_ring){ shared, 1 << ring->order };
 }
 
@@ -108,9 +102,10 @@ buffer_at(const struct view *view, const struct view_ring *ring, uint16_t positi
 }
 
 void
-view_prefetch_rx(const struct view *view, bool is_server, uint16_t max)
+view_prefetch_rx(const struct view *view, bool is_server, uint16_t index, uint16_t max)
 {
-	const struct view_ring *ring = is_server ? &view->to_server : &view->to_client;
+	const struct view_ring *ring =
+		is_server ? &view->to_server[index] : &view->to_client[index];
 
 	if (!ring->shared)
 		return;
@@ -129,9 +124,10 @@ view_prefetch_rx(const struct view *view, bool is_server, uint16_t max)
 }
 
 PREFETCHES_TO_WRITE void
-view_prefetch_tx(const struct view *view, bool is_server, uint16_t count)
+view_prefetch_tx(const struct view *view, bool is_server, uint16_t index, uint16_t count)
 {
-	const struct view_ring *ring = is_server ? &view->to_client : &view->to_server;
+	const struct view_ring *ring =
+		is_server ? &view->to_client[index] : &view->to_server[index];
 
 	if (!ring->shared)
 		return;

@@ -6,6 +6,7 @@
 #ifndef UROCE_DRIVERS_ETHDEV_MEMIF_VIEW_H
 #define UROCE_DRIVERS_ETHDEV_MEMIF_VIEW_H
 
+#include "base/spec.h"
 #include "ethdev/memif_socket.h"
 
 #include <stddef.h>
@@ -15,11 +16,11 @@ struct view_ring {
 	uint16_t slots;
 };
 
-/* The relay changes it behind the closed gate. Only the first region is in it. */
+/* The relay changes it behind the closed gates. Only the first region is in it. */
 struct view {
 	uint8_t *region;
 	size_t size;
-	struct view_ring to_server, to_client;
+	struct view_ring to_server[SPEC_MAX_PIPELINES], to_client[SPEC_MAX_PIPELINES];
 };
 
 /* Learns from a message of the client's handshake. */
@@ -27,8 +28,8 @@ void view_note(struct view *view, const struct memif_message *message);
 
 void view_close(struct view *view);
 
-/* Before a burst of so many frames. */
-void view_prefetch_rx(const struct view *view, bool is_server, uint16_t max);
-void view_prefetch_tx(const struct view *view, bool is_server, uint16_t count);
+/* Before a burst of so many frames, on the ring with this index. */
+void view_prefetch_rx(const struct view *view, bool is_server, uint16_t index, uint16_t max);
+void view_prefetch_tx(const struct view *view, bool is_server, uint16_t index, uint16_t count);
 
 #endif

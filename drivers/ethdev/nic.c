@@ -20,7 +20,9 @@ struct nic {
 static void
 nic_tx_reclaim(struct link *link)
 {
-	rte_eth_tx_done_cleanup(((struct port *)link)->id, 0, 0);
+	const struct port *port = (struct port *)link;
+
+	rte_eth_tx_done_cleanup(port->id, port->queue, 0);
 }
 
 static bool
@@ -67,12 +69,21 @@ prepare(struct nic *nic, const struct spec *spec, const char *bus)
 		return error;
 	if (rte_eth_dev_info_get(port->id, &nic->info))
 		return error_set(EIO, "the driver of %s does not describe it", port->target);
+
+	const uint16_t queues = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
+
+	if (spec->pipelines > queues)
+		return error_set(
+			EINVAL,
+			"pipelines=%u needs as many pairs of queues, and %s has %u; use pipelines=%u",
+			spec->pipelines, port->target, queues, queues);
 	if (rte_eth_dev_socket_id(port->id) >= 0 && spec->link == SPEC_PCI)
-		port->link.numa_node = rte_eth_dev_socket_id(port->id);
+		for (struct port *each = port; each; each = port_next(each))
+			each->link.numa_node = rte_eth_dev_socket_id(port->id);
 	frame_limit = info->max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
 	error = port_choose_mtu(port, spec, RTE_ETHER_MTU, RTE_MIN(frame_limit, info->max_mtu));
 	/* Both rings full, and a refill of the receive ring under way. */
-	return error ? error : port_create_pool(port, link_pool_create, 2 * PORT_SLOTS + 256);
+	return error ? error : port_create_pools(port, link_pool_create, 2 * PORT_SLOTS + 256);
 }
 
 static int
@@ -80,8 +91,15 @@ start(struct nic *nic, uint16_t tx_segments)
 {
 	struct rte_eth_conf conf = { .rxmode.mtu = nic->port.link.ip_mtu };
 	struct rte_eth_txconf tx_conf = nic->info.default_txconf;
+	const uint64_t hashes =
+		nic->info.flow_type_rss_offloads & (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP);
 	int error;
 
+	/* A driver without RSS fills its queues as it likes, which costs only hand-overs. */
+	if (nic->port.rx_queues > 1 && hashes) {
+		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
+		conf.rx_adv_conf.rss_conf.rss_hf = hashes;
+	}
 	nic->port.link.max_tx_segments = tx_segments;
 	if (tx_segments > 1) {
 		conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
@@ -157,6 +175,8 @@ pci_open(struct port *port, const struct spec *spec)
 	/* Negotiation takes longer than a QP's retries would last. */
 	if (!error && rte_eth_link_get(port->id, &state) == -EIO)
 		error = error_set(EIO, "%s has been removed", port->target);
+	if (!error)
+		port->link.bits_per_s = port_wire_speed(port->id);
 	return error;
 }
 

@@ -7,20 +7,85 @@
 #include <rte_cycles.h>
 #include <rte_dev.h>
 #include <rte_jhash.h>
+#include <stdlib.h>
 
 #define OWNER_NAME "uroce"
 
-void
-port_init(struct port *port, const struct spec *spec, int numa_node)
+struct port *
+port_create(size_t size, const struct spec *spec)
 {
-	port->link = (struct link){
-		.addresses = spec->addresses,
-		.vlan_id = spec->vlan_id,
-		.least_probe_ns = LINK_LEAST_PROBE_NS,
-		.max_tx_segments = 1,
-		.numa_node = numa_node,
-	};
-	port->ns_per_tick = ((uint64_t)NS_PER_S << 32) / rte_get_tsc_hz();
+	const size_t stride = RTE_CACHE_LINE_ROUNDUP(size);
+	char *all = aligned_alloc(RTE_CACHE_LINE_SIZE, stride * spec->pipelines);
+	struct port *first = (struct port *)all;
+
+	if (!all)
+		return error_null(ENOMEM, "no memory for a link");
+	memset(all, 0, stride * spec->pipelines);
+	for (uint32_t i = 0; i < spec->pipelines; i++) {
+		struct port *port = (struct port *)(all + i * stride);
+
+		port->link = (struct link){
+			.addresses = spec->addresses,
+			.vlan_id = spec->vlan_id,
+			.least_probe_ns = LINK_LEAST_PROBE_NS,
+			.max_tx_segments = 1,
+		};
+		if (i + 1 < spec->pipelines)
+			port->link.next_queue = (struct link *)(all + (i + 1) * stride);
+		port->first = first;
+		port->ns_per_tick = ((uint64_t)NS_PER_S << 32) / rte_get_tsc_hz();
+	}
+	first->rx_queues = first->tx_queues = spec->pipelines;
+	return first;
+}
+
+void
+port_describe_queues(struct port *first)
+{
+	for (struct port *port = port_next(first); port; port = port_next(port)) {
+		const struct link own = port->link;
+
+		port->link = first->link;
+		port->link.next_queue = own.next_queue;
+		port->link.pool = own.pool;
+		port->link.numa_node = own.numa_node;
+	}
+}
+
+/* Virtual ports, emulated NICs and many VFs claim a speed that they exceed. */
+uint64_t
+port_believed_speed(const char *driver, const struct rte_eth_link *state)
+{
+	static const char *const drivers[] = { "mlx5_pci", "net_bnxt",	 "net_cxgbe", "net_i40e",
+					       "net_ice",  "net_igc",	 "net_ixgbe", "net_mlx4",
+					       "net_qede", "net_sfc_efx" };
+
+	if (!state->link_status || state->link_speed == RTE_ETH_SPEED_NUM_UNKNOWN)
+		return 0;
+	for (size_t i = 0; i < RTE_DIM(drivers); i++)
+		if (!strcmp(driver, drivers[i]))
+			return state->link_speed * UINT64_C(1000000);
+	return 0;
+}
+
+uint64_t
+port_wire_speed(uint16_t id)
+{
+	struct rte_eth_dev_info info;
+	struct rte_eth_link state;
+
+	if (rte_eth_dev_info_get(id, &info) || rte_eth_link_get_nowait(id, &state))
+		return 0;
+	return port_believed_speed(info.driver_name, &state);
+}
+
+/* The link that serves a queue of the port. */
+static struct port *
+server_of(struct port *port, uint16_t queue)
+{
+	for (queue %= port->tx_queues; queue; queue--)
+		port = port_next(port);
+	return port;
 }
 
 static bool
@@ -106,17 +171,21 @@ port_choose_mtu(struct port *port, const struct spec *spec, uint32_t usual, uint
 }
 
 int
-port_create_pool(struct port *port, struct rte_mempool *(*create)(unsigned int, int),
-		 unsigned int driver_mbufs)
+port_create_pools(struct port *port, struct rte_mempool *(*create)(unsigned int, int),
+		  unsigned int driver_mbufs)
 {
-	struct link *link = &port->link;
+	for (uint16_t queue = 0; queue < port->tx_queues; queue++) {
+		struct link *link = &server_of(port, queue)->link;
 
-	link->pool = create(driver_mbufs, link->numa_node);
-	if (!link->pool && link->numa_node != SOCKET_ID_ANY) {
-		link->numa_node = SOCKET_ID_ANY;
 		link->pool = create(driver_mbufs, link->numa_node);
+		if (!link->pool && link->numa_node != SOCKET_ID_ANY) {
+			link->numa_node = SOCKET_ID_ANY;
+			link->pool = create(driver_mbufs, link->numa_node);
+		}
+		if (!link->pool)
+			return -ENOMEM;
 	}
-	return link->pool ? 0 : -ENOMEM;
+	return 0;
 }
 
 int
@@ -125,19 +194,29 @@ port_configure(struct port *port, const struct rte_eth_conf *conf,
 {
 	static const struct rte_eth_conf defaults;
 	uint16_t rx_slots = PORT_SLOTS, tx_slots = PORT_SLOTS;
-	const unsigned int node = (unsigned int)port->link.numa_node;
-	int error = rte_eth_dev_configure(port->id, 1, 1, conf ? conf : &defaults);
+	int error = rte_eth_dev_configure(port->id, port->rx_queues, port->tx_queues,
+					  conf ? conf : &defaults);
 
 	if (!error) {
 		port->is_ours = true;
 		error = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx_slots, &tx_slots);
 	}
 	errno = 0;
-	if (!error)
-		error = rte_eth_rx_queue_setup(port->id, 0, rx_slots, node, NULL, port->link.pool);
+	for (uint16_t queue = 0; queue < port->rx_queues && !error; queue++) {
+		const struct link *link = &server_of(port, queue)->link;
+
+		error = rte_eth_rx_queue_setup(port->id, queue, rx_slots, link->numa_node, NULL,
+					       link->pool);
+	}
 	port->queue_errno = errno;
-	if (!error)
-		error = rte_eth_tx_queue_setup(port->id, 0, tx_slots, node, tx_conf);
+	for (uint16_t queue = 0; queue < port->tx_queues && !error; queue++) {
+		struct port *server = server_of(port, queue);
+
+		server->id = port->id;
+		server->queue = queue;
+		error = rte_eth_tx_queue_setup(port->id, queue, tx_slots, server->link.numa_node,
+					       tx_conf);
+	}
 	port->link.rx_slots = rx_slots;
 	return error ? refusal(port, error, "set up") : 0;
 }
@@ -161,7 +240,8 @@ port_detach(struct port *port)
 	}
 	if (port->is_ours)
 		rte_eal_hotplug_remove(port->bus, port->name);
-	rte_mempool_free(port->link.pool);
+	for (uint16_t queue = 0; queue < port->tx_queues; queue++)
+		rte_mempool_free(server_of(port, queue)->link.pool);
 }
 
 void
@@ -185,13 +265,17 @@ port_derive_mac(struct port *port)
 uint16_t
 port_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 {
-	return rte_eth_rx_burst(((struct port *)link)->id, 0, frames, max);
+	const struct port *port = (struct port *)link;
+
+	return rte_eth_rx_burst(port->id, port->queue, frames, max);
 }
 
 uint16_t
 port_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 {
-	return rte_eth_tx_burst(((struct port *)link)->id, 0, frames, count);
+	const struct port *port = (struct port *)link;
+
+	return rte_eth_tx_burst(port->id, port->queue, frames, count);
 }
 
 uint64_t

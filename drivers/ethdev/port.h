@@ -16,10 +16,16 @@ enum {
 	PORT_MAX_MTU = 4200,
 };
 
-/* The first member of each kind of link. */
+/*
+ * The first member of each kind of link, of which there is one for each pipeline. The calls below
+ * take the first of those that share a DPDK port, and act for them all.
+ */
 struct port {
 	struct link link;
-	uint16_t id;
+	struct port *first; /* of the device */
+	uint16_t id, queue;
+	uint16_t tx_queues;   /* one for each link from this one on */
+	uint16_t rx_queues;   /* at least as many; they take the links' pools in turn */
 	uint64_t ns_per_tick; /* times 2^32 */
 	const char *target;   /* for messages, while opening */
 	int queue_errno;      /* what a system call last said while the receive queue was set up */
@@ -31,8 +37,9 @@ struct port {
 };
 
 /*
- * One kind of link. `open` gets a zeroed object with the SPEC's addresses filled in. It sets
- * `link.ops` first, as their `close` undoes a failure, however early.
+ * One kind of link. `open` gets a chain of zeroed objects with the SPEC's addresses filled in, and
+ * describes the link in the first. It sets `link.ops` first, as their `close` undoes a failure,
+ * however early.
  */
 struct port_kind {
 	size_t size;
@@ -41,8 +48,24 @@ struct port_kind {
 
 extern const struct port_kind memif_kind, af_packet_kind, af_xdp_kind, pci_kind, vdev_kind;
 
-/* Fills in a zeroed port as far as the SPEC goes, for a link that copies. */
-void port_init(struct port *port, const struct spec *spec, int numa_node);
+/*
+ * Makes a chain of objects that are zero but for what the SPEC says, for a link that copies. free()
+ * of the first frees all. Returns NULL with the reason recorded.
+ */
+struct port *port_create(size_t size, const struct spec *spec);
+
+static inline struct port *
+port_next(const struct port *port)
+{
+	return (struct port *)port->link.next_queue;
+}
+
+/* Gives the other links what the first says of the port. Pools and NUMA nodes stay their own. */
+void port_describe_queues(struct port *first);
+
+/* For `bits_per_s`: 0 unless the port is up, and its driver's speed is known to be a wire's. */
+uint64_t port_believed_speed(const char *driver, const struct rte_eth_link *state);
+uint64_t port_wire_speed(uint16_t id);
 
 /* Whether port_attach() has claimed the port. */
 bool port_is_claimed(uint16_t id);
@@ -53,17 +76,17 @@ int port_attach(struct port *port, const char *bus, const char *name, const char
 /* Takes `mtu=` if it is at most `limit`, or else as much of `usual` as the limit allows. */
 int port_choose_mtu(struct port *port, const struct spec *spec, uint32_t usual, uint32_t limit);
 
-/* Makes the pool with one of the calls in link/pool.h, near the port if there is memory there. */
-int port_create_pool(struct port *port, struct rte_mempool *(*create)(unsigned int, int),
-		     unsigned int driver_mbufs);
+/* Makes the pools with one of the calls in link/pool.h, each on its link's node if it can. */
+int port_create_pools(struct port *port, struct rte_mempool *(*create)(unsigned int, int),
+		      unsigned int driver_mbufs);
 
-/* Sets up one queue pair on the pool. NULL stands for the driver's defaults. */
+/* Sets up the queues on the pools. NULL stands for the driver's defaults. */
 int port_configure(struct port *port, const struct rte_eth_conf *conf,
 		   const struct rte_eth_txconf *tx_conf);
 
 int port_start(struct port *port);
 
-/* Stops and removes the port and frees the pool, as far as they exist. */
+/* Stops and removes the port and frees the pools, as far as they exist. */
 void port_detach(struct port *port);
 
 /* Takes a MAC that follows from the first address, and so outlasts a restart in a peer's cache. */

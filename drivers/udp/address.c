@@ -58,26 +58,41 @@ find_interface(const struct uroce_gid *gid)
 }
 
 static int
-keep_socket(struct udp *udp, const struct udp_socket *socket)
+explain(int error, const struct uroce_gid *gid)
 {
-	struct addresses *ours = &udp->link.addresses;
-
-	if (socket->fd == -EADDRINUSE)
+	if (error == -EADDRINUSE)
 		return error_set(
 			EADDRINUSE,
 			"UDP port %d of %s is in use, by another uroce process or by Soft-RoCE; "
 			"end that, or give each process its own address (`ss -ulpn` shows who)",
-			ROCE_UDP_PORT, gid_format(&socket->gid).text);
-	if (socket->fd < 0)
-		return error_set(-socket->fd, "cannot open a UDP socket on %s: %s",
-				 gid_format(&socket->gid).text, strerror(-socket->fd));
+			ROCE_UDP_PORT, gid_format(gid).text);
+	return error_set(-error, "cannot open a UDP socket on %s: %s", gid_format(gid).text,
+			 strerror(-error));
+}
+
+static void
+keep_socket(struct udp *udp, const struct udp_socket *socket)
+{
+	struct addresses *ours = &udp->link.addresses;
+
 	udp->own[ours->count] = *socket;
 	udp->outlets[ours->count] = (struct udp_outlet){ socket->fd, RTE_BE16(ROCE_UDP_PORT), 0 };
 	ours->list[ours->count] = (struct address){ socket->gid, sizeof(socket->gid) * CHAR_BIT };
 	/* Threads that read the count without the pipeline find the entry whole. */
 	__atomic_store_n(&ours->count, ours->count + 1, __ATOMIC_RELEASE);
 	udp->link.needs_round = true;
-	return 0;
+}
+
+/* Records no reason. */
+static int
+take_address(struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
+{
+	int fds[SPEC_MAX_PIPELINES];
+	const int error = udp_bind_queues(udp, gid, interface, fds);
+
+	for (const int *fd = fds; udp && !error; udp = udp_next(udp))
+		keep_socket(udp, &(struct udp_socket){ *fd++, *gid, interface });
+	return error;
 }
 
 int
@@ -87,26 +102,27 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 
 	if (interface < 0)
 		return interface;
-	return keep_socket(udp,
-			   &(struct udp_socket){ udp_bind_own(udp, gid, ROCE_UDP_PORT, interface),
-						 *gid, interface });
+
+	const int error = take_address(udp, gid, interface);
+
+	return error ? explain(error, gid) : 0;
 }
 
 /* 127.0.0.1 is left for a listener to claim. */
 int
 udp_add_free_loopback(struct udp *udp)
 {
-	struct udp_socket socket = { -EADDRINUSE, gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK)), 0 };
-	const int interface = find_interface(&socket.gid);
+	struct uroce_gid gid = gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK));
+	const int interface = find_interface(&gid);
+	int error = -EADDRINUSE;
 
 	if (interface < 0)
 		return interface;
-	socket.interface = interface;
-	for (uint32_t i = 1; i <= LOOPBACK_ADDRESSES && socket.fd == -EADDRINUSE; i++) {
-		socket.gid = gid_from_ipv4(rte_cpu_to_be_32(INADDR_LOOPBACK + i));
-		socket.fd = udp_bind_own(udp, &socket.gid, ROCE_UDP_PORT, interface);
+	for (uint32_t i = 1; i <= LOOPBACK_ADDRESSES && error == -EADDRINUSE; i++) {
+		gid = gid_from_ipv4(rte_cpu_to_be_32(INADDR_LOOPBACK + i));
+		error = take_address(udp, &gid, interface);
 	}
-	return keep_socket(udp, &socket);
+	return error ? explain(error, &gid) : 0;
 }
 
 int
@@ -125,11 +141,15 @@ udp_claim(struct link *link, const struct uroce_gid *gid)
 
 	const int error = udp_add_address(udp, gid);
 
+	if (error)
+		return error;
+
+	const uint32_t mtu = udp_interface_mtu(&udp->own[link->addresses.count - 1]);
+
 	/* QPs that are connected keep their path MTU, which suits the address that they use. */
-	if (!error)
-		link->ip_mtu = RTE_MIN(link->ip_mtu,
-				       udp_interface_mtu(&udp->own[link->addresses.count - 1]));
-	return error;
+	for (; link; link = link->next_queue)
+		link->ip_mtu = RTE_MIN(link->ip_mtu, mtu);
+	return 0;
 }
 
 /* Connecting a UDP socket looks the route up, and sends nothing. */

@@ -3,21 +3,28 @@
 #ifndef UROCE_DRIVERS_UDP_PARTS_H
 #define UROCE_DRIVERS_UDP_PARTS_H
 
+#include "base/id_table.h"
+#include "base/spec.h"
 #include "link/link.h"
 #include "wire/frame.h"
 #include "wire/headers.h"
 #include "wire/icrc.h"
 
 #include <net/if.h>
+#include <netinet/ip.h>
 #include <stdalign.h>
 #include <sys/ioctl.h>
 
 enum {
+	/* The sockets' own, which most packets have. Others take a control message. */
 	UDP_HOP_LIMIT = 64,
+	UDP_TRAFFIC_CLASS = IPTOS_ECN_ECT0,
 	/* Datagrams that one system call takes in, each perhaps many packets that GRO has joined.
 	 */
 	UDP_ARRIVALS = 16,
 	UDP_ARRIVAL_ROOM = 1 << 16,
+	/* The word of a BTH that ends in the destination QPN. */
+	UDP_QPN_WORD = 4,
 };
 
 union udp_address {
@@ -76,10 +83,12 @@ struct udp_inbox {
 	struct udp_headers headers[LINK_BURST];
 };
 
+/* One pipeline's. Each has a socket for every address, and the first has the groups. */
 struct udp {
 	struct link link;
 	bool is_default; /* has chosen its own address, and may take more */
 	bool can_segment;
+	uint32_t queues; /* of the device */
 	int buffer_size;
 	/* In the order of the link's addresses. They stay until the end, so any thread may read
 	 * them. */
@@ -89,6 +98,12 @@ struct udp {
 	unsigned int group_count;
 	struct udp_inbox inbox;
 };
+
+static inline struct udp *
+udp_next(const struct udp *udp)
+{
+	return (struct udp *)udp->link.next_queue;
+}
 
 static inline unsigned int
 udp_socket_count(const struct udp *udp)
@@ -133,9 +148,10 @@ udp_gid_of(const union udp_address *address)
 	return gid;
 }
 
-/* socket.c. These return a descriptor, or a negative errno with nothing recorded. */
-int udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
-		 unsigned int interface);
+/* socket.c. Makes a socket for each queue, or none. Returns 0, or a negative errno alone. */
+int udp_bind_queues(const struct udp *first, const struct uroce_gid *gid, unsigned int interface,
+		    int fds[SPEC_MAX_PIPELINES]);
+/* Returns a descriptor, or a negative errno with nothing recorded. */
 int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
 /* Puts a new socket in the place of an address's outlet, if one can be had. */
 void udp_renew_outlet(struct udp *udp, uint32_t index);
@@ -148,7 +164,7 @@ udp_interface_mtu(const struct udp_socket *socket)
 	return udp_ask_interface(socket, SIOCGIFMTU).ifr_mtu;
 }
 
-/* address.c */
+/* address.c. An address is added to all queues, through the first. */
 int udp_add_address(struct udp *udp, const struct uroce_gid *gid);
 int udp_add_free_loopback(struct udp *udp);
 int udp_claim(struct link *link, const struct uroce_gid *gid);

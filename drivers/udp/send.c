@@ -70,6 +70,24 @@ flow_of(const struct rte_mbuf *frame)
 	return flow;
 }
 
+static inline uint32_t
+destination_qpn(const struct rte_mbuf *frame)
+{
+	rte_be32_t word;
+
+	memcpy(&word, rte_pktmbuf_mtod_offset(frame, void *, headers_size(frame) + UDP_QPN_WORD),
+	       sizeof(word));
+	return rte_be_to_cpu_32(word) & ((1 << ID_BITS) - 1);
+}
+
+/* A whole datagram goes to one socket of the peer, which is taken to have as many as we have. */
+static inline bool
+are_steered_alike(const struct udp *udp, const struct rte_mbuf *a, const struct rte_mbuf *b)
+{
+	return udp->queues == 1 ||
+	       id_part(destination_qpn(a), udp->queues) == id_part(destination_qpn(b), udp->queues);
+}
+
 /* The kernel numbers the segments of a datagram from 0, and the ICRC covers that number. */
 static inline void
 add_packet(struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
@@ -121,7 +139,7 @@ add_marks(struct msghdr *message, const struct flow *flow)
 	const bool is_ipv4 = gid_is_ipv4(&flow->source);
 	const int level = is_ipv4 ? IPPROTO_IP : IPPROTO_IPV6;
 
-	if (flow->traffic_class)
+	if (flow->traffic_class != UDP_TRAFFIC_CLASS)
 		add_control(message, level, is_ipv4 ? IP_TOS : IPV6_TCLASS, &flow->traffic_class,
 			    sizeof(int));
 	if (flow->hop_limit != UDP_HOP_LIMIT)
@@ -147,7 +165,8 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 	     taken++) {
 		const struct flow next = flow_of(frames[taken]);
 
-		if (memcmp(&next, flow, sizeof(next)) != 0)
+		if (memcmp(&next, flow, sizeof(next)) != 0 ||
+		    !are_steered_alike(udp, frames[0], frames[taken]))
 			break;
 		add_packet(batch, frames[taken], taken);
 	}

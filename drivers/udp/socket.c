@@ -3,6 +3,7 @@
 #include "udp/parts.h"
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <netinet/udp.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@ struct socket_option {
 /* With DF set and no peer, the kernel gives a datagram the ID 0, which the ICRC depends on. */
 static const struct socket_option ipv4_options[] = {
 	{ IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO },
+	{ IPPROTO_IP, IP_TOS, UDP_TRAFFIC_CLASS },
 	{ IPPROTO_IP, IP_TTL, UDP_HOP_LIMIT },
 	{ IPPROTO_IP, IP_MULTICAST_TTL, UDP_HOP_LIMIT },
 	{ IPPROTO_IP, IP_MULTICAST_ALL, false },
@@ -25,6 +27,7 @@ static const struct socket_option ipv4_options[] = {
 /* RoCE peers send no UDP checksum. */
 static const struct socket_option ipv6_options[] = {
 	{ IPPROTO_IPV6, IPV6_DONTFRAG, true },
+	{ IPPROTO_IPV6, IPV6_TCLASS, UDP_TRAFFIC_CLASS },
 	{ IPPROTO_IPV6, IPV6_UNICAST_HOPS, UDP_HOP_LIMIT },
 	{ IPPROTO_IPV6, IPV6_MULTICAST_HOPS, UDP_HOP_LIMIT },
 	{ IPPROTO_IPV6, IPV6_RECVTCLASS, true },
@@ -53,7 +56,7 @@ close_if_failed(int fd, bool has_failed)
 /* Other processes may be in a group too, but an address is one process's alone. */
 static int
 open_bound(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
-	   unsigned int interface)
+	   unsigned int interface, bool joins_ours)
 {
 	const struct socket_option *option = gid_is_ipv4(gid) ? ipv4_options : ipv6_options;
 	union udp_address address;
@@ -62,19 +65,20 @@ open_bound(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
 	/* The kernel doubles a buffer's size, after cutting it to what the user may have. */
 	bool is_good = fd >= 0 && set_number(fd, SOL_SOCKET, SO_RCVBUF, udp->buffer_size / 2) &&
 		       set_number(fd, SOL_SOCKET, SO_SNDBUF, udp->buffer_size / 2) &&
-		       set_number(fd, SOL_SOCKET, SO_REUSEADDR, gid_is_multicast(gid));
+		       set_number(fd, SOL_SOCKET, SO_REUSEADDR, gid_is_multicast(gid)) &&
+		       set_number(fd, SOL_SOCKET, SO_REUSEPORT, joins_ours);
 
 	for (; is_good && option->name; option++)
 		is_good = set_number(fd, option->level, option->name, option->value);
 	return close_if_failed(fd, !is_good || bind(fd, &address.any, size));
 }
 
-int
-udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
-	     unsigned int interface)
+static int
+bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port, unsigned int interface,
+	 bool joins_ours)
 {
 	const struct ip_mreqn way = { .imr_ifindex = (int)interface };
-	const int fd = open_bound(udp, gid, port, interface);
+	const int fd = open_bound(udp, gid, port, interface, joins_ours);
 
 	if (fd < 0)
 		return fd;
@@ -84,11 +88,55 @@ udp_bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
 			    : !set_number(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)interface));
 }
 
+/* id_part() of a datagram's first packet. The result counts sockets in the order of binding. */
+static bool
+steer_by_qpn(int fd, uint32_t queues)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, UDP_QPN_WORD),
+		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, (1 << ID_BITS) - 1),
+		BPF_STMT(BPF_ALU | BPF_MUL | BPF_K, queues),
+		BPF_STMT(BPF_ALU | BPF_RSH | BPF_K, ID_BITS),
+		BPF_STMT(BPF_RET | BPF_A, 0),
+	};
+	const struct sock_fprog program = { RTE_DIM(steps), steps };
+
+	return !setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof(program));
+}
+
+/*
+ * The first socket binds without SO_REUSEPORT, and so is refused an address that anybody has. Only
+ * then does it let the others join.
+ */
+int
+udp_bind_queues(const struct udp *first, const struct uroce_gid *gid, unsigned int interface,
+		int fds[SPEC_MAX_PIPELINES])
+{
+	const uint32_t queues = first->queues;
+	uint32_t bound = 1;
+	int error;
+
+	fds[0] = bind_own(first, gid, ROCE_UDP_PORT, interface, false);
+	if (fds[0] < 0 || queues == 1)
+		return RTE_MIN(fds[0], 0);
+	error = set_number(fds[0], SOL_SOCKET, SO_REUSEPORT, true) ? 0 : -errno;
+	while (!error && bound < queues) {
+		fds[bound] = bind_own(first, gid, ROCE_UDP_PORT, interface, true);
+		error = RTE_MIN(fds[bound], 0);
+		bound += !error;
+	}
+	if (!error && !steer_by_qpn(fds[0], queues))
+		error = -errno;
+	while (error && bound)
+		close(fds[--bound]);
+	return error;
+}
+
 int
 udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
 {
 	struct group_req request = { .gr_interface = interface };
-	const int fd = open_bound(udp, gid, ROCE_UDP_PORT, interface);
+	const int fd = open_bound(udp, gid, ROCE_UDP_PORT, interface, false);
 	union udp_address group;
 
 	if (fd < 0)
@@ -103,7 +151,7 @@ udp_renew_outlet(struct udp *udp, uint32_t index)
 {
 	const struct udp_socket *own = &udp->own[index];
 	struct udp_outlet *outlet = &udp->outlets[index];
-	const int fd = udp_bind_own(udp, &own->gid, 0, own->interface);
+	const int fd = bind_own(udp, &own->gid, 0, own->interface, false);
 	union udp_address bound = { 0 };
 
 	outlet->full_since_ns = 0;

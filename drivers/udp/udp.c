@@ -40,15 +40,19 @@ udp_is_up(struct link *link)
 static uint64_t
 udp_rx_missed(struct link *link)
 {
-	const struct udp *udp = (const struct udp *)link;
 	uint64_t missed = 0;
 
-	for (uint32_t i = 0; i < link->addresses.count; i++) {
-		uint32_t memory[SK_MEMINFO_VARS] = { 0 };
+	for (const struct udp *udp = (struct udp *)link; udp; udp = udp_next(udp)) {
+		const uint32_t count =
+			__atomic_load_n(&udp->link.addresses.count, __ATOMIC_ACQUIRE);
 
-		getsockopt(udp->own[i].fd, SOL_SOCKET, SO_MEMINFO, memory,
-			   &(socklen_t){ sizeof(memory) });
-		missed += memory[SK_MEMINFO_DROPS];
+		for (uint32_t i = 0; i < count; i++) {
+			uint32_t memory[SK_MEMINFO_VARS] = { 0 };
+
+			getsockopt(udp->own[i].fd, SOL_SOCKET, SO_MEMINFO, memory,
+				   &(socklen_t){ sizeof(memory) });
+			missed += memory[SK_MEMINFO_DROPS];
+		}
 	}
 	return missed;
 }
@@ -56,25 +60,28 @@ udp_rx_missed(struct link *link)
 static void
 udp_close_sockets(struct link *link)
 {
-	struct udp *udp = (struct udp *)link;
-
-	for (uint32_t i = 0; i < link->addresses.count; i++) {
-		if (udp->outlets[i].fd != udp->own[i].fd)
-			close(udp->outlets[i].fd);
-		close(udp->own[i].fd);
-		udp->own[i].fd = udp->outlets[i].fd = -1;
+	for (struct udp *udp = (struct udp *)link; udp; udp = udp_next(udp)) {
+		for (uint32_t i = 0; i < udp->link.addresses.count; i++) {
+			if (udp->outlets[i].fd != udp->own[i].fd)
+				close(udp->outlets[i].fd);
+			close(udp->own[i].fd);
+			udp->own[i].fd = udp->outlets[i].fd = -1;
+		}
+		while (udp->group_count)
+			close(udp->groups[--udp->group_count].fd);
 	}
-	while (udp->group_count)
-		close(udp->groups[--udp->group_count].fd);
 }
 
 static void
 udp_close(struct link *link)
 {
 	udp_close_sockets(link);
-	free(link->pool);
-	free(((struct udp *)link)->inbox.room);
-	free(link);
+	for (struct udp *next, *udp = (struct udp *)link; udp; udp = next) {
+		next = udp_next(udp);
+		free(udp->link.pool);
+		free(udp->inbox.room);
+		free(udp);
+	}
 }
 
 static const struct link_ops udp_ops = {
@@ -126,6 +133,10 @@ read_interfaces(struct udp *udp, const struct spec *spec)
 				 spec->ip_mtu, first.ifr_name, link->ip_mtu);
 	if (spec->ip_mtu)
 		link->ip_mtu = spec->ip_mtu;
+	for (struct link *other = link->next_queue; other; other = other->next_queue) {
+		other->mac = link->mac;
+		other->ip_mtu = link->ip_mtu;
+	}
 	return 0;
 }
 
@@ -138,30 +149,24 @@ prepare(struct udp *udp, const struct spec *spec)
 		error = udp_add_address(udp, &spec->addresses.list[i].gid);
 	if (!error)
 		error = read_interfaces(udp, spec);
-	if (!error)
-		error = check_buffer(udp, spec);
-	if (error)
-		return error;
-	udp->link.pool = link_pool_create_plain();
-	udp->inbox.room =
-		aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
-	udp->inbox.count = udp->inbox.next =
-		UDP_ARRIVALS; /* so that the first read sets them all up */
-	return udp->link.pool && udp->inbox.room
-		       ? 0
-		       : error_set(ENOMEM, "no memory for packet buffers");
+	return error ? error : check_buffer(udp, spec);
 }
 
-struct link *
-udp_open(const struct spec *spec)
+/* Puts a queue without sockets in front of the others. Closes those if there is no memory. */
+static struct udp *
+add_queue(const struct spec *spec, struct link *others)
 {
 	struct udp *udp = calloc(1, sizeof(*udp));
 
-	if (!udp)
-		return error_null(ENOMEM, "no memory for a link");
+	if (!udp) {
+		udp_close(others);
+		return NULL;
+	}
 	udp->link = (struct link){
+		.next_queue = others,
 		.ops = &udp_ops,
 		.sockets = &socket_ops,
+		.pool = link_pool_create_plain(),
 		.rx_slots = (spec->buffer_size ? spec->buffer_size : PLAIN_BUFFER) / BYTES_PER_SLOT,
 		.least_probe_ns = LINK_LEAST_PROBE_NS,
 		.max_tx_segments = LINK_CHAIN_SEGMENTS,
@@ -169,7 +174,27 @@ udp_open(const struct spec *spec)
 	};
 	udp->is_default = !spec->addresses.count;
 	udp->can_segment = true;
+	udp->queues = spec->pipelines;
 	udp->buffer_size = spec->buffer_size ? (int)spec->buffer_size : WANTED_BUFFER;
+	udp->inbox.room =
+		aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
+	/* So that the first read sets them all up. */
+	udp->inbox.count = udp->inbox.next = UDP_ARRIVALS;
+	if (udp->link.pool && udp->inbox.room)
+		return udp;
+	udp_close(&udp->link);
+	return NULL;
+}
+
+struct link *
+udp_open(const struct spec *spec)
+{
+	struct udp *udp = add_queue(spec, NULL);
+
+	for (uint32_t i = 1; udp && i < spec->pipelines; i++)
+		udp = add_queue(spec, &udp->link);
+	if (!udp)
+		return error_null(ENOMEM, "no memory for packet buffers");
 
 	const int error = prepare(udp, spec);
 

@@ -13,8 +13,8 @@
 
 /* Taken at start and kept, whoever wants hugepages later. The heap grows past it on demand. */
 #define HUGE_HEAP_MIB 32
-/* Cannot grow, but is resident only where it is used. */
-#define SMALL_HEAP_MIB 256
+/* Cannot grow, but is resident only where it is used. The pools of 16 queues take up to half. */
+#define SMALL_HEAP_MIB 512
 
 struct user_words {
 	int count;

@@ -266,14 +266,11 @@ spec_set_vlan(struct spec *spec, char *value)
 int
 spec_set_pipelines(struct spec *spec, char *value)
 {
-	if (!read_number(value, 1, UINT32_MAX, &spec->pipelines))
-		return error_set(EINVAL, "pipelines=%.64s is no count; use pipelines=1", value);
-	if (spec->pipelines > 1)
+	if (!read_number(value, 1, SPEC_MAX_PIPELINES, &spec->pipelines))
 		return error_set(
 			EINVAL,
-			"pipelines=%u is not supported yet: a device has one pipeline; use "
-			"pipelines=1",
-			spec->pipelines);
+			"pipelines=%.64s is no count from 1 to %d; give one, as in pipelines=2",
+			value, SPEC_MAX_PIPELINES);
 	return 0;
 }
 

@@ -10,14 +10,17 @@ check_attr(const struct uroce_embed_attr *attr)
 	if (attr->flags & ~UROCE_EMBED_SHARED_ADDRESS)
 		return error_set(EINVAL, "flags is %#x; give a set of uroce_embed_flags",
 				 attr->flags);
-	if (attr->pipelines > 1)
-		return error_set(EINVAL,
-				 "%u pipelines are not supported yet: a device has one pipeline; "
-				 "open a device for each pair of queues",
-				 attr->pipelines);
+	if (attr->pipelines > SPEC_MAX_PIPELINES)
+		return error_set(EINVAL, "pipelines is %u; give at most %d", attr->pipelines,
+				 SPEC_MAX_PIPELINES);
 	if (!attr->queues)
 		return error_set(EINVAL, "queues is NULL; name the port's queues and a pool there");
-	if (attr->reserved || attr->queues->reserved)
+
+	uint32_t reserved = attr->reserved | attr->queues->reserved;
+
+	for (uint16_t i = 1; i < attr->pipelines; i++)
+		reserved |= attr->queues[i].reserved;
+	if (reserved)
 		return error_set(EINVAL, "a reserved field is not 0; clear the structs first");
 	return 0;
 }
@@ -31,6 +34,8 @@ uroce_open_port(const struct uroce_embed_attr *given)
 	if (SIZED_READ(&attr, given, struct uroce_embed_attr, context) || check_attr(&attr) ||
 	    spec_parse_keys(attr.spec, &spec))
 		return NULL;
+	if (attr.pipelines)
+		spec.pipelines = attr.pipelines;
 
 	struct link *link = borrowed_open(attr.port_id, attr.queues, &spec,
 					  attr.flags & UROCE_EMBED_SHARED_ADDRESS);

@@ -53,7 +53,8 @@ void
 poll_all(void)
 {
 	for (int i = 0; i < open_count; i++)
-		uroce_poll_pipeline(sides[i].device, 0);
+		for (uint32_t pipeline = 0; pipeline < sides[i].pipelines; pipeline++)
+			uroce_poll_pipeline(sides[i].device, pipeline);
 }
 
 /* Starts the EAL as an application of DPDK would. */
@@ -72,18 +73,30 @@ static int
 do_open(char *spec)
 {
 	struct uroce_device *device = uroce_open_device(spec, NULL);
+	struct uroce_device_attr attr = { .size = sizeof(attr) };
 
 	if (!device)
 		return -errno;
 	side = &sides[open_count++];
-	*side = (struct side){ .device = device };
-	return 0;
+
+	const int error = uroce_query_device(device, &attr);
+
+	*side = (struct side){ .device = device, .pipelines = attr.pipelines };
+	return error;
 }
 
 static int
 do_use(char *index)
 {
 	side = &sides[strtol(index, NULL, 10)];
+	return 0;
+}
+
+/* Chooses the pipeline of the QPs to come. */
+static int
+do_place(char *pipeline)
+{
+	side->qp_pipeline = strtoul(pipeline, NULL, 10);
 	return 0;
 }
 
@@ -96,6 +109,8 @@ drop_qp(void)
 
 	uroce_free_buffer(side->device, side->buffer, 2 * MESSAGE_SIZE);
 	*side = (struct side){ .device = side->device,
+			       .pipelines = side->pipelines,
+			       .qp_pipeline = side->qp_pipeline,
 			       .events = side->events,
 			       .listener = side->listener };
 	floods = false;
@@ -158,6 +173,7 @@ create_qp(enum uroce_qp_type type, uint32_t gid_index)
 			 .max_recv_sge = 1 },
 		.flags = UROCE_QP_SIGNAL_ALL,
 		.gid_index = gid_index,
+		.pipeline = side->qp_pipeline,
 	};
 
 	side->pd = uroce_alloc_pd(side->device);
@@ -364,7 +380,7 @@ static const struct {
 	{ "event", do_event },	   { "branch", do_branch }, { "rejoin", do_rejoin },
 	{ "abscond", do_abscond }, { "stare", do_stare },   { "datagrams", do_datagrams },
 	{ "expect", do_expect },   { "send", do_send },	    { "send_to", do_send_to },
-	{ "listen", do_listen },
+	{ "listen", do_listen },   { "place", do_place },
 };
 
 static int

@@ -19,6 +19,7 @@ struct offer {
 
 struct side {
 	struct uroce_device *device;
+	uint32_t pipelines, qp_pipeline;
 	struct uroce_pd *pd;
 	struct uroce_cq *cq;
 	struct uroce_qp *qp;

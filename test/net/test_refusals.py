@@ -36,6 +36,7 @@ def test_links_without_an_interface_refuse_and_then_open(host, endpoint, socket_
         (memif_spec(socket_path / "no/folder", "server"), "ENOENT", "a folder that you can write"),
         (f"pci,id={NO_SUCH_NIC},{ADDR}", "ENODEV", "lspci"),
         (f"vdev,name=net_nothing0,{ADDR}", "could not attach net_nothing0"),
+        (f"vdev,name=net_pcap0,tx_pcap=/dev/null,{ADDR},pipelines=2", "EINVAL", "use pipelines=1"),
         (f"vdev,name=crypto_null0,{ADDR}", "ENODEV", "no Ethernet device"),
         (f"vdev,name=net_null0,size=big,nonsense=1,{ADDR}", "could not attach net_null0"),
     ])
@@ -68,11 +69,14 @@ def test_unfit_interfaces_are_refused_and_a_fit_one_then_opens(network, endpoint
     assert_refusals(endpoint(near), [("af_packet,iface=veth0", "EADDRINUSE", "4791", "addr=")])
 
 
-def test_af_xdp_refuses_an_interface_with_several_queues(network, endpoint):
+def test_af_xdp_refuses_an_interface_without_one_queue_for_each_pipeline(network, endpoint):
     near = network.namespace()
     need_link("af_xdp")
     near.ip("link", "add", "wide0", "numrxqueues", 4, "up", "type", "veth")
-    assert_refusals(endpoint(near), [(f"af_xdp,iface=wide0,{ADDR}", "ethtool -L wide0 rx 1")])
+    assert_refusals(endpoint(near), [
+        (f"af_xdp,iface=wide0,{ADDR}", "ethtool -L wide0 rx 1", "use pipelines=4"),
+        (f"af_xdp,iface=wide0,{ADDR},pipelines=5", "ethtool -L wide0 rx 5"),
+    ])
 
 
 @pytest.mark.parametrize("dropped, locked, link, phrase", [

@@ -72,21 +72,6 @@ def test_each_of_several_addresses_carries_data(udp):
         b.check_writes_to(a, gid_index)
 
 
-def assert_group_is_heard(sender, members, group, gid_index):
-    for end in sender, *members:
-        qpn = end.take_datagrams(gid_index)
-    for member in members:
-        member.ask("join", gid_of(group))
-    sender.send_to(group, MULTICAST_QPN, "to all")
-    assert [member.datagram()[1] for member in members] == ["to all"] * len(members)
-
-    members[-1].ask("leave", gid_of(group))
-    sender.send_to(group, MULTICAST_QPN, "to the rest")
-    assert members[0].datagram()[1] == "to the rest"
-    sender.send_to(members[-1].addresses()[gid_index], qpn, "to the one who left")
-    assert members[-1].datagram()[1] == "to the one who left"
-
-
 def test_processes_on_loopback_share_a_group(udp):
     place = udp.loopback()
     assert_group_is_heard(place.opened(), [place.opened(), place.opened()], "239.1.2.3", 0)

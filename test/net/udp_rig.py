@@ -108,6 +108,21 @@ class Rig:
         return ends
 
 
+def assert_group_is_heard(sender, members, group, gid_index):
+    for end in sender, *members:
+        qpn = end.take_datagrams(gid_index)
+    for member in members:
+        member.ask("join", gid_of(group))
+    sender.send_to(group, MULTICAST_QPN, "to all")
+    assert [member.datagram()[1] for member in members] == ["to all"] * len(members)
+
+    members[-1].ask("leave", gid_of(group))
+    sender.send_to(group, MULTICAST_QPN, "to the rest")
+    assert members[0].datagram()[1] == "to the rest"
+    sender.send_to(members[-1].addresses()[gid_index], qpn, "to the one who left")
+    assert members[-1].datagram()[1] == "to the one who left"
+
+
 def transfer(ends: tuple[Place, Place], words: str, keys: str = "",
              wrapper: tuple[Word, ...] = ()) -> tuple[Any, list[dict[str, int]]]:
     """Runs uroce-perftest. Returns the result, and the counters of the server and the client."""

@@ -133,6 +133,7 @@ spellings_of_one_device_are_equal_byte_for_byte(UNUSED void **state)
 	assert_same(
 		"memif,socket=/s,role=server" ADDR ",mode=embedded",
 		" MemIf , Mode = EMBEDDED,ADDR= 192.0.2.1 / 24,\tROLE=Server,Socket = /s ,\r\n");
+	assert_same(PACKET ",pipelines=16", PACKET ", Pipelines = 16");
 	assert_same(PACKET ",mtu=2048,cores=2-4", PACKET ",cores=4 + 2 - 3,mtu=2 KiB,pipelines=1");
 	assert_same("pci,id=0000:3b:00.0" ADDR, "PCI,id=3B:00.0" ADDR);
 	assert_same(TAP ",iface=t0,mac=fixed", "vdev,MAC=fixed,name=NET_TAP0,iface = t0" ADDR);
@@ -253,9 +254,9 @@ static const struct {
 	{ PACKET ADDR ",vlan=0", "no VLAN ID", "leave vlan= out" },
 	{ PACKET ADDR ",vlan=4095", "no VLAN ID", "1 to 4094" },
 	{ PACKET ADDR ",vlan=-1", "no VLAN ID", "1 to 4094" },
-	{ PACKET ",pipelines=2", "pipelines=2 is not supported yet", "pipelines=1" },
-	{ PACKET ",pipelines=0", "no count", "pipelines=1" },
-	{ PACKET ",pipelines=18446744073709551617", "no count", "pipelines=1" },
+	{ PACKET ",pipelines=17", "from 1 to 16", "pipelines=2" },
+	{ PACKET ",pipelines=0", "no count", "pipelines=2" },
+	{ PACKET ",pipelines=18446744073709551617", "no count", "pipelines=2" },
 	{ PACKET ",cores=2,3", "a comma ends cores=", "cores=2+4" },
 	{ PACKET ",cores=3-2", "cores=3-2 is no list", "cores=2-3+6" },
 	{ PACKET ",cores=1024", "no list of CPUs", "under 1024" },

@@ -50,8 +50,8 @@ bad_attributes_are_refused(void **state)
 	near.attr.flags = 2;
 	expect_refusal(EINVAL, "flags");
 	hosts_reset(state);
-	near.attr.pipelines = 2;
-	expect_refusal(EINVAL, "not supported yet");
+	near.attr.pipelines = 17;
+	expect_refusal(EINVAL, "at most 16");
 	hosts_reset(state);
 	near.attr.queues = NULL;
 	expect_refusal(EINVAL, "queues");
