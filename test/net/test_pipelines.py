@@ -8,9 +8,10 @@ import pytest
 
 from harness.links import PATIENT, Ends, memif_spec, ping
 from harness.needs import need_program
-from udp_rig import IPV4, assert_group_is_heard
+from udp_rig import IPV4, assert_group_is_heard, transfer
 
 NO_HUGEPAGES = {"UROCE_EAL": "--no-huge"}
+REORDERING = {"drop_out_of_sequence", "drop_early_response", "drop_stale_response"}
 ACK, HELLO, CONNECT, DISCONNECT = 1, 2, 6, 8
 
 
@@ -34,18 +35,15 @@ def joined(network, socket_path):
     return join
 
 
-def assert_nothing_lost(outcome):
-    for counters in outcome.client, outcome.server:
-        assert not [name for name in counters if name.startswith("drop_")], counters
-
-
 @pytest.mark.parametrize("link", ["udp", "af_packet", "memif"])
 @pytest.mark.parametrize("test, counts", [
     ("write_bw", (2, 2)), ("read_bw", (2, 1)), ("send_bw", (1, 2)), ("send_bw", (4, 4))])
 def test_data_arrives_both_ways_on_every_pipeline(joined, perftest, link, test, counts):
     outcome = joined(link, *counts).transfer(perftest, f"{test} -b -q 8 -n 16 {PATIENT}",
                                              env=NO_HUGEPAGES)
-    assert_nothing_lost(outcome)
+    drops = {name for name in outcome.client | outcome.server if name.startswith("drop_")}
+    # A udp sender with fewer pipelines mixes the peer's in a batch, which reorders.
+    assert drops <= (REORDERING if link == "udp" and counts[0] != counts[1] else set())
     # A frame that came in twice, or back to its sender, would show here.
     assert outcome.server["rx_frames"] <= outcome.client["tx_frames"]
     assert outcome.client["rx_frames"] <= outcome.server["tx_frames"]
@@ -126,10 +124,10 @@ def test_udp_steers_each_packet_to_the_pipeline_of_its_qp(udp):
     assert ours.query("rx_frames") >= 6 * 64 and ours.query("handed_over") == 0
 
 
-def test_udp_batches_hold_the_packets_of_one_pipeline_of_the_peer(joined, perftest):
-    outcome = joined("udp", 2, 2).transfer(perftest, f"send_bw -R -s 8 -q 7 -n 200 {PATIENT}")
-    assert_nothing_lost(outcome)
-    assert "handed_over" not in outcome.server
+def test_udp_qps_that_the_cm_connects_need_no_hand_over(udp):
+    result, counters = transfer(udp.veth(), "send_bw -R -s 8 -q 7 -n 200 --verify", "pipelines=2")
+    assert result["verified"] and counters[0]["cm_sent"]
+    assert not any("handed_over" in counted or "retransmits" in counted for counted in counters)
 
 
 def test_udp_address_is_one_devices_alone_whatever_the_counts(udp):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from harness.endpoint import SUCCESS
-from udp_rig import IPV4, IPV6, MULTICAST_QPN, gid_of
+from udp_rig import IPV4, IPV6, assert_group_is_heard
 
 NQN = "nqn.2026-01.invalid.uroce:default"
 

@@ -108,7 +108,8 @@ class Rig:
         return ends
 
 
-def assert_group_is_heard(sender, members, group, gid_index):
+def assert_group_is_heard(sender: UdpEndpoint, members: list[UdpEndpoint], group: str,
+                          gid_index: int) -> None:
     for end in sender, *members:
         qpn = end.take_datagrams(gid_index)
     for member in members:
