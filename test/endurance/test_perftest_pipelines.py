@@ -21,11 +21,16 @@ def transfer(network, perftest):
     return run
 
 
-@pytest.mark.parametrize("mode", ["embedded", "assisted", "dedicated"])
+@pytest.mark.parametrize("mode", ["embedded", "assisted"])
 @pytest.mark.parametrize("words", ["write_bw -b -q 4", "read_bw -R -q 3", "send_bw --use-srq -q 4",
                                    "send_bw -c XRC -q 2", "send_lat -z"])
 def test_every_byte_arrives_over_two_pipelines(transfer, words, mode):
     transfer(f"{words} -s 5000 -n 20", f"pipelines=2,mode={mode}")
+
+
+# One case, since its four threads spin.
+def test_dedicated_threads_run_both_pipelines(transfer):
+    transfer("write_bw -b -q 4 -s 5000 -n 20", "pipelines=2,mode=dedicated")
 
 
 def test_completions_of_either_pipeline_end_a_sleep(transfer):
