@@ -150,6 +150,11 @@ rig_connect(struct rig *rig)
 		connect_to(pair->sender, pair->receiver);
 		connect_to(pair->receiver, pair->sender);
 	}
+	/* Each new QP has one turn in the next round, which is part of what making it costs. */
+	for (uint32_t i = 0; i < rig->pipelines; i++) {
+		uroce_poll_pipeline(rig->near.device, i);
+		uroce_poll_pipeline(rig->far.device, i);
+	}
 }
 
 void
