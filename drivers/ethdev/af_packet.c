@@ -94,17 +94,18 @@ af_packet_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 static uint64_t
 af_packet_rx_missed(struct link *link)
 {
-	struct af_packet *self = (struct af_packet *)link;
+	_Atomic uint64_t *total = &((struct af_packet *)link)->missed;
+	uint64_t missed = 0;
 
-	for (; link; link = link->next_queue) {
+	for (struct link *each = link; each; each = each->next_queue) {
 		struct tpacket_stats since_last = { 0 };
 		socklen_t size = sizeof(since_last);
 
-		getsockopt(((struct af_packet *)link)->ring_socket, SOL_PACKET, PACKET_STATISTICS,
+		getsockopt(((struct af_packet *)each)->ring_socket, SOL_PACKET, PACKET_STATISTICS,
 			   &since_last, &size);
-		self->missed += since_last.tp_drops;
+		missed += since_last.tp_drops;
 	}
-	return self->missed;
+	return atomic_fetch_add(total, missed) + missed;
 }
 
 static void

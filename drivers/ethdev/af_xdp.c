@@ -112,13 +112,13 @@ close_queue(struct af_xdp *self)
 static void
 af_xdp_close(struct link *link)
 {
-	struct af_xdp *first = (struct af_xdp *)link;
+	const int lock_socket = ((struct af_xdp *)link)->lock_socket;
 
-	for (; link; link = link->next_queue)
-		close_queue((struct af_xdp *)link);
-	if (first->lock_socket >= 0)
-		close(first->lock_socket);
-	free(first);
+	for (struct link *each = link; each; each = each->next_queue)
+		close_queue((struct af_xdp *)each);
+	if (lock_socket >= 0)
+		close(lock_socket);
+	free(link);
 }
 
 static const struct link_ops af_xdp_ops = {

@@ -28,7 +28,7 @@ server_pipelines(const struct rings *rings, const struct hello_message *hello)
 {
 	struct hello_message expected;
 
-	for (uint16_t count = 1; count <= SPEC_MAX_PIPELINES; count++) {
+	for (unsigned int count = 1; count <= SPEC_MAX_PIPELINES; count++) {
 		write_name(&expected, count);
 		if (!strncmp(hello->name, expected.name, sizeof(expected.name)))
 			return count;

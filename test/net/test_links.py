@@ -96,11 +96,14 @@ def test_ends_on_different_vlans_do_not_meet(network, endpoint):
     assert b.query("drop_other_vlan") > 0
 
 
-def test_vdev_on_a_bridged_tap_carries_data(network, endpoint):
+@pytest.mark.parametrize("pipelines", [1, 2])
+def test_vdev_on_a_bridged_tap_carries_data(network, endpoint, pipelines):
     near, far = network.namespace(), network.namespace()
     network.veth(near, "veth0", far, "veth0")
     near.add_tap("probe0")  # skips where there are none
-    tap = endpoint(near).open("vdev,name=net_tap0,iface=tap0,addr=192.0.2.1/24")
+    tap = endpoint(near)
+    tap.open(f"vdev,name=net_tap0,iface=tap0,addr=192.0.2.1/24,pipelines={pipelines}")
+    tap.ask("place", str(pipelines - 1))
     near.add_bridge("bridge0", "tap0", "veth0")
     peer = endpoint(far).open("af_packet,iface=veth0,addr=192.0.2.2/24")
     tap.check_writes_to(peer)
