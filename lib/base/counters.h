@@ -20,6 +20,13 @@
 	X(retransmits) \
 	X(timeouts) \
 	X(implied_naks) \
+	X(loss_probes) \
+	X(probed_losses) \
+	X(held_packets) \
+	X(rx_ecn_marks) \
+	X(tx_cnps) \
+	X(rx_cnps) \
+	X(rate_cuts) \
 	X(credit_stalls) \
 	X(late_ack_requests) \
 	X(duplicate_requests) \

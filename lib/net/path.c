@@ -182,6 +182,24 @@ path_open(struct path *path, struct net *net, const struct uroce_ah_attr *attr, 
 }
 
 void
+path_set_traffic_class(struct path *path, uint8_t traffic_class)
+{
+	uint8_t *end = path->template + PATH_TEMPLATE_SIZE;
+
+	if (path->is_ipv6) {
+		uint8_t *ip = end - sizeof(struct ipv6_udp);
+
+		ip[0] = (ip[0] & 0xf0) | traffic_class >> 4;
+		ip[1] = (ip[1] & 0x0f) | traffic_class << 4;
+	} else {
+		uint8_t *ip = end - sizeof(struct ipv4_udp);
+
+		ip[offsetof(struct rte_ipv4_hdr, type_of_service)] = traffic_class;
+		path->ip_sum = rte_raw_cksum(ip, sizeof(struct rte_ipv4_hdr));
+	}
+}
+
+void
 path_close(struct path *path)
 {
 	if (path->next_hop)

@@ -30,6 +30,7 @@ struct path {
 /* `flow` picks the UDP source port, unless there is a flow label. Records why it fails. */
 int path_open(struct path *path, struct net *net, const struct uroce_ah_attr *attr, uint32_t flow);
 void path_close(struct path *path);
+void path_set_traffic_class(struct path *path, uint8_t traffic_class);
 
 /* Whether packets can be framed for it now. Has the neighbour asked for if it is unknown or old. */
 static inline bool

@@ -8,13 +8,6 @@
 #include <uroce/event.h>
 
 enum {
-	/* Soft-RoCE's own window, which its receive path is known to survive. */
-	MAX_WINDOW = 128,
-	/*
-	 * A receive ring takes the peer's requests, the data of our READs and the ACKs, and has to
-	 * have room left for QPs that go over the budget.
-	 */
-	RX_SLOTS_PER_BUDGET = 4,
 	PORT_CHECK_NS = 50000000,
 };
 
@@ -22,7 +15,6 @@ int
 pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_mode mode)
 {
 	struct pipeline *pipeline = &crew->pipelines[index];
-	const uint32_t budget = RTE_MAX(link->rx_slots / RX_SLOTS_PER_BUDGET, 1U);
 
 	pipeline->crew = crew;
 	pipeline->index = index;
@@ -33,9 +25,6 @@ pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_m
 	pipeline->transport = (struct transport){
 		.net = &pipeline->net,
 		.counters = &pipeline->counters,
-		.window = RTE_MIN(budget, (uint32_t)MAX_WINDOW),
-		.budget = budget,
-		.spares_acks = link->sockets,
 		.keys = { .pipeline = index, .all = crew->views },
 		.handles = &crew->handles,
 	};
@@ -45,6 +34,7 @@ pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_m
 	pipeline->port_was_up = link->ops->is_up(link);
 	pipeline->port_check_ns = index == FIRST_PIPELINE ? 0 : NEVER;
 	if (net_init(&pipeline->net, link, &pipeline->counters, index) ||
+	    transport_init(&pipeline->transport, link) ||
 	    id_table_init_part(&pipeline->qps, index, crew->count))
 		return -ENOMEM;
 	return handover_init(pipeline);
@@ -58,6 +48,7 @@ pipeline_free(struct pipeline *pipeline)
 	if (pipeline->management)
 		pipeline->management->free(pipeline->management);
 	net_free(&pipeline->net);
+	transport_free(&pipeline->transport);
 	if (pipeline->watch.bell >= 0)
 		close(pipeline->watch.bell);
 	id_table_free(&pipeline->qps);
@@ -245,13 +236,12 @@ uint64_t
 pipeline_rest_until_ns(const struct pipeline *pipeline)
 {
 	const uint64_t own_ns =
-		RTE_MIN(wheel_due_ns(&pipeline->schedule.timers), pipeline->port_check_ns);
+		RTE_MIN(schedule_due_ns(&pipeline->schedule), pipeline->port_check_ns);
 	const uint64_t due_ns = RTE_MIN(own_ns, net_due_ns(&pipeline->net));
 
-	if (schedule_has_runnable(&pipeline->schedule) || pipeline->is_knocked ||
-	    pipeline->net.outbox.count || !LIST_EMPTY(&pipeline->schedule.retiring) ||
-	    pipeline->link->needs_round || pipeline->net.neighbours.has_news ||
-	    syncer_is_busy(&pipeline->transport.syncer))
+	if (pipeline->is_knocked || pipeline->net.outbox.count ||
+	    !LIST_EMPTY(&pipeline->schedule.retiring) || pipeline->link->needs_round ||
+	    pipeline->net.neighbours.has_news || syncer_is_busy(&pipeline->transport.syncer))
 		return 0;
 	return pipeline->management ? RTE_MIN(due_ns, pipeline->management->due_ns) : due_ns;
 }

@@ -5,6 +5,7 @@
 
 #include "base/fork.h"
 #include "base/spec.h"
+#include "pipeline/shaper.h"
 #include "transport/qp.h"
 
 #include <pthread.h>
@@ -45,6 +46,7 @@ TAILQ_HEAD(qp_list, uroce_qp);
 /* The QPs that wait for something. An idle one is in none of these. */
 struct schedule {
 	struct qp_list runnable[CLASSES];
+	struct shaper shaper;
 	uint32_t bulk_passed_over; /* rounds in a row that the other class has filled */
 	struct qp_list parked;
 	LIST_HEAD(, uroce_qp) retiring; /* their completions wait for mbufs */

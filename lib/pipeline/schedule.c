@@ -12,6 +12,7 @@ schedule_init(struct pipeline *pipeline)
 	TAILQ_INIT(&pipeline->schedule.runnable[CLASS_BULK]);
 	TAILQ_INIT(&pipeline->schedule.runnable[CLASS_LATENCY]);
 	TAILQ_INIT(&pipeline->schedule.parked);
+	pipeline->schedule.shaper = shaper_for(pipeline->link->bits_per_s);
 }
 
 static void
@@ -37,7 +38,7 @@ schedule_expire(struct pipeline *pipeline)
 static inline bool
 has_room(const struct pipeline *pipeline)
 {
-	return pipeline->net.outbox.count < LINK_BURST;
+	return pipeline->net.outbox.count < LINK_BURST && transport_has_room(&pipeline->transport);
 }
 
 /* QPs take turns until there is a burst. Each has at most one, so the round is bounded. */
@@ -57,8 +58,8 @@ give_turns(struct pipeline *pipeline, enum service_class service)
 	}
 }
 
-void
-schedule_give_turns(struct pipeline *pipeline)
+static inline void
+serve_classes(struct pipeline *pipeline)
 {
 	struct schedule *schedule = &pipeline->schedule;
 
@@ -75,6 +76,28 @@ schedule_give_turns(struct pipeline *pipeline)
 	schedule->bulk_passed_over =
 		is_bulk_first || has_room(pipeline) ? 0 : schedule->bulk_passed_over + 1;
 	give_turns(pipeline, is_bulk_first ? CLASS_LATENCY : CLASS_BULK);
+}
+
+static inline uint64_t
+wire_bytes(const struct transport *transport)
+{
+	return transport->sent_bytes - transport->looped_bytes;
+}
+
+void
+schedule_give_turns(struct pipeline *pipeline)
+{
+	struct shaper *shaper = &pipeline->schedule.shaper;
+	struct transport *transport = &pipeline->transport;
+	const uint64_t now_ns = pipeline->net.now_ns, start_bytes = wire_bytes(transport);
+
+	if (shaper_due_ns(shaper) > now_ns)
+		return;
+	if (shaper->ns_per_byte)
+		transport->stop_bytes = transport->sent_bytes + shaper_open(shaper, now_ns);
+	serve_classes(pipeline);
+	shaper_close(shaper, wire_bytes(transport) - start_bytes,
+		     !transport_has_room(transport) && schedule_has_runnable(&pipeline->schedule));
 }
 
 void
@@ -111,8 +134,11 @@ deadline_of(struct timer *timer)
 uint64_t
 schedule_deadline_ns(const struct pipeline *pipeline)
 {
-	const uint64_t deadline_ns = wheel_least_ns(&pipeline->schedule.timers, deadline_of);
+	const uint64_t room_ns = shaper_due_ns(&pipeline->schedule.shaper);
+	uint64_t deadline_ns = wheel_least_ns(&pipeline->schedule.timers, deadline_of);
 
+	if (schedule_has_runnable(&pipeline->schedule) && room_ns > pipeline->net.now_ns)
+		deadline_ns = RTE_MIN(deadline_ns, room_ns);
 	return LIST_EMPTY(&pipeline->schedule.retiring)
 		       ? deadline_ns
 		       : RTE_MIN(deadline_ns, pipeline->net.now_ns + STALL_NS);

@@ -25,6 +25,16 @@ schedule_has_runnable(const struct schedule *schedule)
 	       !TAILQ_EMPTY(&schedule->runnable[CLASS_LATENCY]);
 }
 
+/* No QP needs a round sooner. */
+static inline uint64_t
+schedule_due_ns(const struct schedule *schedule)
+{
+	const uint64_t turn_ns =
+		schedule_has_runnable(schedule) ? shaper_due_ns(&schedule->shaper) : NEVER;
+
+	return RTE_MIN(turn_ns, wheel_due_ns(&schedule->timers));
+}
+
 static inline void
 requeue(struct pipeline *pipeline, struct uroce_qp *qp, enum qp_queue queue)
 {

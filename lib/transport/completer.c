@@ -30,7 +30,7 @@ acknowledge_before(struct uroce_qp *qp, uint32_t psn)
 }
 
 static inline void
-note_progress(struct uroce_qp *qp)
+note_progress(struct uroce_qp *qp, uint32_t packets)
 {
 	struct requester *req = &qp->req;
 
@@ -42,6 +42,14 @@ note_progress(struct uroce_qp *qp)
 	req->is_recovering = false;
 	req->is_probing = false;
 	req->is_rnr_waiting = false;
+	req->is_prompted = false;
+	req->loss_probes = 0;
+	if (unlikely(req->suspects_loss))
+		req->suspects_loss = (int32_t)(req->suspect_psn - req->unacked_psn) > 0;
+	if (req->window.timed_ns && (int32_t)(req->unacked_psn - req->window.timed_psn) > 0)
+		retry_measure(qp);
+	if (unlikely(req->window.size != qp->transport->window))
+		window_grow(&req->window, packets, qp->transport->window);
 	if (unlikely(req->is_unheard))
 		requester_set_unheard(qp, false);
 	requester_recharge(qp);
@@ -70,14 +78,47 @@ note_credits(struct uroce_qp *qp, uint8_t syndrome)
 	}
 }
 
-static void
-note_loss(struct uroce_qp *qp, enum counter sign)
+/* After going back, only what a probe draws can tell of another loss. */
+static inline bool
+heeds_loss(const struct requester *req)
 {
-	if (qp->req.is_recovering || qp->req.is_rnr_waiting)
-		return;
-	if (sign != NO_DROP)
-		qp_count(qp, sign);
+	return !req->is_rnr_waiting && (!req->is_recovering || req->suspects_loss);
+}
+
+void
+completer_give_up(struct uroce_qp *qp)
+{
+	early_give_up(&qp->req.early, qp->req.unacked_psn);
+	qp_count(qp, COUNTER_implied_naks);
 	retry_after_loss(qp);
+}
+
+static void
+receive_early(struct uroce_qp *qp, const struct packet *packet, bool has_data)
+{
+	const bool heeds = heeds_loss(&qp->req);
+
+	if (heeds && qp_hold(qp, &qp->req.early, packet))
+		return;
+	if (has_data)
+		qp_count(qp, COUNTER_drop_early_response);
+	if (heeds)
+		completer_give_up(qp);
+}
+
+/* Repeating its last ACK is how a peer announces new receives, and answers a probe. */
+static void
+receive_repeated_ack(struct uroce_qp *qp, uint8_t syndrome)
+{
+	struct requester *req = &qp->req;
+
+	note_credits(qp, syndrome);
+	if (req->unanswered_probes)
+		req->unanswered_probes--;
+	else
+		qp_count(qp, COUNTER_drop_stale_response);
+	if (req->suspects_loss)
+		retry_after_loss(qp);
 }
 
 static inline enum fault
@@ -147,7 +188,8 @@ take_nak(struct uroce_qp *qp, uint8_t syndrome)
 			retry_after_rnr(qp, syndrome & AETH_VALUE_MASK);
 	} else if (syndrome == AETH_NAK_SEQUENCE) {
 		qp_count(qp, COUNTER_rx_sequence_naks);
-		note_loss(qp, NO_DROP);
+		if (heeds_loss(&qp->req))
+			retry_after_loss(qp);
 	} else {
 		qp_count(qp, COUNTER_rx_fatal_naks);
 		qp_fail(qp, syndrome == AETH_NAK_INVALID_REQUEST ? FAULT_REMOTE_INVALID
@@ -171,8 +213,8 @@ nak_is_defined(uint8_t syndrome)
 	       (syndrome >= AETH_NAK_SEQUENCE && syndrome <= AETH_NAK_OPERATION);
 }
 
-void
-completer_receive(struct uroce_qp *qp, const struct packet *packet)
+static __rte_always_inline void
+receive(struct uroce_qp *qp, const struct packet *packet)
 {
 	struct requester *req = &qp->req;
 	const uint32_t before = req->unacked_psn;
@@ -187,15 +229,13 @@ completer_receive(struct uroce_qp *qp, const struct packet *packet)
 		return;
 	}
 	if (unlikely(ahead < 0 || ahead >= (int32_t)(req->fresh_psn - before))) {
-		/* Repeating its last ACK is how a peer announces new receives. */
-		const bool repeats = ahead == -1 && !is_nak && !has_data;
-
-		if (repeats)
-			note_credits(qp, syndrome);
-		if (repeats && req->awaits_sign_of_life)
-			req->awaits_sign_of_life = false;
-		else
-			qp_count(qp, COUNTER_drop_stale_response);
+		if (ahead == -1 && !is_nak && !has_data) {
+			receive_repeated_ack(qp, syndrome);
+			return;
+		}
+		if (has_data)
+			early_note_duplicate(&req->early, packet->psn);
+		qp_count(qp, COUNTER_drop_stale_response);
 		return;
 	}
 
@@ -203,18 +243,51 @@ completer_receive(struct uroce_qp *qp, const struct packet *packet)
 	const enum fault fault = in_order && has_data ? take_response(qp, packet) : FAULT_NONE;
 
 	if (req->unacked_psn != before)
-		note_progress(qp);
+		note_progress(qp, req->unacked_psn - before);
 	if (unlikely(qp->fault))
 		return;
 	if (unlikely(fault)) {
 		qp_fail(qp, fault);
 	} else if (unlikely(!in_order)) {
-		if (has_data)
-			qp_count(qp, COUNTER_drop_early_response);
-		note_loss(qp, COUNTER_implied_naks);
+		receive_early(qp, packet, has_data);
 	} else if (unlikely(is_nak)) {
 		take_nak(qp, syndrome);
 	} else if (has_aeth) {
 		note_credits(qp, syndrome);
 	}
+}
+
+/* Whether the response for unacked_psn has to come first. A plain ACK vouches for its own PSN. */
+static bool
+is_still_early(const struct uroce_qp *qp, const struct packet *packet)
+{
+	const bool is_plain_ack = !(packet->op->flags & (OP_READ | OP_ATOMIC)) &&
+				  !(syndrome_of(packet) & AETH_KIND_MASK);
+
+	return psn_diff(packet->psn + is_plain_ack, qp->req.unacked_psn) > 0 &&
+	       work_awaits_response(&work_table[sq_entry(qp, qp->req.acked)->kind]);
+}
+
+static __rte_noinline void
+receive_held(struct uroce_qp *qp)
+{
+	struct early *early = &qp->req.early;
+
+	do {
+		struct early_packet *held = early_take(early);
+
+		receive(qp, &held->packet);
+		early_release(&qp->transport->early_pool, held);
+	} while (early->first && !is_still_early(qp, &early->first->packet));
+	early_note_closed(early);
+}
+
+void
+completer_receive(struct uroce_qp *qp, const struct packet *packet)
+{
+	const struct early *early = &qp->req.early;
+
+	receive(qp, packet);
+	if (unlikely(early->first) && !is_still_early(qp, &early->first->packet))
+		receive_held(qp);
 }

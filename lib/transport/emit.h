@@ -23,10 +23,9 @@ struct emit {
 
 /* Returns false if there is no room for now. */
 static __rte_always_inline bool
-emit_begin(struct emit *emit, struct uroce_qp *qp, const struct path *path,
-	   enum operation operation, uint32_t psn, uint32_t payload_length)
+emit_begin_opcode(struct emit *emit, struct uroce_qp *qp, const struct path *path, uint8_t opcode,
+		  uint32_t psn, uint32_t payload_length)
 {
-	const uint8_t opcode = qp->opcode_base | operation;
 	struct rte_mbuf *mbuf = outbox_alloc(&qp->transport->net->outbox);
 
 	if (unlikely(!mbuf))
@@ -49,6 +48,13 @@ emit_begin(struct emit *emit, struct uroce_qp *qp, const struct path *path,
 	};
 	mbuf->pkt_len = mbuf->data_len = emit->op->payload;
 	return true;
+}
+
+static __rte_always_inline bool
+emit_begin(struct emit *emit, struct uroce_qp *qp, const struct path *path,
+	   enum operation operation, uint32_t psn, uint32_t payload_length)
+{
+	return emit_begin_opcode(emit, qp, path, qp->opcode_base | operation, psn, payload_length);
 }
 
 static inline uint8_t *
@@ -110,7 +116,15 @@ emit_finish(struct emit *emit, struct uroce_qp *qp)
 	/* A fixed size is one store, and the ICRC will overwrite the excess. */
 	memset(emit_append(emit, emit->pad), 0, ICRC_SIZE);
 	outbox_add(&qp->transport->net->outbox, emit->head, emit->path);
-	qp->transport->net->outbox.has_local |= emit->path->is_local;
+
+	const uint32_t bytes =
+		emit->path->header_length + emit->head->pkt_len + ICRC_SIZE + FRAME_OVERHEAD;
+
+	qp->transport->sent_bytes += bytes;
+	if (unlikely(emit->path->is_local)) {
+		qp->transport->net->outbox.has_local = true;
+		qp->transport->looped_bytes += emit->path->is_remote ? 0 : bytes;
+	}
 }
 
 #endif

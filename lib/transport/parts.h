@@ -28,9 +28,16 @@ struct refusal local_execute(struct uroce_qp *qp, const struct send_wqe *wqe);
 
 /* retry.c: the timer, and going back. */
 void retry_restart_timer(struct uroce_qp *qp);
+/* Packets are in flight again, after none were. */
+void retry_end_silence(struct uroce_qp *qp);
 /* For the packets that have not asked. */
 void retry_ask_for_ack(struct uroce_qp *qp);
 void retry_after_loss(struct uroce_qp *qp);
+/* `timer_ns` has come; `probe_ns` has. */
+void retry_time_out(struct uroce_qp *qp);
+void retry_probe(struct uroce_qp *qp);
+/* The timed packet has been answered. */
+void retry_measure(struct uroce_qp *qp);
 void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
 /* Sends what is in flight again, with all retries restored. */
 void retry_on_new_path(struct uroce_qp *qp);
@@ -43,9 +50,20 @@ bool migrate_receive(struct uroce_qp *qp, const struct packet *packet, const str
 
 /* completer.c: handles responses. */
 void completer_receive(struct uroce_qp *qp, const struct packet *packet);
+/* Stops waiting for the response that the held ones follow. */
+void completer_give_up(struct uroce_qp *qp);
+
+/* congestion.c: ECN and its notifications. */
+void congestion_note_mark(struct uroce_qp *qp, const struct packet *packet);
+/* Sends the CNP that is owed. */
+void congestion_notify(struct uroce_qp *qp);
+/* A CNP has come. */
+void congestion_obey(struct uroce_qp *qp);
 
 /* responder.c: carries out requests. */
 void responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
+/* Stops waiting for the request that the held ones follow. */
+void responder_give_up(struct uroce_qp *qp);
 /* Fails the QP, and has the peer told in a NAK for expected_psn. */
 void responder_refuse(struct uroce_qp *qp, enum fault fault);
 
@@ -114,6 +132,29 @@ qp_now_ns(const struct uroce_qp *qp)
 	return qp->transport->net->now_ns;
 }
 
+/* Of two rates, where 0 is no limit. */
+static inline uint32_t
+slower_of(uint32_t first, uint32_t second)
+{
+	return RTE_MIN(first - 1, second - 1) + 1;
+}
+
+static inline bool
+qp_hold(struct uroce_qp *qp, struct early *early, const struct packet *packet)
+{
+	const bool is_held = early_hold(early, &qp->transport->early_pool, packet, qp_now_ns(qp));
+
+	if (is_held)
+		qp_count(qp, COUNTER_held_packets);
+	return is_held;
+}
+
+static inline void
+qp_drop_held(struct uroce_qp *qp, struct early *early, enum counter reason)
+{
+	counter_add(qp->transport->counters, reason, early_drop(early, &qp->transport->early_pool));
+}
+
 /* Keeps the reason for uroce_qp_failure(), and passes the fault on. */
 static inline enum fault
 qp_blame(struct uroce_qp *qp, struct refusal refusal, enum fault fault)
@@ -180,6 +221,7 @@ requester_recharge(struct uroce_qp *qp)
 	const uint32_t in_flight = qp->req.next_psn - qp->req.unacked_psn;
 
 	qp->transport->in_flight[qp->req.is_unheard] += in_flight - qp->req.charged;
+	qp->transport->senders[qp->req.is_unheard] += (in_flight > 0) - (qp->req.charged > 0);
 	qp->req.charged = in_flight;
 }
 
@@ -187,8 +229,10 @@ static inline void
 requester_set_unheard(struct uroce_qp *qp, bool is_unheard)
 {
 	qp->transport->in_flight[qp->req.is_unheard] -= qp->req.charged;
-	qp->transport->in_flight[is_unheard] += qp->req.charged;
+	qp->transport->senders[qp->req.is_unheard] -= qp->req.charged > 0;
 	qp->req.is_unheard = is_unheard;
+	qp->req.charged = 0;
+	requester_recharge(qp);
 }
 
 /* Makes it the reason that uroce_qp_failure() gives. */

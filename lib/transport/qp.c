@@ -11,8 +11,18 @@ stop_requester(struct uroce_qp *qp)
 
 	req->sending = req->acked;
 	req->next_psn = req->unacked_psn;
-	req->timer_ns = NEVER;
+	req->timer_ns = req->probe_ns = NEVER;
 	requester_recharge(qp);
+}
+
+static void
+stop(struct uroce_qp *qp)
+{
+	stop_requester(qp);
+	qp_drop_held(qp, &qp->req.early, COUNTER_drop_qp_state);
+	qp_drop_held(qp, &qp->resp.early, COUNTER_drop_qp_state);
+	qp->owes_cnp = false;
+	qp->paced_until_ns = NEVER;
 }
 
 static void
@@ -37,7 +47,7 @@ reset(struct uroce_qp *qp)
 	tell_watcher(qp, QP_NEWS_RESET);
 	qp->watcher = NULL;
 	retire_taken(qp);
-	stop_requester(qp);
+	stop(qp);
 	path_close(&qp->path);
 	path_close(&qp->alternate);
 	qp->migration_bit = BTH_MIGRATED;
@@ -45,11 +55,27 @@ reset(struct uroce_qp *qp)
 	free(qp->resp.answers);
 	wq_reset(&qp->sq);
 	wq_reset(&qp->rq);
-	qp->req = (struct requester){ .credits = UNLIMITED_CREDITS, .timer_ns = NEVER };
-	qp->resp = (struct responder){ .taken = qp->resp.taken };
+	qp->req = (struct requester){
+		.credits = UNLIMITED_CREDITS,
+		.timer_ns = NEVER,
+		.probe_ns = NEVER,
+		.early.due_ns = NEVER,
+	};
+	qp->resp = (struct responder){ .taken = qp->resp.taken, .early.due_ns = NEVER };
+	qp->meter = (struct meter){ 0 };
+	qp->dcqcn = (struct dcqcn){ 0 };
+	qp->pace = (struct pace){ 0 };
 	qp->attr = (struct uroce_qp_attr){ .port_num = 1, .sq_psn = qp->attr.sq_psn };
 	qp->awaits_mbufs = false;
 	clear_fault(qp);
+}
+
+/* An application that sets ECN bits itself knows better. */
+static void
+offer_ecn(struct path *path, uint8_t traffic_class)
+{
+	if (path->next_hop && !(traffic_class & ECN_MASK))
+		path_set_traffic_class(path, traffic_class | ECN_CAPABLE);
 }
 
 void
@@ -64,11 +90,14 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 		qp->resp.expected_psn = qp->attr.rq_psn;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_RTR) {
 		qp->req.unacked_psn = qp->req.next_psn = qp->req.fresh_psn = qp->attr.sq_psn;
+		qp->req.window.size = qp->transport->window;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_SQE) {
 		clear_fault(qp);
 	} else if (state == UROCE_QPS_SQE || state == UROCE_QPS_ERR) {
-		stop_requester(qp);
+		stop(qp);
 	}
+	offer_ecn(&qp->path, qp->attr.ah_attr.traffic_class);
+	offer_ecn(&qp->alternate, qp->attr.alt_ah_attr.traffic_class);
 	if (state != from)
 		qp->awaits_drain = state == UROCE_QPS_SQD && qp->attr.en_sqd_async_notify;
 	qp->can_read = qp->attr.max_rd_atomic;
@@ -76,7 +105,7 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 	/* With the fence in uroce_post_recv(): it sees ERR, or the flush sees its receive. */
 	atomic_thread_fence(memory_order_seq_cst);
 	if (state == UROCE_QPS_SQD && !qp->req.is_rnr_waiting && qp->req.acked == qp->req.started)
-		qp->req.timer_ns = NEVER;
+		qp->req.timer_ns = qp->req.probe_ns = NEVER;
 }
 
 /* A fault that no completion reports is an event. */
@@ -130,8 +159,11 @@ check_transport(const struct uroce_qp *qp, const struct packet *packet)
 {
 	const uint8_t opcode = packet->bth->opcode;
 
+	/* A UD QP has many destinations and one rate, so one of them may not slow it. */
+	if (unlikely(opcode == OPCODE_CNP))
+		return qp->type == UROCE_QPT_UD ? COUNTER_drop_cnp : NO_DROP;
 	if (unlikely((opcode & TRANSPORT_MASK) != qp->opcode_base))
-		return opcode == OPCODE_CNP ? COUNTER_drop_cnp : COUNTER_drop_wrong_transport;
+		return COUNTER_drop_wrong_transport;
 	if (packet->op->flags & OP_RESPONSE) {
 		if (unlikely(!qp->sends_on))
 			return COUNTER_drop_wrong_transport;
@@ -172,6 +204,12 @@ qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame 
 		return;
 	}
 	qp->is_peer_alive = true;
+	if (unlikely(packet->bth->opcode == OPCODE_CNP)) {
+		congestion_obey(qp);
+		return;
+	}
+	if (unlikely(frame_is_marked(frame)))
+		congestion_note_mark(qp, packet);
 	if (packet->op->flags & OP_RESPONSE) {
 		completer_receive(qp, packet);
 		return;
@@ -194,51 +232,19 @@ qp_wake(struct uroce_qp *qp)
 		retry_restart_timer(qp);
 }
 
-static inline bool
-has_requests(const struct uroce_qp *qp)
+void
+qp_expire(struct uroce_qp *qp)
 {
-	return !qp->req.is_rnr_waiting && qp->req.sending != sq_limit(qp);
-}
+	const uint64_t now_ns = qp_now_ns(qp);
 
-static inline enum qp_queue
-transmit_answers(struct uroce_qp *qp)
-{
-	if (!qp->resp.reply && !qp->resp.owed)
-		return QP_IDLE;
-	if (unlikely(!path_use(&qp->path, qp->transport->net)))
-		return QP_PARKED;
-	return answers_send(qp) ? QP_RUNNABLE : QP_IDLE;
-}
-
-static inline enum qp_queue
-more_urgent(enum qp_queue first, enum qp_queue second)
-{
-	return first == QP_IDLE || second == QP_RUNNABLE ? second : first;
-}
-
-/* An application that has been replying will do so again, so the ACK waits one round for that. */
-static enum qp_queue
-transmit_ack_last(struct uroce_qp *qp)
-{
-	enum qp_queue queue = QP_IDLE;
-
-	if (has_requests(qp)) {
-		queue = requester_send(qp);
-	} else if (qp->req.has_spoken && qp->transport->may_hold_acks) {
-		qp->req.has_spoken = false;
-		qp->transport->has_held_ack = true;
-		return QP_RUNNABLE;
-	}
-	return more_urgent(queue, transmit_answers(qp));
-}
-
-enum qp_queue
-qp_transmit(struct uroce_qp *qp)
-{
-	if (qp->resp.reply == REPLY_ACK && !qp->resp.owed && qp->transport->spares_acks)
-		return transmit_ack_last(qp);
-
-	const enum qp_queue queue = transmit_answers(qp);
-
-	return has_requests(qp) ? more_urgent(queue, requester_send(qp)) : queue;
+	if (qp->paced_until_ns <= now_ns)
+		qp->paced_until_ns = NEVER;
+	if (qp->resp.early.due_ns <= now_ns)
+		responder_give_up(qp);
+	if (qp->req.early.due_ns <= now_ns)
+		completer_give_up(qp);
+	if (qp->req.timer_ns <= now_ns)
+		retry_time_out(qp);
+	if (qp->req.probe_ns <= now_ns)
+		retry_probe(qp);
 }

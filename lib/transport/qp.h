@@ -8,7 +8,11 @@
 #include "memory/sync.h"
 #include "net/path.h"
 #include "queue/srq.h"
+#include "transport/dcqcn.h"
+#include "transport/early.h"
 #include "transport/fault.h"
+#include "transport/pace.h"
+#include "transport/window.h"
 #include "wire/packet.h"
 
 #include <uroce/qp.h>
@@ -30,17 +34,36 @@ struct transport {
 	/* By requester.is_unheard: those that have timed out share a budget apart from the others.
 	 */
 	uint32_t in_flight[2];
+	uint32_t senders[2]; /* QPs that have a part in that */
 	/* The link pays by the system call, and a shorter packet rides free behind a longer one. */
 	bool spares_acks;
 	bool may_hold_acks; /* in this round, for the next */
 	bool has_held_ack;
+	uint32_t least_probe_ns;
+	/* All that QPs have put in the outbox, and the part of it that never meets the wire. */
+	uint64_t sent_bytes;
+	uint64_t looped_bytes;
+	uint64_t stop_bytes; /* a turn ends when `sent_bytes` gets here */
+	struct early_pool early_pool;
 	struct key_view keys;
 	const struct id_table *handles; /* the device's, of struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
 	struct event_source *events;
 	struct event_source *notices; /* of CQs */
 	struct syncer syncer;
+	/* A notification has a traffic class of its own. By its place in the outbox. */
+	struct path cnp_paths[OUTBOX_SIZE];
 };
+
+/* For one that is zeroed. Returns 0 or -ENOMEM; transport_free() is due either way. */
+int transport_init(struct transport *transport, const struct link *link);
+void transport_free(struct transport *transport);
+
+static inline bool
+transport_has_room(const struct transport *transport)
+{
+	return transport->sent_bytes < transport->stop_bytes;
+}
 
 #define UNLIMITED_CREDITS UINT32_MAX
 
@@ -64,11 +87,18 @@ struct requester {
 	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
 	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
-	bool awaits_sign_of_life; /* after qp_probe() */
-	bool is_unasked;	  /* the last packet in flight has not asked for an ACK */
-	bool has_spoken;	  /* since an ACK of ours was last held */
-	bool is_unheard;	  /* has timed out, and had no progress since */
-	uint64_t timer_ns;	  /* the RNR wait's end, the timeout, or NEVER */
+	uint8_t unanswered_probes; /* of qp_probe(), whose ACKs are no strays */
+	bool is_unasked;	   /* the last packet in flight has not asked for an ACK */
+	bool has_spoken;	   /* since an ACK of ours was last held */
+	bool is_unheard;	   /* has timed out, and had no progress since */
+	bool suspects_loss;	   /* has asked what became of the packets before `suspect_psn` */
+	bool is_prompted;    /* has gone back on a probe's word, with the timeout still running */
+	uint8_t loss_probes; /* since the last progress */
+	uint32_t suspect_psn;
+	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
+	uint64_t probe_ns; /* when a loss is next suspected, or NEVER */
+	struct window window;
+	struct early early;
 };
 
 enum answer_kind {
@@ -130,6 +160,7 @@ struct responder {
 	uint8_t deferred;	     /* of the kinds that are still to be carried out */
 	const struct sync_job *sync; /* that the oldest one owed waits for */
 	uint8_t settled;	     /* so many, from the oldest on, are known not to be owed */
+	struct early early;
 };
 
 enum qp_queue {
@@ -193,6 +224,12 @@ struct uroce_qp {
 	bool is_peer_alive;    /* set by each packet, and cleared by whoever wants to know */
 	bool awaits_mbufs;     /* a completion does */
 	bool awaits_drain;     /* the application does */
+	bool owes_cnp;
+	uint64_t paced_until_ns; /* NEVER unless it has something to send then */
+	struct meter meter;
+	struct dcqcn dcqcn;
+	struct pace pace;
+	uint64_t notified_ns; /* when its last CNP left */
 	struct event_source events;
 	struct uroce_qp_attr attr;
 	struct qp_watcher *watcher;
@@ -233,7 +270,11 @@ enum qp_queue qp_transmit(struct uroce_qp *qp);
 static inline uint64_t
 qp_deadline_ns(const struct uroce_qp *qp)
 {
-	return qp->req.timer_ns;
+	const uint64_t retry_ns = RTE_MIN(qp->req.timer_ns, qp->req.probe_ns);
+	const uint64_t early_ns = RTE_MIN(qp->req.early.due_ns, qp->resp.early.due_ns);
+	const uint64_t due_ns = RTE_MIN(retry_ns, early_ns);
+
+	return RTE_MIN(due_ns, qp->paced_until_ns);
 }
 
 static inline bool

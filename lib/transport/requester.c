@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Turns send requests into packets, as far as the window and the peer's limits allow. */
+#include "transport/allowance.h"
 #include "transport/emit.h"
 
 enum step {
@@ -12,7 +13,9 @@ enum step {
 /* The state of one call of requester_send(). */
 struct turn {
 	struct bth *last; /* still open to change, as the ICRC comes later */
+	uint32_t first_psn, last_psn;
 	uint32_t allowance;
+	bool is_fresh; /* it sends nothing again */
 };
 
 /* A request fails in its turn, when those before it have been acknowledged. */
@@ -76,6 +79,7 @@ finish_packet(struct uroce_qp *qp, struct turn *turn, struct emit *emit, const s
 		EMIT_HEADER(emit, xrceth)->srq_num = rte_cpu_to_be_32(wqe->remote_queue);
 	emit_finish(emit, qp);
 	turn->last = emit->bth;
+	turn->last_psn = req->next_psn;
 	turn->allowance -= RTE_MIN(psns, turn->allowance);
 	if (unlikely(req->next_psn != req->fresh_psn))
 		qp_count(qp, COUNTER_retransmits);
@@ -334,19 +338,6 @@ requester_discard(struct uroce_qp *qp)
 	qp_retire(qp);
 }
 
-/* Nobody waits for another QP's budget, which a dead peer could hold for long. */
-static inline uint32_t
-allowance(const struct uroce_qp *qp)
-{
-	const struct transport *transport = qp->transport;
-	const int32_t own = (int32_t)(transport->window - qp->req.charged);
-	const int32_t shared =
-		(int32_t)(transport->budget - transport->in_flight[qp->req.is_unheard]);
-	const int32_t room = RTE_MIN(own, shared);
-
-	return qp->is_reliable ? RTE_MAX(room, qp->req.charged ? 0 : 1) : LINK_BURST;
-}
-
 /* Nothing waits for the ACK of a few unsignaled requests, and a later one will cover them. */
 static inline bool
 needs_no_ack(const struct uroce_qp *qp, const struct bth *last, uint32_t limit)
@@ -358,15 +349,16 @@ needs_no_ack(const struct uroce_qp *qp, const struct bth *last, uint32_t limit)
 	       req->sending == limit && !req->is_recovering && qp->attr.timeout &&
 	       qp_state(qp) == UROCE_QPS_RTS &&
 	       transport->in_flight[false] < transport->budget / 4 &&
-	       req->charged < transport->window / 4 && limit - req->acked < qp->sq.depth / 4 &&
+	       req->charged < req->window.size / 4U && limit - req->acked < qp->sq.depth / 4 &&
 	       !work_is_local(&work_table[sq_entry(qp, limit - 1)->kind]);
 }
 
 /* Whatever else has stopped us, an ACK is what lets us go on. */
 static inline void
-end_turn(struct uroce_qp *qp, struct bth *last, uint32_t limit)
+end_turn(struct uroce_qp *qp, const struct turn *turn, uint32_t limit)
 {
 	struct requester *req = &qp->req;
+	struct bth *last = turn->last;
 	const bool was_unasked = req->is_unasked;
 
 	requester_recharge(qp);
@@ -374,6 +366,10 @@ end_turn(struct uroce_qp *qp, struct bth *last, uint32_t limit)
 	if (req->is_unasked)
 		return;
 	last->psn |= RTE_BE32(BTH_ACK_REQUEST);
+	/* Where much is lost, only the first packet of a resend has a fair chance. */
+	if (!req->window.timed_ns)
+		window_time(&req->window, turn->is_fresh ? turn->last_psn : turn->first_psn,
+			    turn->is_fresh, qp_now_ns(qp));
 	if (was_unasked)
 		retry_restart_timer(qp);
 }
@@ -384,19 +380,26 @@ requester_send(struct uroce_qp *qp)
 	struct requester *req = &qp->req;
 	const uint32_t limit = sq_limit(qp), acked = req->acked;
 	const bool was_silent = !req->charged;
-	struct turn turn = { .allowance = allowance(qp) };
-	enum step step = STEP_SENT;
+	struct turn turn = {
+		.first_psn = req->next_psn,
+		.allowance = allowance(qp),
+		.is_fresh = req->next_psn == req->fresh_psn,
+	};
+	int packets = packets_per_turn(qp);
+	enum step step;
 
-	for (int i = 0; i < LINK_BURST && step == STEP_SENT && req->sending != limit; i++)
+	do
 		step = send_packet(qp, &turn);
+	while (--packets && step == STEP_SENT && req->sending != limit &&
+	       transport_has_room(qp->transport));
 	if (turn.last && qp->is_reliable) {
 		req->has_spoken = true;
-		end_turn(qp, turn.last, limit);
+		end_turn(qp, &turn, limit);
 	} else if (unlikely(req->is_unasked) && step != STEP_NO_ROOM) {
 		retry_ask_for_ack(qp);
 	}
 	if (was_silent && (turn.last || req->acked != acked))
-		retry_restart_timer(qp);
+		retry_end_silence(qp);
 	if (req->acked != acked)
 		qp_retire(qp);
 	if (step == STEP_NO_PATH)
@@ -413,9 +416,9 @@ qp_probe(struct uroce_qp *qp, enum counter counter)
 	if (!path_use(&qp->path, qp->transport->net) ||
 	    !emit_begin(&emit, qp, &qp->path, OPERATION_WRITE_ONLY, qp->req.unacked_psn - 1, 0))
 		return;
-	*EMIT_HEADER(&emit, reth) = (struct reth){ 0 };
+	memset(emit.bth + 1, 0, emit.op->payload - sizeof(*emit.bth));
 	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	emit_finish(&emit, qp);
-	qp->req.awaits_sign_of_life = true;
+	qp->req.unanswered_probes += qp->req.unanswered_probes < UINT8_MAX;
 	qp_count(qp, counter);
 }

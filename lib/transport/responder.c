@@ -17,25 +17,56 @@ responder_refuse(struct uroce_qp *qp, enum fault fault)
 }
 
 static void
+note_dropped(struct responder *resp, uint32_t psn)
+{
+	if (resp->reply <= REPLY_ACK || psn_diff(psn, resp->gap_end_psn) >= 0)
+		resp->gap_end_psn = psn + 1;
+}
+
+void
+responder_give_up(struct uroce_qp *qp)
+{
+	struct responder *resp = &qp->resp;
+
+	note_dropped(resp, resp->early.last->packet.psn);
+	qp_drop_held(qp, &resp->early, COUNTER_drop_out_of_sequence);
+	early_give_up(&resp->early, resp->expected_psn);
+	reply_at_least(resp, REPLY_SEQUENCE_NAK);
+}
+
+/* After a NAK the peer sends it all again, so nothing is worth holding. */
+static void
+receive_early(struct uroce_qp *qp, const struct packet *packet)
+{
+	struct responder *resp = &qp->resp;
+
+	if (!resp->has_naked && resp->reply <= REPLY_ACK && qp_hold(qp, &resp->early, packet))
+		return;
+	if (resp->early.first)
+		responder_give_up(qp);
+	qp_count(qp, COUNTER_drop_out_of_sequence);
+	note_dropped(resp, packet->psn);
+	if (!resp->has_naked)
+		reply_at_least(resp, REPLY_SEQUENCE_NAK);
+}
+
+static void
 receive_out_of_order(struct uroce_qp *qp, const struct packet *packet)
 {
 	struct responder *resp = &qp->resp;
 
 	if (psn_diff(packet->psn, resp->expected_psn) < 0) {
 		qp_count(qp, COUNTER_duplicate_requests);
+		early_note_duplicate(&resp->early, packet->psn);
 		/* Our answer may have gone to a MAC that the peer no longer has. */
 		neighbour_doubt(&qp->transport->net->neighbours, qp->path.next_hop, qp_now_ns(qp));
 		if (packet->op->flags & OP_ANSWERED)
 			answers_repeat(qp, packet);
 		else
 			reply_at_least(resp, REPLY_ACK);
-		return;
+	} else {
+		receive_early(qp, packet);
 	}
-	qp_count(qp, COUNTER_drop_out_of_sequence);
-	if (resp->reply <= REPLY_ACK || psn_diff(packet->psn, resp->gap_end_psn) >= 0)
-		resp->gap_end_psn = packet->psn + 1;
-	if (!resp->has_naked)
-		reply_at_least(resp, REPLY_SEQUENCE_NAK);
 }
 
 static inline uint32_t
@@ -129,6 +160,8 @@ lack_receive(struct uroce_qp *qp, const struct packet *packet)
 	if (resp->reply <= REPLY_ACK)
 		resp->gap_end_psn = packet->psn;
 	resp->reply = REPLY_RNR_NAK;
+	if (resp->early.first)
+		responder_give_up(qp);
 }
 
 /* An unreliable QP fails only by a fault of its own, and keeps its receive for the next message. */
@@ -180,8 +213,8 @@ accept_packet(struct uroce_qp *qp, const struct packet *packet, const struct fra
 		resp->reply = REPLY_NONE; /* the answer will say as much */
 }
 
-void
-responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
+static __rte_always_inline void
+receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
 	uint32_t psns = 1;
 
@@ -207,4 +240,32 @@ responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct
 		refuse_packet(qp, packet, fault);
 	else
 		accept_packet(qp, packet, frame, psns);
+}
+
+static inline bool
+has_held_in_turn(const struct responder *resp)
+{
+	return unlikely(resp->early.first) &&
+	       psn_diff(resp->early.first->packet.psn, resp->expected_psn) <= 0;
+}
+
+/* Only a datagram needs its own frame, and those are never held. */
+static __rte_noinline void
+receive_held(struct uroce_qp *qp, const struct frame *frame)
+{
+	while (has_held_in_turn(&qp->resp)) {
+		struct early_packet *held = early_take(&qp->resp.early);
+
+		receive(qp, &held->packet, frame);
+		early_release(&qp->transport->early_pool, held);
+	}
+	early_note_closed(&qp->resp.early);
+}
+
+void
+responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
+{
+	receive(qp, packet, frame);
+	if (has_held_in_turn(&qp->resp))
+		receive_held(qp, frame);
 }

@@ -7,6 +7,11 @@ enum {
 	ENDLESS_RNR_RETRIES = 7,
 	/* Packets that have asked for no ACK wait a quarter of the timeout for one that does. */
 	UNASKED_SHIFT = 2,
+	ROUND_TRIPS_PER_PROBE = 2,
+	/* Stands in for a round trip until one has been measured. */
+	REORDER_WAITS_PER_GUESS = 32,
+	MOST_PROBE_DOUBLINGS = 24,
+	MOST_RTT_NS = 1000000000,
 };
 
 static uint64_t
@@ -14,6 +19,51 @@ timeout_ns(const struct uroce_qp *qp)
 {
 	return qp->is_reliable ? (uint64_t)TIMEOUT_UNIT_NS << qp->attr.timeout
 			       : UNRELIABLE_PATIENCE_NS;
+}
+
+/* Long enough for a NAK to come first, if the peer holds early packets as we do. */
+static inline uint64_t
+answer_wait_ns(const struct uroce_qp *qp)
+{
+	const uint64_t reorder_ns = qp->transport->early_pool.wait_ns;
+	const uint64_t rtt_ns = qp->req.window.smooth_rtt_ns;
+
+	return ROUND_TRIPS_PER_PROBE * (rtt_ns ? rtt_ns : REORDER_WAITS_PER_GUESS * reorder_ns) +
+	       reorder_ns;
+}
+
+static inline uint64_t
+first_probe_wait_ns(const struct uroce_qp *qp)
+{
+	return RTE_MAX(answer_wait_ns(qp), (uint64_t)qp->transport->least_probe_ns);
+}
+
+/*
+ * An ACK for a part of the suspected packets may come from a peer that is just catching up. It has
+ * shown that it runs, so the next probe need not allow for its being away. Where packets take no
+ * time at all there is no measure for a wait, and the timeout has to do.
+ */
+static inline void
+restart_probe_timer(struct uroce_qp *qp)
+{
+	struct requester *req = &qp->req;
+	const uint64_t wait_ns = unlikely(req->suspects_loss) && !req->loss_probes
+					 ? answer_wait_ns(qp)
+					 : first_probe_wait_ns(qp) << req->loss_probes;
+
+	req->probe_ns =
+		req->charged && qp->attr.timeout && wait_ns ? qp_now_ns(qp) + wait_ns : NEVER;
+}
+
+/* A peer that was away, or an ACK that was lost, says little of the next round trip. */
+void
+retry_measure(struct uroce_qp *qp)
+{
+	struct window *window = &qp->req.window;
+	const uint64_t rtt_ns = RTE_MIN(qp_now_ns(qp) - window->timed_ns, (uint64_t)MOST_RTT_NS);
+
+	window_note_rtt(window,
+			window->smooth_rtt_ns ? RTE_MIN(rtt_ns, first_probe_wait_ns(qp)) : rtt_ns);
 }
 
 /* It also runs for requests that have not left yet, or a dead link would hang them. */
@@ -26,14 +76,47 @@ retry_restart_timer(struct uroce_qp *qp)
 	qp->req.timer_ns =
 		runs ? qp_now_ns(qp) + (timeout_ns(qp) >> (qp->req.is_unasked ? UNASKED_SHIFT : 0))
 		     : NEVER;
+	restart_probe_timer(qp);
+}
+
+/* The probe follows our packets, so its ACK tells for certain how far they have got. */
+static void
+ask(struct uroce_qp *qp, enum counter counter)
+{
+	struct requester *req = &qp->req;
+
+	if (!req->suspects_loss)
+		req->suspect_psn = req->next_psn;
+	req->suspects_loss = true;
+	req->loss_probes += req->loss_probes < MOST_PROBE_DOUBLINGS;
+	qp_probe(qp, counter);
 }
 
 void
 retry_ask_for_ack(struct uroce_qp *qp)
 {
 	qp->req.is_unasked = false;
-	qp_probe(qp, COUNTER_late_ack_requests);
+	ask(qp, COUNTER_late_ack_requests);
 	retry_restart_timer(qp);
+}
+
+void
+retry_probe(struct uroce_qp *qp)
+{
+	if (qp->req.is_unasked) {
+		retry_ask_for_ack(qp);
+		return;
+	}
+	ask(qp, COUNTER_loss_probes);
+	restart_probe_timer(qp);
+}
+
+void
+retry_end_silence(struct uroce_qp *qp)
+{
+	if (!qp->req.is_prompted)
+		retry_restart_timer(qp);
+	restart_probe_timer(qp);
 }
 
 static void
@@ -46,6 +129,11 @@ go_back(struct uroce_qp *qp)
 	req->reads = 0;
 	req->is_probing = false;
 	req->is_unasked = false;
+	req->suspects_loss = false;
+	req->is_prompted = false;
+	req->probe_ns = NEVER;
+	req->window.timed_ns = 0;
+	qp_drop_held(qp, &req->early, COUNTER_drop_early_response);
 	if (req->credits != UNLIMITED_CREDITS)
 		req->credits = 0; /* until the next ACK says how many there are */
 	requester_recharge(qp);
@@ -54,8 +142,9 @@ go_back(struct uroce_qp *qp)
 void
 retry_on_new_path(struct uroce_qp *qp)
 {
-	qp->req.retries = 0;
-	qp->req.is_recovering = false;
+	qp->req.retries = qp->req.loss_probes = 0;
+	qp->req.is_recovering = qp->req.is_prompted = false;
+	qp->req.window = (struct window){ .size = qp->req.window.size };
 	if (qp->req.is_rnr_waiting)
 		return;
 	if (qp->req.charged)
@@ -78,10 +167,18 @@ retry_or_fail(struct uroce_qp *qp, enum fault fault)
 	retry_restart_timer(qp);
 }
 
+/* What a probe has brought to light takes no retry, and leaves the timeout as it is. */
 void
 retry_after_loss(struct uroce_qp *qp)
 {
-	retry_or_fail(qp, FAULT_NO_ANSWER);
+	window_shrink_after_loss(&qp->req.window);
+	if (!qp->req.suspects_loss) {
+		retry_or_fail(qp, FAULT_NO_ANSWER);
+		return;
+	}
+	qp_count(qp, COUNTER_probed_losses);
+	go_back(qp);
+	qp->req.is_recovering = qp->req.is_prompted = true;
 }
 
 void
@@ -94,7 +191,7 @@ retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code)
 		return;
 	}
 	go_back(qp);
-	req->retries = 0; /* the peer has answered */
+	req->retries = req->loss_probes = 0; /* the peer has answered */
 	req->is_recovering = false;
 	req->is_rnr_waiting = true;
 	req->timer_ns = qp_now_ns(qp) + aeth_rnr_delay_ns(timer_code);
@@ -109,7 +206,7 @@ link_is_stuck(const struct uroce_qp *qp)
 }
 
 void
-qp_expire(struct uroce_qp *qp)
+retry_time_out(struct uroce_qp *qp)
 {
 	struct transport *transport = qp->transport;
 
@@ -131,13 +228,15 @@ qp_expire(struct uroce_qp *qp)
 								  : FAULT_NO_NEIGHBOUR;
 
 	/* With nothing in flight on a working link, the QP has only been waiting for its turn. */
-	if (qp->req.is_rnr_waiting || (cause == FAULT_NO_ANSWER && !qp->req.charged)) {
+	if (qp->req.is_rnr_waiting ||
+	    (cause == FAULT_NO_ANSWER && !qp->req.charged && !qp->req.is_prompted)) {
 		qp->req.is_rnr_waiting = false;
 		retry_restart_timer(qp);
 		return;
 	}
 	qp_count(qp, COUNTER_timeouts);
 	requester_set_unheard(qp, true);
+	window_shrink_after_timeout(&qp->req.window);
 	neighbour_insist(&transport->net->neighbours, qp->path.next_hop, qp_now_ns(qp));
 	retry_or_fail(qp, cause);
 }

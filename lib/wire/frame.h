@@ -11,7 +11,12 @@
 #include <rte_udp.h>
 
 enum {
-	VLAN_PRIORITY_SHIFT = 13
+	VLAN_PRIORITY_SHIFT = 13,
+	/* The low end of a traffic class. */
+	ECN_BITS = 2,
+	ECN_MASK = 3,
+	ECN_CAPABLE = 2,
+	ECN_CONGESTED = 3,
 };
 
 struct ipv4_udp {
@@ -49,6 +54,13 @@ struct frame {
 
 /* `data` must be 2-byte aligned. Returns NO_DROP, or why the frame is of no use to us. */
 enum counter frame_parse(const uint8_t *data, uint32_t length, struct frame *frame);
+
+/* Whether a switch on the way has marked it as having met a queue. */
+static inline bool
+frame_is_marked(const struct frame *frame)
+{
+	return (frame->ip[1] >> (frame->is_ipv6 ? 4 : 0) & ECN_MASK) == ECN_CONGESTED;
+}
 
 /* For FRAME_ROCE. */
 bool frame_icrc_is_good(const struct frame *frame);

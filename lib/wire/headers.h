@@ -33,6 +33,7 @@ enum {
 	QPN_MASK = 0xffffff,
 };
 
+#define BTH_BECN (UINT32_C(1) << 30)
 #define BTH_ACK_REQUEST (UINT32_C(1) << 31)
 
 /* Reliable datagram. */

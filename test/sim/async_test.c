@@ -179,7 +179,7 @@ every_value_has_a_name(void **state)
 {
 	(void)state;
 	EXPECT_WORDS(uroce_event_type_str(UROCE_EVENT_PORT_ERR), "down");
-	EXPECT_WORDS(uroce_event_type_str(UROCE_EVENT_SQ_DRAINED + 1), "unknown");
+	EXPECT_WORDS(uroce_event_type_str(UROCE_EVENT_QP_LAST_WQE_REACHED + 1), "unknown");
 	EXPECT_WORDS(uroce_event_type_str(-1), "unknown");
 }
 

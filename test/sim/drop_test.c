@@ -203,10 +203,11 @@ malformed_arp_teaches_nothing(void **state)
 }
 
 static void
-connectx_congestion_notification_is_counted(void **state)
+congestion_notification_for_a_ud_qp_is_dropped(void **state)
 {
 	static const uint8_t zeros[16];
-	struct peer *peer = peer_connect(state, NULL);
+	const struct setup setup = setup_of(UROCE_QPT_UD, false);
+	struct peer *peer = peer_connect(state, &setup);
 	struct frame frame;
 
 	peer->route.tos = 48 << 2;
@@ -215,7 +216,6 @@ connectx_congestion_notification_is_counted(void **state)
 	frame.bytes[AT_BTH_CONGESTION] = 0x40;
 	assert_int_equal(frame.length, 74);
 	EXPECT_DROP(peer, &frame, "drop_cnp");
-	expect_write_to_work(peer);
 }
 
 static void
@@ -279,7 +279,7 @@ main(void)
 		SIM_TEST(frame_longer_than_an_mbuf_is_dropped),
 		SIM_TEST(frame_on_another_vlan_is_dropped),
 		SIM_TEST(malformed_arp_teaches_nothing),
-		SIM_TEST(connectx_congestion_notification_is_counted),
+		SIM_TEST(congestion_notification_for_a_ud_qp_is_dropped),
 		SIM_TEST(responses_from_another_source_are_ignored),
 		SIM_TEST(qp_that_is_not_ready_or_is_gone_takes_nothing),
 		SIM_TEST(frames_that_the_link_had_no_room_for_are_counted),

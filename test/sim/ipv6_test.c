@@ -310,6 +310,8 @@ what_routers_change_does_not_spoil_a_packet(void **state)
 	put_be(frame.bytes + AT_IPV6_BODY + 6, 2, 0x1234);
 	peer_inject(peer, &frame);
 	TAKE_ROCE(peer, &ack);
+	assert_int_equal(ack.opcode, OP_CNP);
+	TAKE_ROCE(peer, &ack);
 	assert_int_equal(ack.opcode, OP_ACK);
 	assert_int_equal(ack.psn, 500);
 }

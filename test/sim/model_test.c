@@ -110,6 +110,9 @@ add_node(struct run *run, struct arena *arena)
 	setup.link.kind = draw(run, 0, SIM_LINK_KINDS - 1);
 	setup.link.tx_slots = 1 << draw(run, 0, 5);
 	setup.link.tx_delay_ns = draw(run, 0, 1000);
+	/* These set how long early packets are held, and bring probes and pacing into play. */
+	setup.link.least_probe_ns = draw(run, 0, 3) * 40 * US;
+	setup.link.bits_per_s = draw(run, 0, 2) * UINT64_C(20000000000);
 	if (!run->is_clean)
 		setup.link.rx_slots = 32 << draw(run, 0, 5);
 	setup.link.queues = PIPELINES;
@@ -464,21 +467,12 @@ static void
 mixed_work_on_every_transport_matches_the_model(void **state)
 {
 	static const char *const must_happen[] = {
-		"tx_zero_copy",
-		"tx_copied",
-		"tx_ring_full",
-		"retransmits",
-		"timeouts",
-		"implied_naks",
-		"duplicate_requests",
-		"rx_sequence_naks",
-		"rx_rnr_naks",
-		"drop_bad_icrc",
-		"drop_bad_ip",
-		"drop_link_missed",
-		"drop_stale_response",
-		"drop_early_response",
-		"drop_no_receive",
+		"tx_zero_copy",	       "tx_copied",	   "tx_ring_full",
+		"retransmits",	       "timeouts",	   "implied_naks",
+		"probed_losses",       "held_packets",	   "duplicate_requests",
+		"rx_sequence_naks",    "rx_rnr_naks",	   "drop_bad_icrc",
+		"drop_bad_ip",	       "drop_link_missed", "drop_stale_response",
+		"drop_early_response", "drop_no_receive",
 	};
 
 	if (!seeds_run(state, run_seed))

@@ -303,6 +303,7 @@ what_routers_and_switches_change_does_not_spoil_a_packet(void **state)
 	memset(frame.bytes + frame.length, 0x55, 6);
 	frame.length += 6;
 	peer_inject(peer, &frame);
+	assert_int_equal(TAKE_PACKET(peer)->opcode, OP_CNP);
 	EXPECT_ACK(peer, 500, 1);
 
 	peer->route.vlan_tci = 3 << 13; /* a priority, on no VLAN */

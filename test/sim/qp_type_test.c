@@ -41,7 +41,9 @@ allowed_for(enum uroce_qp_type type, enum uroce_qp_state state)
 	const unsigned int always = UROCE_QP_CUR_STATE | mask_for(type, UROCE_QPS_INIT);
 
 	if (state == UROCE_QPS_RTS)
-		return always | mask_for(type, state) | (is_reliable ? UROCE_QP_MIN_RNR_TIMER : 0);
+		return always | mask_for(type, state) |
+		       (type == UROCE_QPT_UD ? 0 : UROCE_QP_PATH_MIG_STATE) |
+		       (is_reliable ? UROCE_QP_MIN_RNR_TIMER : 0);
 	return always | mask_for(type, state) |
 	       (state == UROCE_QPS_INIT ? PORT : UROCE_QP_PKEY_INDEX);
 }

@@ -220,10 +220,8 @@ gap_that_closes_within_the_burst_still_gets_its_ack(void **state)
 
 	PEER_SEND(peer, OP_WRITE_ONLY, 501, .ack_req = true);
 	PEER_SEND(peer, OP_WRITE_ONLY, 500, .ack_req = true);
-	while (peer_backlog(peer) > 1)
-		EXPECT_NAK(peer, 500, NAK_SEQUENCE);
-	TAKE_PACKET(peer);
-	assert_int_equal(peer->seen.psn, peer->seen.syndrome == NAK_SEQUENCE ? 501 : 500);
+	EXPECT_ACK(peer, 501, 2);
+	EXPECT_SILENCE(peer);
 }
 
 static void

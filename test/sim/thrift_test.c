@@ -48,6 +48,7 @@ lost_unsignaled_send_is_resent_with_all_its_retries(void **state)
 	EXPECT_PAUSE(peer, TIMEOUT_NS / 4);
 	TAKE_PACKET(peer);
 	PEER_ACK(peer, 99);
+	EXPECT_PACKET(peer, OP_SEND_ONLY, 100, .length = 8, .ack_req = true);
 	EXPECT_PAUSE(peer, TIMEOUT_NS);
 	EXPECT_PACKET(peer, OP_SEND_ONLY, 100, .length = 8, .ack_req = true);
 }
