@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Whole frames from the Ethernet header on: ARP, neighbour discovery, ping, IGMP and MLD. */
+#include "lend.h"
 #include "rig.h"
 
 enum {
@@ -19,6 +20,7 @@ enum variant {
 	TAGGED = 1 << 1,
 	KERNEL_ANSWERS = 1 << 2,
 	SMALL_MTU = 1 << 3,
+	BORROWED = 1 << 4,
 };
 
 enum kind {
@@ -282,6 +284,8 @@ open_scene(void **state, enum variant variant)
 	scene.peer = peer_open(state, &setup);
 	scene.peer->answers_arp = false;
 	rig_guard_frames(scene.peer->node);
+	if (variant & BORROWED)
+		lend_port(scene.peer->node->device);
 	peer_join(scene.peer, scene.peer->node->qp, &setup.qp);
 	scene.peer->route.from_ip = HOST_IP(PEER_HOST);
 }
@@ -332,6 +336,7 @@ seed_family(struct peer *peer, enum variant variant)
 	ping.body[0] = is_ipv6 ? ICMP6_ECHO_REPLY - 1 : ICMP_ECHO_REQUEST;
 	ping.length = 16;
 	seed_ip(variant, ping);
+	seed_ip(variant, ip_roce(peer, ping.to, PACKET(VIA_UD + OP_SEND_ONLY, 0)));
 	seed_ip(variant, ip_query(peer, gid_parse(groups[is_ipv6]), 100));
 	seed_ip(variant, ip_query(peer, gid_parse(is_ipv6 ? "::" : "0.0.0.0"), 100));
 	if (is_ipv6) {
@@ -353,7 +358,7 @@ seed_frames(void)
 
 	for (enum variant variant = 0; variant <= (OVER_IPV6 | TAGGED); variant++) {
 		peer->route.vlan_tci = variant & TAGGED ? VLAN_ID : 0;
-		seed_family(peer, variant);
+		seed_family(peer, variant | (variant & TAGGED ? BORROWED : 0));
 	}
 	world_close(&state);
 }
@@ -361,6 +366,6 @@ seed_frames(void)
 const struct part *const parts[] = {
 	&(const struct part){ "frames", run_frames, seed_frames,
 			      GOALS("arp_replies", "nd_advertisements", "ping_replies",
-				    "group_reports", "a datagram") },
+				    "group_reports", "a datagram", "rx_passed") },
 	NULL,
 };

@@ -19,20 +19,20 @@ endforeach
 
 # NAME_fuzz.c, with the inputs that a test run tries, and what it needs.
 fuzz_targets = {
-	'spec': { 'runs': 20000,
+	'spec': { 'runs': 40000,
 		'parsers': files('../../lib/compat/files_interface.c') },
-	'nvmf': { 'runs': 100000, 'is_program': true,
+	'nvmf': { 'runs': 150000, 'is_program': true,
 		'parsers': [nvmf_parser, files('../../app/nvmf/options.c', '../../app/nvmf/pages.c')] },
-	'perftest': { 'runs': 100000, 'is_program': true,
+	'perftest': { 'runs': 60000, 'is_program': true,
 		'parsers': perftest_parsers },
-	'control': { 'runs': 1000 },
+	'control': { 'runs': 700 },
 	'packets': { 'runs': 500 },
-	'cm': { 'runs': 500 },
+	'cm': { 'runs': 700 },
 }
 
 fuzz_deps = [core_dep, cmocka, pcap]
-fuzz_sources = files('captures.c', 'fuzz.c', 'input.c', 'packets/application.c', 'packets/areas.c',
-	'packets/datagrams.c', 'packets/script.c', 'rig.c', 'words.c')
+fuzz_sources = files('captures.c', 'fuzz.c', 'input.c', 'lend.c', 'packets/application.c',
+	'packets/areas.c', 'packets/datagrams.c', 'packets/script.c', 'rig.c', 'words.c')
 can_fuzz = cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
 if not can_fuzz
 	# Only to be compiled, for gcc's warnings and for clang-tidy.

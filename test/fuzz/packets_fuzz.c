@@ -9,6 +9,7 @@
 enum {
 	MOST_STEPS = 96,
 	OTHER_HOST = 3,
+	SLOW_KBIT_PER_S = 1000,
 	/* Keeps what the node answers to one burst within the peer's backlog. */
 	LONGEST_BURST = 40,
 };
@@ -54,6 +55,7 @@ enum kind {
 enum way {
 	AS_COPY = 1 << 0,
 	FROM_OTHER_HOST = 1 << 1,
+	TO_GROUP = 1 << 2, /* which a UD QP has joined */
 };
 
 enum change {
@@ -62,6 +64,7 @@ enum change {
 	DRAIN,
 	RESUME,
 	ARM_ALTERNATE_PATH,
+	LIMIT_RATE, /* so that READ responses take their time */
 	CHANGES,
 };
 
@@ -69,6 +72,7 @@ static struct scene {
 	struct peer *peer;
 	struct node *node;
 	enum family family;
+	struct uroce_gid group;
 	struct uroce_qp_attr attr;
 	struct uroce_qp *bystander; /* connected to itself */
 	unsigned int burst;
@@ -99,8 +103,11 @@ deliver(const struct step *step)
 
 	if (!script_take(step->b, step->c & AS_COPY, &packet))
 		return false;
+	if (step->c & TO_GROUP)
+		packet.dest_qp = UROCE_MULTICAST_QPN;
 
-	struct ip_packet ip = ip_roce(scene.peer, host_gid(scene.family, 1), &packet);
+	struct ip_packet ip = ip_roce(
+		scene.peer, step->c & TO_GROUP ? scene.group : host_gid(scene.family, 1), &packet);
 
 	if (step->c & FROM_OTHER_HOST)
 		ip.from = host_gid(scene.family, OTHER_HOST);
@@ -128,9 +135,12 @@ modify(enum change change)
 	struct uroce_qp_attr attr = { .qp_state = change == DRAIN ? UROCE_QPS_SQD : UROCE_QPS_RTS,
 				      .alt_ah_attr = scene.attr.ah_attr,
 				      .alt_timeout = scene.attr.timeout,
-				      .path_mig_state = UROCE_MIG_REARM };
-	const unsigned int more =
-		change == ARM_ALTERNATE_PATH ? UROCE_QP_ALT_PATH | UROCE_QP_PATH_MIG_STATE : 0;
+				      .path_mig_state = UROCE_MIG_REARM,
+				      .rate_limit = SLOW_KBIT_PER_S };
+	const unsigned int more = change == ARM_ALTERNATE_PATH
+					  ? UROCE_QP_ALT_PATH | UROCE_QP_PATH_MIG_STATE
+				  : change == LIMIT_RATE ? UROCE_QP_RATE_LIMIT
+							 : 0;
 
 	attr.alt_ah_attr.dgid = host_gid(scene.family, OTHER_HOST);
 	sim_link_stall(scene.node->link, false);
@@ -239,6 +249,9 @@ open_scene(void **state, const struct step *choice)
 	scene.bystander = own_qp(scene.node->pd, scene.node->cq, UROCE_QPT_RC);
 	connect_qps(scene.bystander, scene.bystander);
 	connect_victim();
+	scene.group = gid_parse(scene.family == IPV4 ? "239.1.2.3" : "ff0e::1:2");
+	if (type_of(scene.node->qp) == UROCE_QPT_UD)
+		EXPECT_OK(uroce_attach_mcast(scene.node->qp, &scene.group));
 	application_begin(scene.node);
 	check_output();
 	areas_open(scene.node, scene.bystander, UROCE_DIF_ON_WIRE + choice->b % 3);
@@ -332,12 +345,19 @@ seed_mishaps(uint8_t victim)
 	SEED_STEP(DELIVER, .a = 2);
 	SEED_STEP(REQUEST, .a = REQUEST_SEND, .y = 10);
 	SEED_STEP(DELIVER_ONE, .c = AS_COPY | FROM_OTHER_HOST);
+	SEED_STEP(DELIVER_ONE, .c = AS_COPY | TO_GROUP);
 	SEED_STEP(DELIVER);
 	SEED_STEP(FORGET);
 	SEED_STEP(STALL, .a = 1);
 	SEED_STEP(REQUEST, .a = REQUEST_READ, .b = KEY_TO_READ, .y = 2900);
 	SEED_STEP(DELIVER);
+	SEED_STEP(MODIFY, .a = LIMIT_RATE);
+	for (int reads = 0; reads < 3; reads++) {
+		SEED_STEP(REQUEST, .a = REQUEST_READ, .b = KEY_TO_READ, .y = 2900);
+		SEED_STEP(DELIVER);
+	}
 	SEED_STEP(REVOKE, .b = KEY_TO_READ);
+	SEED_STEP(PAUSE, .x = 60000);
 	seed_end();
 }
 

@@ -177,6 +177,7 @@ void
 application_reset(void)
 {
 	EXPECT_OK(qp_move(node->qp, UROCE_QPS_ERR));
+	check_sentence(uroce_qp_failure(node->qp));
 	world_settle(node->world);
 	application_poll();
 	for (; sends.completed < sends.posted; sends.completed++) {
