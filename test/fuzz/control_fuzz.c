@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Whole frames from the Ethernet header on: ARP, neighbour discovery, ping, IGMP and MLD. */
 #include "lend.h"
+#include "memif.h"
 #include "rig.h"
 
 enum {
@@ -312,6 +313,7 @@ seed_frame(enum variant variant, const struct frame *frame)
 	SEED_STEP(SEND);
 	SEED_STEP(FRAME, .a = MEND_LENGTH | MEND_CHECKSUMS, .x = frame->length);
 	seed_put(frame->bytes, frame->length);
+	SEED_STEP(FLOOD, .a = variant & TAGGED ? 200 : 0);
 	SEED_STEP(PAUSE, .a = 10, .x = 2000);
 	seed_end();
 }
@@ -336,6 +338,8 @@ seed_family(struct peer *peer, enum variant variant)
 	ping.body[0] = is_ipv6 ? ICMP6_ECHO_REPLY - 1 : ICMP_ECHO_REQUEST;
 	ping.length = 16;
 	seed_ip(variant, ping);
+	ping.length = 1400;
+	seed_ip(variant | SMALL_MTU, ping);
 	seed_ip(variant, ip_roce(peer, ping.to, PACKET(VIA_UD + OP_SEND_ONLY, 0)));
 	seed_ip(variant, ip_query(peer, gid_parse(groups[is_ipv6]), 100));
 	seed_ip(variant, ip_query(peer, gid_parse(is_ipv6 ? "::" : "0.0.0.0"), 100));
@@ -366,6 +370,8 @@ seed_frames(void)
 const struct part *const parts[] = {
 	&(const struct part){ "frames", run_frames, seed_frames,
 			      GOALS("arp_replies", "nd_advertisements", "ping_replies",
-				    "group_reports", "a datagram", "rx_passed") },
+				    "group_reports", "a datagram", "rx_passed", "drop_oversize",
+				    "drop_reply_no_room") },
+	&memif_handshake,
 	NULL,
 };

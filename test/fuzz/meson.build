@@ -1,7 +1,8 @@
 # What reads a peer's or a user's bytes is built a second time, with libFuzzer's instrumentation.
 # Linked ahead of the library, those objects take the place of its own.
-watched = ['base/eal_args', 'base/size', 'base/spec', 'cm/', 'memory/bind', 'memory/dif',
-	'memory/key', 'memory/sg', 'net/', 'pipeline/ingress', 'transport/', 'udp/receive', 'wire/frame']
+watched = ['base/eal_args', 'base/size', 'base/spec', 'cm/', 'ethdev/memif_rings',
+	'memory/bind', 'memory/dif', 'memory/key', 'memory/sg', 'net/', 'pipeline/ingress',
+	'transport/', 'udp/receive', 'wire/frame']
 library_parsers = []
 foreach source : lib_sources
 	foreach part : watched
@@ -31,8 +32,9 @@ fuzz_targets = {
 }
 
 fuzz_deps = [core_dep, cmocka, pcap]
-fuzz_sources = files('captures.c', 'fuzz.c', 'input.c', 'lend.c', 'packets/application.c',
-	'packets/areas.c', 'packets/datagrams.c', 'packets/script.c', 'rig.c', 'words.c')
+fuzz_sources = files('captures.c', 'fuzz.c', 'input.c', 'lend.c', 'memif.c',
+	'packets/application.c', 'packets/areas.c', 'packets/datagrams.c', 'packets/script.c',
+	'rig.c', 'words.c')
 can_fuzz = cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
 if not can_fuzz
 	# Only to be compiled, for gcc's warnings and for clang-tidy.

@@ -254,7 +254,7 @@ open_scene(void **state, const struct step *choice)
 		EXPECT_OK(uroce_attach_mcast(scene.node->qp, &scene.group));
 	application_begin(scene.node);
 	check_output();
-	areas_open(scene.node, scene.bystander, UROCE_DIF_ON_WIRE + choice->b % 3);
+	areas_open(scene.node, scene.bystander, UROCE_DIF_ON_WIRE + choice->b % UROCE_DIF_BOTH);
 }
 
 /* Nothing has leaked that another QP needs, such as a share of the window. */
@@ -374,9 +374,37 @@ seed_migration(enum variant variant)
 	seed_end();
 }
 
+/* Too many READs at once, and the copy of one whose key has gone. */
+static void
+seed_reads(void)
+{
+	SEED_STEP(0, .x = ONE_READ);
+	SEED_STEP(REQUEST, .a = REQUEST_READ, .b = KEY_WINDOW_1, .y = 600);
+	SEED_STEP(DELIVER_ONE, .c = AS_COPY);
+	SEED_STEP(REVOKE, .b = KEY_WINDOW_1);
+	SEED_STEP(DELIVER);
+	SEED_STEP(REQUEST, .a = REQUEST_READ, .y = 600);
+	SEED_STEP(REQUEST, .a = REQUEST_FETCH_ADD);
+	SEED_STEP(DELIVER, .a = 1);
+	seed_end();
+}
+
+static void
+seed_dif(uint8_t layout)
+{
+	SEED_STEP(0, .b = layout);
+	SEED_STEP(REQUEST, .a = REQUEST_WRITE, .b = KEY_FAST_DIF, .y = 2048);
+	SEED_STEP(REQUEST, .a = REQUEST_READ, .b = KEY_FAST_DIF, .y = 2048);
+	SEED_STEP(DELIVER, .a = 8);
+	seed_end();
+}
+
 static void
 seed_qps(void)
 {
+	seed_reads();
+	for (uint8_t layout = 0; layout < UROCE_DIF_BOTH; layout++)
+		seed_dif(layout);
 	seed_migration(0);
 	seed_migration(HANDED_OVER);
 	seed_requester(0, HANDED_OVER);
