@@ -420,7 +420,7 @@ seed_conversations(void)
 	seed_end();
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){ "cm", run_cm, seed_conversations,
 			      GOALS("accepted", "connected", "rejected", "disconnected", "given up",
 				    "cm_resends", "drop_cm_backlog", "keepalive_probes") },

@@ -367,7 +367,7 @@ seed_frames(void)
 	world_close(&state);
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){ "frames", run_frames, seed_frames,
 			      GOALS("arp_replies", "nd_advertisements", "ping_replies",
 				    "group_reports", "a datagram", "rx_passed", "drop_oversize",

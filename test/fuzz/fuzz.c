@@ -58,7 +58,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	if (!length || bytes[0] >= part_count)
 		return 0;
 	dice = (struct sim_random){ 0 };
-	parts[bytes[0]]->run(&(struct input){ bytes + 1, length - 1 });
+	target_parts[bytes[0]]->run(&(struct input){ bytes + 1, length - 1 });
 	return 0;
 }
 
@@ -114,7 +114,7 @@ seed_end(void)
 static void
 write_seeds_of(unsigned int index)
 {
-	const struct part *part = seeds.part = parts[index];
+	const struct part *part = seeds.part = target_parts[index];
 	bool is_deep = true;
 
 	seeds.reached = 0;
@@ -174,7 +174,7 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 
 	setenv("CMOCKA_TEST_ABORT", "1", true); /* a failed check is then a crash, with its input */
 	setlinebuf(stdout);
-	while (parts[part_count])
+	while (target_parts[part_count])
 		part_count++;
 	printf("1..%u\n", part_count + 1);
 

@@ -26,7 +26,7 @@ struct part {
 };
 
 /* Each target defines this list, which ends in NULL. */
-extern const struct part *const parts[];
+extern const struct part *const target_parts[];
 
 void reach(const char *goal);
 /* Goals count only while this holds. */

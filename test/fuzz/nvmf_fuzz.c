@@ -344,7 +344,7 @@ seed_command_lines(void)
 	seed_words("--help");
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){ "capsule", run_capsule, seed_capsules,
 			      GOALS("any host", "listed host", "identify", "log", "read", "write",
 				    "data in the capsule") },

@@ -418,7 +418,7 @@ seed_qps(void)
 	}
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){ "qp", run_qp, seed_qps,
 			      GOALS("a message", "a datagram", "an invalidation", "a READ",
 				    "an atomic", "a response", "an XRC response", "tx_zero_copy",

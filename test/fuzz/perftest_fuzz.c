@@ -309,7 +309,7 @@ seed_command_lines(void)
 	seed_words("--help");
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){ "exchange", run_exchange, seed_exchanges,
 			      GOALS("the end", "a refusal") },
 	&(const struct part){ "record", run_record, seed_records,

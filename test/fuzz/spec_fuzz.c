@@ -331,7 +331,7 @@ seed_eal(void)
 	seed_end();
 }
 
-const struct part *const parts[] = {
+const struct part *const target_parts[] = {
 	&(const struct part){
 		"spec", run_spec, seed_specs,
 		GOALS("memif", "af_packet", "af_xdp", "pci", "vdev", "udp", "borrowed") },
