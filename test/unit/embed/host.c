@@ -65,7 +65,7 @@ keep_frames(void *context, uint32_t pipeline, struct rte_mbuf **frames, uint16_t
 {
 	const struct host *host = context;
 
-	assert_true(pipeline < RTE_MAX(host->attr.pipelines, 1));
+	assert_true(!pipeline || pipeline < host->attr.pipelines);
 	assert_int_equal(rte_ring_enqueue_bulk(host->passed, (void **)frames, count, NULL), count);
 }
 
