@@ -10,6 +10,8 @@ from harness.needs import need_program
 from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 PORT = 18515
+# All sizes up to 8 MiB take the guest 20 s of a core, which it shares with other tests.
+LIMIT_S = 180
 ALL_SIZES = [2 ** power for power in range(1, 24)]
 MULTICAST = "-n 20 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:2:3"
 # Any of these would mean that the two stacks disagree about the protocol.
@@ -34,15 +36,15 @@ def start(guest, neighbour, perftest):
                  "-F", "-u", 18, *flags.split()]
         uses_cm = {"-R", "-z"} & {*flags.split()}
         if role == "client":
-            server = guest.start(*stock)
+            server = guest.start(*stock, limit_s=LIMIT_S)
             (guest.wait_for_cm_listener if uses_cm else guest.wait_for_listener)(server, PORT)
-            return neighbour.start(*ours, GUEST_ADDRESS), server
-        server = neighbour.start(*ours)
+            return neighbour.start(*ours, GUEST_ADDRESS, limit_s=LIMIT_S), server
+        server = neighbour.start(*ours, limit_s=LIMIT_S)
         if uses_cm:
             server.wait_for_output("Waiting for client")
         else:
             server.wait_for_listener(PORT)
-        return server, guest.start(*stock, HOST_ADDRESS)
+        return server, guest.start(*stock, HOST_ADDRESS, limit_s=LIMIT_S)
     return start_ends
 
 

@@ -61,11 +61,14 @@ sim_tests = [
 	'xrc',
 ]
 
+# These run under ThreadSanitizer too.
+threaded_tests = ['cm_crowd', 'flush', 'notify', 'parting', 'thread']
+
 foreach name : sim_tests
 	test(name,
 		executable(name + '_test', name + '_test.c', link_with: sim_fixture,
 			c_args: captures, dependencies: [core_dep, cmocka, pcap]),
-		suite: 'sim', timeout: 120)
+		suite: name in threaded_tests ? ['sim', 'threads'] : 'sim', timeout: 120)
 endforeach
 
 subdir('network')

@@ -25,6 +25,9 @@ DEVICE = "rxe0"
 IPV4_GID_INDEX = 1
 VLAN_ID = 7
 BOOT_LIMIT_S = 180
+# Kernel options that suit an emulator. It translates a library anew for each address that it is
+# loaded at, and copies far faster with a plain loop than with `rep movs`.
+QUICKER = "mitigations=off cryptomgr.notests norandmaps clearcpuid=rep_good"
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ def qemu_command(folder: Path, shared: Path) -> list[Word]:
         # Emulation works everywhere, also where /dev/kvm is there and does not.
         qemu, "-accel", "tcg", "-m", "1G", "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", kernel, "-initrd", initramfs,
-        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests",
+        "-append", f"console=ttyS0 quiet panic=-1 {QUICKER}",
         "-virtfs", f"{export},mount_tag=root,path=/,readonly=on",
         "-virtfs", f"{export},mount_tag=shared,path={str(shared).replace(',', ',,')}",
         # The kernel's log goes to QEMU's standard error, and orders to its standard input.
