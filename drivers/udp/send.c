@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* From frames to as few datagrams and system calls as their sizes and destinations allow. */
 #include "udp/parts.h"
+#include "wire/opcode.h"
 
 #include <errno.h>
 #include <netinet/udp.h>
@@ -80,10 +81,22 @@ destination_qpn(const struct rte_mbuf *frame)
 	return rte_be_to_cpu_32(word) & ((1 << ID_BITS) - 1);
 }
 
-/* A whole datagram goes to one socket of the peer, which is taken to have as many as we have. */
+static inline bool
+is_uc(const struct rte_mbuf *frame)
+{
+	return (*rte_pktmbuf_mtod_offset(frame, uint8_t *, headers_size(frame)) & TRANSPORT_MASK) ==
+	       TRANSPORT_UC;
+}
+
+/*
+ * A whole datagram goes to one socket of the peer, which is taken to have as many as we have. A
+ * wrong guess reorders packets, and UC would lose its message.
+ */
 static inline bool
 are_steered_alike(const struct udp *udp, const struct rte_mbuf *a, const struct rte_mbuf *b)
 {
+	if (unlikely(is_uc(b)))
+		return destination_qpn(a) == destination_qpn(b);
 	return udp->queues == 1 ||
 	       id_part(destination_qpn(a), udp->queues) == id_part(destination_qpn(b), udp->queues);
 }

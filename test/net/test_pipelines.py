@@ -49,6 +49,12 @@ def test_data_arrives_both_ways_on_every_pipeline(joined, perftest, link, test, 
     assert outcome.client["rx_frames"] <= outcome.server["tx_frames"]
 
 
+def test_uc_packets_go_straight_to_their_pipeline_whatever_the_senders_count(joined, perftest):
+    outcome = joined("udp", 2, 1).transfer(perftest, "send_bw -c UC -q 8 -n 16 -s 64")
+    assert outcome.server["rx_frames"] >= 8 * 16
+    assert "handed_over" not in outcome.server
+
+
 def test_af_xdp_reads_every_queue_and_opens_again(joined, endpoint):
     ends = joined("af_xdp", 2, 2)
     ours, peer = endpoint(ends.server), endpoint(ends.client).open(ends.specs[1])
