@@ -400,7 +400,7 @@ static void
 seed_conversations(void)
 {
 	for (uint8_t variant = 0; variant < 2; variant++) {
-		for (uint8_t type = 0; type < RTE_DIM(types); type++) {
+		for (unsigned int type = 0; type < RTE_DIM(types); type++) {
 			seed_passive(variant, type, variant ? ACCEPT : ATTACH_AND_ACCEPT);
 			seed_active(variant, type,
 				    types[type] == UROCE_QPT_UD ? CM_SIDR_REP : CM_REP, 0);
@@ -413,7 +413,7 @@ seed_conversations(void)
 	seed_active(0, 0, CM_REJ, UROCE_CM_REJ_INVALID_SERVICE_ID);
 	seed_put_byte(0);
 	SEED_STEP(EVENTS, .a = 1);
-	for (uint8_t caller = 0; caller <= BACKLOG; caller++)
+	for (unsigned int caller = 0; caller <= BACKLOG; caller++)
 		SEED_STEP(ASK | HURRIED, .b = caller);
 	SEED_STEP(PAUSE, .x = 1);
 	SEED_STEP(CALL, .a = LISTEN_AGAIN);

@@ -348,7 +348,7 @@ seed_family(struct peer *peer, enum variant variant)
 		seed_ip(variant, ip_advertisement(peer, host_ipv6(PEER_HOST)));
 		return;
 	}
-	for (uint16_t operation = ARP_REQUEST; operation <= ARP_REPLY; operation++) {
+	for (unsigned int operation = ARP_REQUEST; operation <= ARP_REPLY; operation++) {
 		frame_build_arp(&frame, &peer->route, operation);
 		seed_frame(variant, &frame);
 	}

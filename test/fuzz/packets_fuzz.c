@@ -403,12 +403,12 @@ static void
 seed_qps(void)
 {
 	seed_reads();
-	for (uint8_t layout = 0; layout < UROCE_DIF_BOTH; layout++)
+	for (unsigned int layout = 0; layout < UROCE_DIF_BOTH; layout++)
 		seed_dif(layout);
 	seed_migration(0);
 	seed_migration(HANDED_OVER);
 	seed_requester(0, HANDED_OVER);
-	for (uint8_t victim = 0; victim < RTE_DIM(victims); victim++) {
+	for (unsigned int victim = 0; victim < RTE_DIM(victims); victim++) {
 		for (enum key key = 0; key < KEYS; key++)
 			if (!victim || key == KEY_FAST)
 				seed_responder(victim, key);
