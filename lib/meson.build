@@ -4,7 +4,7 @@ lib_dependencies = [dpdk, isal, numa, threads]
 
 lib_sources = ethdev_sources + udp_sources
 foreach room : ['base', 'wire', 'link', 'memory', 'queue', 'net', 'transport', 'pipeline', 'verbs',
-		'cm']
+		'cm', 'telemetry']
 	subdir(room)
 endforeach
 
@@ -21,7 +21,9 @@ core_dep = declare_dependency(link_with: core,
 
 liburoce = shared_library('uroce',
 	link_whole: core,
-	link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'uroce.map',
+	# DPDK cannot forget a telemetry command, so dlclose() has to leave ours in place.
+	link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'uroce.map',
+		'-Wl,-z,nodelete'],
 	link_depends: 'uroce.map',
 	dependencies: lib_dependencies,
 	version: meson.project_version(),

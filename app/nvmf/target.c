@@ -17,6 +17,7 @@ open_device(struct target *target, const char *spec)
 	if (device.mode != UROCE_MODE_EMBEDDED || device.pipelines != 1)
 		return log_line(
 			"the target runs one embedded pipeline itself; take mode= and pipelines= out of the SPEC");
+	uroce_serve_telemetry(target->device);
 	target->pd = uroce_alloc_pd(target->device);
 	return target->pd ? 0 : log_line("%s", uroce_last_error());
 }

@@ -127,6 +127,7 @@ session_open(struct session *session)
 
 	session->device = uroce_open_device(session->options->spec, &attr);
 	session_require(session, session->device, "open the device");
+	uroce_serve_telemetry(session->device);
 	session->limits.size = sizeof(session->limits);
 	session_require(session, !uroce_query_device(session->device, &session->limits),
 			"query the device");

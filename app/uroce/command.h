@@ -11,5 +11,8 @@ enum {
 };
 
 int run_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int capture_main(int argc, char **argv);
 
 #endif

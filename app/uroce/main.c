@@ -12,6 +12,9 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "run", run_main, "run an unmodified libibverbs or librdmacm program on uroce" },
+	{ "stat", stat_main, "say what running programs are doing, and what holds them up" },
+	{ "top", top_main, "the same, kept up to date on the screen" },
+	{ "capture", capture_main, "record a running program's packets for Wireshark" },
 	{ 0 },
 };
 
@@ -28,7 +31,8 @@ print_usage(FILE *to)
 	fputs("\nExamples:\n"
 	      "  uroce run -- ibv_devinfo\n"
 	      "  uroce run -- ib_write_bw &\n"
-	      "  uroce run -- ib_write_bw 127.0.0.1\n",
+	      "  uroce run -- ib_write_bw 127.0.0.1\n"
+	      "  uroce stat\n",
 	      to);
 }
 

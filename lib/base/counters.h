@@ -97,6 +97,8 @@ enum counter {
 	COUNTERS(X)
 #undef X
 	COUNTER_COUNT,
+	/* All from it on are drops. */
+	FIRST_DROP_COUNTER = COUNTER_drop_link_missed,
 	/* From a check that names the reason for a drop: there is none. */
 	NO_DROP = COUNTER_COUNT
 };

@@ -4,6 +4,7 @@
 #include "base/eal_args.h"
 #include "base/error.h"
 #include "base/fork.h"
+#include "base/log.h"
 
 #include <pthread.h>
 #include <rte_eal.h>
@@ -27,14 +28,14 @@ static char failure_reason[512];
 
 static _Thread_local char complaint[160];
 
-/* Takes DPDK's log: shows what precedes an abort, and keeps an error for our own message. */
+/* Takes DPDK's log: shows our lines and what precedes an abort, and keeps an error for later. */
 static ssize_t
 log_write(void *cookie __rte_unused, const char *text, size_t length)
 {
 	const unsigned int level = rte_log_cur_msg_loglevel();
 	const char *newline = memchr(text, '\n', length);
 
-	if (level <= RTE_LOG_CRIT)
+	if (level <= RTE_LOG_CRIT || rte_log_cur_msg_logtype() == log_type)
 		fwrite(text, 1, length, stderr);
 	if (level <= RTE_LOG_ERR && !complaint[0])
 		snprintf(complaint, sizeof(complaint), "%.*s",

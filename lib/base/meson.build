@@ -1,2 +1,2 @@
-lib_sources += files('eal.c', 'eal_args.c', 'error.c', 'fork.c', 'id_table.c', 'size.c', 'spec.c',
-	'spec_value.c', 'thread.c', 'version.c', 'wheel.c')
+lib_sources += files('eal.c', 'eal_args.c', 'error.c', 'fork.c', 'id_table.c', 'log.c', 'size.c',
+	'spec.c', 'spec_value.c', 'thread.c', 'version.c', 'wheel.c')

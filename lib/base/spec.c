@@ -274,3 +274,9 @@ spec_parse_keys(const char *text, struct spec *spec)
 {
 	return parse(text ? text : "", spec, false);
 }
+
+const char *
+spec_link_name(enum spec_link link)
+{
+	return links[link].name;
+}

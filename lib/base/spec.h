@@ -47,6 +47,8 @@ int spec_parse(const char *text, struct spec *spec);
 /* The keys of SPEC_BORROWED, with no link before them. Returns as spec_parse(). */
 int spec_parse_keys(const char *text, struct spec *spec);
 
+const char *spec_link_name(enum spec_link link);
+
 /* The smallest IP MTU that the addresses can do with. */
 uint32_t spec_least_mtu(const struct spec *spec);
 

@@ -179,6 +179,8 @@ receive_from_sockets(struct pipeline *pipeline)
 		is_replying ? 0
 			    : pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
 
+	if (unlikely(pipeline->tap) && count)
+		tap_frames(&pipeline->tap, frames, count);
 	pipeline->transport.has_held_ack = false;
 	pipeline->transport.may_hold_acks = count && count <= ONE_EXCHANGE;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
@@ -205,6 +207,8 @@ ingress_burst(struct pipeline *pipeline)
 
 	if (!count)
 		return 0;
+	if (unlikely(pipeline->tap))
+		tap_mbufs(&pipeline->tap, mbufs, count, false);
 	egress_reclaim(pipeline); /* so that the ACKs find their requests free to complete */
 	if (pipeline->passed) {
 		rte_pktmbuf_free_bulk(mbufs, deliver_or_pass(pipeline, mbufs, count));

@@ -1,2 +1,2 @@
-lib_sources += files('crew.c', 'egress.c', 'handover.c', 'ingress.c', 'pipeline.c', 'schedule.c',
-	'thread.c', 'token.c', 'watch.c')
+lib_sources += files('crew.c', 'egress.c', 'failure.c', 'handover.c', 'ingress.c', 'pipeline.c',
+	'schedule.c', 'tap.c', 'thread.c', 'token.c', 'watch.c')

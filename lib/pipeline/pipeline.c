@@ -45,6 +45,7 @@ pipeline_free(struct pipeline *pipeline)
 {
 	syncer_stop(&pipeline->transport.syncer);
 	egress_drain(pipeline);
+	tap_close(&pipeline->tap);
 	if (pipeline->management)
 		pipeline->management->free(pipeline->management);
 	net_free(&pipeline->net);
@@ -173,6 +174,8 @@ pipeline_signal(struct pipeline *pipeline)
 	key_leave(&transport->keys);
 	if (unlikely(pipeline->knocks))
 		knock(pipeline);
+	if (unlikely(transport->failures.count))
+		failure_log_all(&pipeline->failure_log, &transport->failures, pipeline->net.now_ns);
 	if (!transport->notices && !transport->events)
 		return;
 	/* Completions first: an event may say that the last of them has come. */
@@ -213,8 +216,11 @@ pipeline_round(struct pipeline *pipeline)
 		egress_retire(pipeline);
 	pipeline_signal(pipeline);
 	atomic_store_explicit(&pipeline->last_round_ns, now_ns, memory_order_relaxed);
-	if (moved)
-		atomic_store_explicit(&pipeline->last_traffic_ns, now_ns, memory_order_relaxed);
+	if (!moved)
+		return 0;
+	atomic_store_explicit(&pipeline->last_traffic_ns, now_ns, memory_order_relaxed);
+	if (unlikely(now_ns < pipeline->timed_until_ns))
+		pipeline->busy_ns += pipeline->link->ops->now_ns(pipeline->link) - now_ns;
 	return moved;
 }
 

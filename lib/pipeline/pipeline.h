@@ -5,6 +5,8 @@
 
 #include "base/fork.h"
 #include "base/spec.h"
+#include "pipeline/failure.h"
+#include "pipeline/tap.h"
 #include "pipeline/shaper.h"
 #include "transport/qp.h"
 
@@ -118,9 +120,13 @@ struct pipeline {
 	struct event_source port_events;
 	uint64_t port_check_ns;
 	bool port_was_up;
+	struct tap *tap;	 /* NULL unless somebody captures */
+	uint64_t timed_until_ns; /* rounds are timed only while somebody watches */
+	uint64_t busy_ns;	 /* in those of them that moved frames */
 	struct counters counters;
 	struct net net;
 	struct schedule schedule;
+	struct failure_log failure_log;
 };
 
 /* Fails in a child that has inherited it. */

@@ -121,6 +121,8 @@ emit_finish(struct emit *emit, struct uroce_qp *qp)
 		emit->path->header_length + emit->head->pkt_len + ICRC_SIZE + FRAME_OVERHEAD;
 
 	qp->transport->sent_bytes += bytes;
+	qp->transport->traffic.tx_bytes += emit->head->pkt_len;
+	qp->tally.traffic.tx_bytes += emit->head->pkt_len;
 	if (unlikely(emit->path->is_local)) {
 		qp->transport->net->outbox.has_local = true;
 		qp->transport->looped_bytes += emit->path->is_remote ? 0 : bytes;

@@ -61,4 +61,11 @@ fault_is_orderly(enum fault fault)
 	return fault < FAULT_CQ_OVERRUN;
 }
 
+/* Whether an operator wants to hear of it. */
+static inline bool
+fault_is_news(enum fault fault)
+{
+	return !fault_is_orderly(fault) || fault == FAULT_PEER_DEAD;
+}
+
 #endif

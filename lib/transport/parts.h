@@ -99,6 +99,7 @@ static inline void
 qp_count(struct uroce_qp *qp, enum counter counter)
 {
 	counter_bump(qp->transport->counters, counter);
+	tally_count(&qp->tally, counter);
 }
 
 static inline uint32_t

@@ -62,6 +62,7 @@ reset(struct uroce_qp *qp)
 		.early.due_ns = NEVER,
 	};
 	qp->resp = (struct responder){ .taken = qp->resp.taken, .early.due_ns = NEVER };
+	qp->tally = (struct tally){ 0 };
 	qp->meter = (struct meter){ 0 };
 	qp->dcqcn = (struct dcqcn){ 0 };
 	qp->pace = (struct pace){ 0 };
@@ -121,6 +122,16 @@ raise_fault(struct uroce_qp *qp, enum fault fault)
 							     : UROCE_EVENT_QP_FATAL);
 }
 
+static void
+note_failure(const struct uroce_qp *qp)
+{
+	struct failures *failures = &qp->transport->failures;
+
+	if (failures->count < FAILURES_KEPT)
+		failures->first[failures->count] = qp_failure(qp);
+	failures->count++;
+}
+
 void
 qp_fail(struct uroce_qp *qp, enum fault fault)
 {
@@ -133,6 +144,8 @@ qp_fail(struct uroce_qp *qp, enum fault fault)
 		qp_set_fault(qp, fault);
 	if (!fault_is_orderly(fault))
 		qp_count(qp, COUNTER_qp_failures);
+	if (fault_is_news(fault))
+		note_failure(qp);
 	/* A NAK needs the answers before it to arrive, or the peer would retry instead. */
 	if (qp->resp.reply != REPLY_FATAL_NAK) {
 		if (qp->resp.owed)
@@ -204,6 +217,8 @@ qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame 
 		return;
 	}
 	qp->is_peer_alive = true;
+	qp->transport->traffic.rx_bytes += frame->body_length;
+	qp->tally.traffic.rx_bytes += frame->body_length;
 	if (unlikely(packet->bth->opcode == OPCODE_CNP)) {
 		congestion_obey(qp);
 		return;

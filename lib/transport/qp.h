@@ -12,6 +12,7 @@
 #include "transport/early.h"
 #include "transport/fault.h"
 #include "transport/pace.h"
+#include "transport/tally.h"
 #include "transport/window.h"
 #include "wire/packet.h"
 
@@ -28,6 +29,7 @@ struct uroce_ah {
 struct transport {
 	struct net *net;
 	struct counters *counters;
+	struct traffic traffic;
 
 	uint32_t window; /* packets that one QP may have in flight */
 	uint32_t budget; /* and all together; a QP with none in flight may always send */
@@ -50,6 +52,7 @@ struct transport {
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
 	struct event_source *events;
 	struct event_source *notices; /* of CQs */
+	struct failures failures;
 	struct syncer syncer;
 	/* A notification has a traffic class of its own. By its place in the outbox. */
 	struct path cnp_paths[OUTBOX_SIZE];
@@ -226,6 +229,7 @@ struct uroce_qp {
 	bool awaits_drain;     /* the application does */
 	bool owes_cnp;
 	uint64_t paced_until_ns; /* NEVER unless it has something to send then */
+	struct tally tally;
 	struct meter meter;
 	struct dcqcn dcqcn;
 	struct pace pace;
@@ -287,6 +291,17 @@ static inline enum uroce_qp_state
 qp_state(const struct uroce_qp *qp)
 {
 	return atomic_load_explicit(&qp->state, memory_order_relaxed);
+}
+
+static inline struct failure
+qp_failure(const struct uroce_qp *qp)
+{
+	return (struct failure){ .fault = qp->fault,
+				 .refusal = qp->refusal,
+				 .qpn = qp->qpn,
+				 .has_peer = qp->path.next_hop,
+				 .peer_qpn = qp->attr.dest_qp_num,
+				 .peer = qp->path.destination };
 }
 
 /* The one place where the state changes. `attr`, `path` and `answers` are ready for the new one. */

@@ -16,6 +16,9 @@ enum {
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, uroce_device) devices;
+static uint32_t next_number;
+
+void (*device_list_watcher)(void);
 
 static void
 lock_devices(void)
@@ -27,6 +30,27 @@ static void
 unlock_devices(void)
 {
 	pthread_mutex_unlock(&devices_lock);
+}
+
+static void
+end_list_change(bool has_changed)
+{
+	unlock_devices();
+	if (has_changed && device_list_watcher)
+		device_list_watcher();
+}
+
+int
+device_list_visit(int (*visit)(struct uroce_device *device, void *argument), void *argument)
+{
+	int result = 0;
+
+	lock_devices();
+	for (struct uroce_device *device = LIST_FIRST(&devices); device && !result;
+	     device = LIST_NEXT(device, in_devices))
+		result = visit(device, argument);
+	unlock_devices();
+	return result;
 }
 
 static void
@@ -91,6 +115,8 @@ device_create(struct link *link, const struct spec *spec, enum uroce_mode mode)
 		errno = -error;
 		return NULL;
 	}
+	device->number = next_number++;
+	device->wants_telemetry = mode != UROCE_MODE_EMBEDDED;
 	LIST_INSERT_HEAD(&devices, device, in_devices);
 	return device;
 }
@@ -104,7 +130,7 @@ device_open_link(struct link *link, enum uroce_mode mode)
 
 	struct uroce_device *device = device_create(link, &none, mode);
 
-	pthread_mutex_unlock(&devices_lock);
+	end_list_change(device);
 	return device;
 }
 
@@ -141,7 +167,7 @@ uroce_open_device(const char *text, const struct uroce_open_attr *given)
 
 	struct uroce_device *device = open_locked(&spec, spec.has_mode ? spec.mode : attr.mode);
 
-	pthread_mutex_unlock(&devices_lock);
+	end_list_change(device);
 	return device;
 }
 
@@ -162,7 +188,7 @@ uroce_close_device(struct uroce_device *device)
 		LIST_REMOVE(device, in_devices);
 		device_free(device);
 	}
-	pthread_mutex_unlock(&devices_lock);
+	end_list_change(!error);
 	return error;
 }
 

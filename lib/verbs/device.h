@@ -34,10 +34,18 @@ struct uroce_device {
 	/* Under the lock of the list of devices. */
 	struct spec spec;
 	unsigned int opens;
+	uint32_t number; /* in the order of opening; never used again */
+	bool wants_telemetry;
 	LIST_ENTRY(uroce_device) in_devices;
 
 	struct pipeline pipelines[];
 };
+
+/* Telemetry's, if that is linked. Called after each open and close, with no lock held. */
+extern void (*device_list_watcher)(void);
+
+/* Calls `visit` for each open device, which stays open meanwhile, until it returns other than 0. */
+int device_list_visit(int (*visit)(struct uroce_device *device, void *argument), void *argument);
 
 /* Makes a call with all pipelines held. */
 static inline int
@@ -48,6 +56,7 @@ device_call(struct uroce_device *device, int (*function)(void *argument), void *
 
 enum uroce_mtu device_active_mtu(const struct uroce_device *device);
 bool device_has_hugepages(const struct uroce_device *device);
+uint64_t device_sum_counter(struct uroce_device *device, enum counter counter);
 
 /* Returns 0, or -EINVAL with the reason recorded. */
 int device_check_pipeline(const struct uroce_device *device, uint32_t pipeline);

@@ -109,8 +109,8 @@ uroce_counter_name(uint32_t index)
 	return index < COUNTER_COUNT ? counter_names[index] : NULL;
 }
 
-static uint64_t
-sum_counter(struct uroce_device *device, enum counter counter)
+uint64_t
+device_sum_counter(struct uroce_device *device, enum counter counter)
 {
 	struct link *link = device->link;
 	uint64_t sum = 0;
@@ -128,7 +128,7 @@ uroce_read_counter(struct uroce_device *device, const char *name, uint64_t *valu
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
 		if (strcmp(name, counter_names[counter]) != 0)
 			continue;
-		*value = sum_counter(device, counter);
+		*value = device_sum_counter(device, counter);
 		return 0;
 	}
 	return error_set(ENOENT, "there is no counter '%.64s'; uroce_counter_name() lists them",

@@ -10,7 +10,7 @@ from pathlib import Path
 PUBLIC = "lib/include"
 # A room includes only itself and those before it.
 ROOMS = [PUBLIC, "lib/base", "lib/wire", "lib/link", "lib/memory", "lib/queue", "lib/net",
-         "lib/transport", "lib/pipeline", "drivers", "lib/verbs", "lib/cm"]
+         "lib/transport", "lib/pipeline", "drivers", "lib/verbs", "lib/cm", "lib/telemetry"]
 DRIVERS_SEE = [PUBLIC, "lib/base", "lib/wire", "lib/link"]
 PROGRAMS = ["app", "examples", "perf", "lib/compat"]
 # The yardstick that uroce is measured against, which is plain DPDK.

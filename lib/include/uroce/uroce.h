@@ -28,5 +28,6 @@
 #include <uroce/post.h>
 #include <uroce/qp.h>
 #include <uroce/srq.h>
+#include <uroce/telemetry.h>
 
 #endif

@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What QPs say of themselves. The pipeline is held only to copy a few, and never to format them. */
+#include "verbs/qp.h"
+#include "telemetry/command.h"
+
+enum {
+	/* With every number at its longest, a QP takes some 900 bytes of MAX_RESPONSE. */
+	QPS_PER_PAGE = 16,
+	SLOTS_PER_PAGE = 4096,
+	/* A page is named by its pipeline and, in these low bits, its first slot in that one's table. */
+	SLOT_BITS = ID_BITS,
+};
+
+/* Packets follow from PSNs, and messages from ring indices and MSNs, so all wrap at 32 bits. */
+#define QP_NUMBERS(X) \
+	X(pipeline, qp->pipeline->index) \
+	X(peer_qpn, qp->attr.dest_qp_num) \
+	X(path_mtu, qp->attr.path_mtu ? uroce_mtu_bytes(qp->attr.path_mtu) : 0) \
+	X(failed, fault_is_news(qp->fault)) \
+	X(unresolved, qp->path.next_hop && !qp->path.next_hop->is_resolved) \
+	X(tx_messages, wq_retired(&qp->sq)) \
+	X(rx_messages, qp->resp.msn) \
+	X(acked_packets, has_psns(qp) ? qp->req.unacked_psn - qp->attr.sq_psn : 0) \
+	X(queued, wq_posted(&qp->sq) - wq_retired(&qp->sq)) \
+	X(in_flight, qp->req.charged) \
+	X(window, qp->req.window.size) \
+	X(rtt_ns, qp->req.window.smooth_rtt_ns) \
+	X(least_rtt_ns, qp->req.window.least_rtt_ns) \
+	X(rnr_waiting, qp->req.is_rnr_waiting) \
+	X(losing, qp->req.is_prompted) \
+	X(congested_kbps, congested_kbps(qp)) \
+	X(rate_limit_kbps, qp->attr.rate_limit)
+
+struct qp_copy {
+	struct failure failure;
+	enum uroce_qp_type type;
+	enum uroce_qp_state state;
+	struct tally tally;
+#define X(name, value) uint32_t name;
+	QP_NUMBERS(X)
+#undef X
+};
+
+static bool
+has_psns(const struct uroce_qp *qp)
+{
+	return qp->req.fresh_psn || qp->req.started;
+}
+
+/* The rate catches up only when the QP sends, so an idle one's is out of date. */
+static uint32_t
+congested_kbps(const struct uroce_qp *qp)
+{
+	struct dcqcn dcqcn = qp->dcqcn;
+
+	if (dcqcn.rate_kbps)
+		dcqcn_advance(&dcqcn, qp->pipeline->net.now_ns);
+	return dcqcn.rate_kbps;
+}
+
+static void
+copy_qp(struct qp_copy *copy, const struct uroce_qp *qp)
+{
+	copy->failure = qp_failure(qp);
+	copy->type = qp->type;
+	copy->state = qp_state(qp);
+	copy->tally = qp->tally;
+#define X(name, value) copy->name = value;
+	QP_NUMBERS(X)
+#undef X
+}
+
+static void
+write_qp(struct response *response, const struct qp_copy *copy)
+{
+	static const char *const types[] = {
+		[UROCE_QPT_RC] = "RC",
+		[UROCE_QPT_UC] = "UC",
+		[UROCE_QPT_UD] = "UD",
+		[UROCE_QPT_XRC_SEND] = "XRC_SEND",
+		[UROCE_QPT_XRC_RECV] = "XRC_RECV",
+	};
+	const struct tally *tally = &copy->tally;
+
+	response->number(response, "qpn", copy->failure.qpn);
+	response_text(response, "type", types[copy->type]);
+	response_text(response, "state", qp_state_name(copy->state));
+	response_text(response, "peer",
+		   copy->failure.has_peer ? gid_format(&copy->failure.peer).text : "");
+#define X(name, value) response->number(response, #name, copy->name);
+	QP_NUMBERS(X)
+#undef X
+	response->number(response, "tx_bytes", tally->traffic.tx_bytes);
+	response->number(response, "rx_bytes", tally->traffic.rx_bytes);
+#define X(name) response->number(response, #name, tally->name);
+	TALLIED_COUNTERS(X)
+#undef X
+	response->number(response, "drops", tally->drops);
+	response_text(response, "last_drop", tally->drops ? uroce_counter_name(tally->last_drop) : "");
+}
+
+struct page {
+	struct pipeline *pipeline;
+	uint32_t slot;
+	unsigned int count;
+	struct qp_copy qps[QPS_PER_PAGE];
+};
+
+/* Returns true if the table goes on. When that grows, QPs move up: one may come twice, none is missed. */
+static int
+copy_page(void *argument)
+{
+	struct page *page = argument;
+	const struct id_table *table = &page->pipeline->qps;
+	const uint32_t end = RTE_MIN(page->slot + SLOTS_PER_PAGE, table->mask + 1);
+
+	for (; page->slot < end && page->count < QPS_PER_PAGE; page->slot++)
+		if (table->slots[page->slot].object)
+			copy_qp(&page->qps[page->count++], table->slots[page->slot].object);
+	return page->slot <= table->mask;
+}
+
+bool
+answer_qps(const struct request *request)
+{
+	const uint32_t pipeline = request->arguments[0] >> SLOT_BITS;
+	const struct crew *crew = &request->device->crew;
+	struct response *response = request->response;
+
+	if (pipeline >= crew->count)
+		return false;
+
+	struct page page = { .pipeline = &crew->pipelines[pipeline],
+			     .slot = request->arguments[0] & ((1U << SLOT_BITS) - 1) };
+
+	if (pipeline_call(page.pipeline, copy_page, &page) > 0)
+		response->number(response, "next", pipeline << SLOT_BITS | page.slot);
+	else if (pipeline + 1 < crew->count)
+		response->number(response, "next", (pipeline + 1) << SLOT_BITS);
+	for (const struct qp_copy *copy = page.qps; copy < page.qps + page.count; copy++) {
+		response->begin_group(response, decimal_of(copy->failure.qpn).text);
+		write_qp(response, copy);
+		response->end_group(response);
+	}
+	return true;
+}
+
+struct search {
+	struct pipeline *pipeline;
+	uint32_t qpn;
+	uint64_t failed_ns;
+	struct qp_copy *copy;
+};
+
+static int
+copy_by_number(void *argument)
+{
+	const struct search *search = argument;
+	const struct uroce_qp *qp = id_table_find(&search->pipeline->qps, search->qpn);
+
+	if (qp)
+		copy_qp(search->copy, qp);
+	return qp != NULL;
+}
+
+static bool
+find_qp(const struct request *request, struct qp_copy *copy)
+{
+	const struct crew *crew = &request->device->crew;
+	struct search search = { .qpn = request->arguments[0], .copy = copy };
+
+	if (search.qpn >> ID_BITS)
+		return false;
+	search.pipeline = &crew->pipelines[id_part(search.qpn, crew->count)];
+	return pipeline_call(search.pipeline, copy_by_number, &search) > 0;
+}
+
+bool
+answer_qp(const struct request *request)
+{
+	struct qp_copy copy;
+
+	if (!find_qp(request, &copy))
+		return false;
+	write_qp(request->response, &copy);
+	return true;
+}
+
+static int
+copy_later_failure(void *argument)
+{
+	struct search *search = argument;
+	const struct failure_log *log = &search->pipeline->failure_log;
+
+	if (log->last_ns > search->failed_ns) {
+		search->failed_ns = log->last_ns;
+		search->copy->failure = log->last;
+	}
+	return 0;
+}
+
+static void
+find_last_failure(const struct crew *crew, struct qp_copy *copy)
+{
+	struct search search = { .pipeline = crew->pipelines, .copy = copy };
+
+	for (; search.pipeline < crew->pipelines + crew->count; search.pipeline++)
+		pipeline_call(search.pipeline, copy_later_failure, &search);
+}
+
+/* A command of its own, since a dictionary's strings are too short for the sentence. */
+bool
+answer_failure(const struct request *request)
+{
+	struct qp_copy copy = { 0 };
+	char text[ERROR_SIZE];
+
+	if (request->count)
+		find_qp(request, &copy);
+	else
+		find_last_failure(&request->device->crew, &copy);
+	if (!copy.failure.fault)
+		return false;
+	failure_describe(&copy.failure, text);
+	request->response->sentence(request->response, text);
+	return true;
+}
