@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One RDMA WRITE between two devices in one process, joined by a shared-memory link. */
+/* One RDMA WRITE between two devices in one process, joined by shared memory. It is also C++. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,11 +67,11 @@ main(void)
 	struct uroce_sge sge = { (uintptr_t)source.buffer, sizeof(source.buffer),
 				 uroce_mr_lkey(source.mr) };
 	struct uroce_send_wr wr = {
-		.opcode = UROCE_WR_RDMA_WRITE,
-		.send_flags = UROCE_SEND_SIGNALED,
 		.sg_list = &sge,
 		.num_sge = 1,
-		.wr.rdma = { (uintptr_t)target.buffer, uroce_mr_rkey(target.mr) },
+		.opcode = UROCE_WR_RDMA_WRITE,
+		.send_flags = UROCE_SEND_SIGNALED,
+		.wr = { .rdma = { (uintptr_t)target.buffer, uroce_mr_rkey(target.mr) } },
 	};
 	CHECK(uroce_post_send(source.qp, &wr, NULL) == 0);
 

@@ -1,0 +1,24 @@
+docdir = get_option('datadir') / 'doc/uroce'
+install_data('../README.md', install_dir: docdir)
+install_subdir('.', install_dir: docdir / 'doc', strip_directory: true,
+	exclude_files: ['Doxyfile', 'meson.build'], exclude_directories: 'man')
+install_subdir('../examples', install_dir: docdir, exclude_files: 'meson.build')
+
+from_help = find_program('man/from_help.py')
+foreach name, program : { 'uroce': uroce, 'uroce-nvmf': nvmf, 'uroce-perftest': perftest }
+	custom_target(input: 'man' / name + '.1.in', output: name + '.1', capture: true,
+		command: [from_help, '@INPUT@', program],
+		install: true, install_dir: get_option('mandir') / 'man1')
+endforeach
+
+if get_option('reference')
+	doxyfile = configure_file(input: 'Doxyfile', output: 'Doxyfile', configuration: {
+		'version': meson.project_version(),
+		'headers': meson.project_source_root() / 'lib/include',
+		'front': meson.current_source_dir() / 'man/reference.md',
+		'output': meson.current_build_dir() })
+	# meson cannot list the headers, and doxygen takes under a second.
+	custom_target(input: doxyfile, output: 'reference', build_always_stale: true,
+		command: [find_program('doxygen'), '@INPUT@'],
+		install: true, install_dir: docdir)
+endif
