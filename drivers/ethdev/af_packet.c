@@ -203,7 +203,12 @@ is_ring_socket(const struct iface *iface, int fd)
 static int
 ring_socket_in(const char *line, const struct iface *iface, const struct socket_list *sockets)
 {
-	const ino_t inode = strtoul(strrchr(line, ' '), NULL, 10);
+	int last_column = 0;
+
+	/* From the left, because spaces follow an inode of under six digits. */
+	sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %*s%n", &last_column);
+
+	const ino_t inode = strtoul(line + last_column, NULL, 10);
 
 	for (size_t i = 0; i < sockets->count; i++)
 		if (iface_socket_inode(sockets->fds[i]) == inode &&
