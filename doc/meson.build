@@ -1,5 +1,5 @@
 docdir = get_option('datadir') / 'doc/uroce'
-install_data('../README.md', install_dir: docdir)
+install_data('../LICENSE', '../README.md', install_dir: docdir)
 install_subdir('.', install_dir: docdir / 'doc', strip_directory: true,
 	exclude_files: ['Doxyfile', 'meson.build'], exclude_directories: 'man')
 install_subdir('../examples', install_dir: docdir, exclude_files: 'meson.build')

@@ -61,13 +61,14 @@ _uroce() {
 
 _uroce_perftest() {
 	# shellcheck disable=SC2034
-	local cur prev words cword
+	local cur prev words cword help
 	_init_completion -s || return
 
-	if [[ $cur != -* && $prev != -* && ${words[*]:0:cword} != *_@(bw|lat)* ]]; then
-		_uroce_offer "$("$1" --help | grep -Eo '\b[a-z]+_(bw|lat)\b' | sort -u)"
-	else
+	help=$("$1" --help)
+	if [[ $cur == -* || $prev == @(-d|--ib-dev) ]]; then
 		_uroce_argument "$1"
+	elif [[ ! $help =~ " $prev"(, [^ ]*)?= && ${words[*]:0:cword} != *_@(bw|lat)* ]]; then
+		_uroce_offer "$(grep -Eo '\b[a-z]+_(bw|lat)\b' <<<"$help" | sort -u)"
 	fi
 }
 

@@ -34,7 +34,7 @@ SHARED_FIELDS = {
 OURS_ALONE = {"ACCESS_STABLE", "CQ_SINGLE_THREAD", "MODE_ASSISTED", "MODE_DEDICATED",
               "MODE_EMBEDDED", "QP_SIGNAL_ALL", "QP_SINGLE_THREAD", "SRQ_SINGLE_THREAD",
               "GRH_SIZE", "MULTICAST_QPN", "WC_FAST_REG", "WR_FAST_REG", "WR_RDMA_READ_WITH_INV"}
-FAMILIES_OURS_ALONE = "CAPTURE_", "CM_", "CONN_", "DIF_", "EMBED_"
+FAMILIES_OURS_ALONE = "CAPTURE_", "CM_", "CONN_", "DIF_", "EMBED_", "SL_"
 # What libibverbs gained with FLUSH, after the release that Debian 12 has.
 LATER_CONSTANTS = {"ACCESS_FLUSH_GLOBAL": 1 << 8, "ACCESS_FLUSH_PERSISTENT": 1 << 9,
                    "FLUSH_GLOBAL": 1, "FLUSH_PERSISTENT": 2, "FLUSH_RANGE": 0, "FLUSH_MR": 1,
@@ -88,12 +88,17 @@ def global_symbols(host, *arguments):
                       re.MULTILINE)
 
 
-def test_only_the_library_its_headers_and_the_programs_are_installed(installed):
+def test_only_the_library_the_programs_and_their_manual_are_installed(installed):
     (version,) = installed.pkg_config("--modversion")
     lib = installed.libdir.relative_to(installed.prefix)
+    manual = [TOP / "LICENSE", TOP / "README.md", *TOP.glob("examples/*.c"),
+              *TOP.glob("doc/*.md"), *TOP.glob("doc/**/*.svg")]
     assert {str(path.relative_to(installed.prefix)) for path in installed.prefix.rglob("*")
             if not path.is_dir()} == {
-        "bin/uroce", "bin/uroce-nvmf", "bin/uroce-perftest", f"{lib}/uroce/liburoce-compat.so",
+        *(place.format(program) for program in ("uroce", "uroce-nvmf", "uroce-perftest")
+          for place in ("bin/{}", "share/man/man1/{}.1", "share/bash-completion/completions/{}")),
+        *(f"share/doc/uroce/{path.relative_to(TOP)}" for path in manual),
+        f"{lib}/uroce/liburoce-compat.so",
         f"{lib}/liburoce.a", f"{lib}/liburoce.so", f"{lib}/liburoce.so.0",
         f"{lib}/liburoce.so.{version}", f"{lib}/pkgconfig/uroce.pc",
         *(f"include/uroce/{name}" for name in HEADERS)}
