@@ -48,8 +48,16 @@ configure() {
 	[[ -f $1/build.ninja ]] || quietly meson setup "$@"
 }
 
+# If it names any suites, only their programs are built: `meson test` knows them, and here runs none.
+only_suites=()
+
 build() {
-	configure "$@" && quietly ninja -C "$1" -k 0 --quiet
+	configure "$@" || return
+	if ((${#only_suites[@]})); then
+		quietly meson test -C "$1" "${only_suites[@]/#/--suite=}" --wrapper true
+	else
+		quietly ninja -C "$1" -k 0 --quiet
+	fi
 }
 
 # test/run and test/lint use the same builds, which between them try both compilers.
@@ -73,8 +81,8 @@ build_sanitized() {
 		-Dc_args="$lean -fno-sanitize-recover=all"
 }
 
-# `meson test` builds only what the suite needs, and here runs none of it.
 build_threads() {
-	CC=clang configure "$threaded" "${sanitizing[@]}" -Db_sanitize=thread -Dc_args="$lean" &&
-		quietly meson test -C "$threaded" --suite threads --wrapper true
+	local only_suites=(threads)
+
+	CC=clang build "$threaded" "${sanitizing[@]}" -Db_sanitize=thread -Dc_args="$lean"
 }
