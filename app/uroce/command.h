@@ -11,6 +11,7 @@ enum {
 };
 
 int run_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int capture_main(int argc, char **argv);

@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "run", run_main, "run an unmodified libibverbs or librdmacm program on uroce" },
+	{ "doctor", doctor_main, "check this machine and the way to a peer, and say what to mend" },
 	{ "stat", stat_main, "say what running programs are doing, and what holds them up" },
 	{ "top", top_main, "the same, kept up to date on the screen" },
 	{ "capture", capture_main, "record a running program's packets for Wireshark" },

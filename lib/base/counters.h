@@ -45,6 +45,7 @@
 	X(nd_advertisements) \
 	X(group_reports) \
 	X(ping_replies) \
+	X(ping_answers) \
 	X(syncs) \
 	X(dif_failures) \
 	X(cm_sent) \

@@ -126,7 +126,7 @@ control_send(struct net *net, const struct control_message *message)
 typedef enum counter handler(struct net *net, const struct frame *frame);
 
 static handler *
-handler_of(const struct frame *frame)
+handler_of(const struct net *net, const struct frame *frame)
 {
 	const uint8_t type = frame->body[0];
 
@@ -134,6 +134,8 @@ handler_of(const struct frame *frame)
 		return igmp_receive;
 	if (type == (frame->is_ipv6 ? ICMP6_ECHO_REQUEST : ICMP_ECHO))
 		return ping_receive;
+	if (type == (frame->is_ipv6 ? ICMP6_ECHO_REPLY : ICMP_ECHOREPLY) && net->awaited_ping)
+		return ping_receive_answer;
 	if (frame->is_ipv6 && (type == ND_NEIGHBOR_SOLICIT || type == ND_NEIGHBOR_ADVERT))
 		return nd_receive;
 	return frame->is_ipv6 && type == MLD_LISTENER_QUERY ? mld_receive_query : NULL;
@@ -147,7 +149,7 @@ control_receive(struct net *net, const struct frame *frame)
 	if (frame->body_length < CONTROL_MIN_SIZE)
 		return COUNTER_drop_truncated;
 
-	handler *handle = handler_of(frame);
+	handler *handle = handler_of(net, frame);
 
 	if (!handle)
 		return COUNTER_drop_other_protocol;

@@ -55,7 +55,12 @@ struct uroce_gid nd_solicited_group(const struct uroce_gid *gid);
 void nd_ask(struct net *net, const struct neighbour *neighbour);
 enum counter nd_receive(struct net *net, const struct frame *frame);
 
+struct path;
+/* Sends `net->awaited_ping`, in a packet of at most the IP MTU. Returns false if there is no room.
+ */
+bool ping_send(struct net *net, const struct path *path, uint32_t ip_length);
 enum counter ping_receive(struct net *net, const struct frame *frame);
+enum counter ping_receive_answer(struct net *net, const struct frame *frame);
 
 bool igmp_send(struct net *net, const struct uroce_gid *group, bool is_member);
 enum counter igmp_receive(struct net *net, const struct frame *frame);

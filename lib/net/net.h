@@ -15,6 +15,7 @@ struct net {
 	struct outbox outbox;
 	struct group_table groups;
 	struct neighbour_table neighbours;
+	uint32_t awaited_ping; /* its identifier and sequence number; 0: none */
 };
 
 /* Pipeline 0 has the groups. Returns 0 or -ENOMEM. net_free() is due either way. */

@@ -74,7 +74,8 @@ def test_library_is_found_through_a_link_to_the_program(user, stage):
 
 def test_copy_without_its_library_says_so(user, stage):
     shutil.copy(stage.uroce, user.home)
-    process = user.plain.attempt("./uroce", "run", "true")
+    process = user.plain.attempt("./uroce", "run", "true",
+                                 env={"LD_LIBRARY_PATH": str(stage.folder / "lib")})
     assert process.status == 125 and "install uroce again" in process.stderr
 
 

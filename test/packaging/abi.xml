@@ -67,6 +67,7 @@
     <elf-symbol name='uroce_open_port' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_open_xrcd' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_parse_size' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_parse_spec' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_poll_cq' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_poll_pipeline' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_post_recv' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -76,6 +77,7 @@
     <elf-symbol name='uroce_qp_context' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_qp_failure' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_qp_num' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_qp_pipeline' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_query_cm_id' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_query_device' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_query_endpoint' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -90,6 +92,8 @@
     <elf-symbol name='uroce_rereg_mr' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_resize_cq' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_send_frames' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_send_ping' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_serve_telemetry' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_srq_context' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_srq_num' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_try_dereg_mr' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -101,6 +105,8 @@
     <elf-symbol name='abi_constants' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_ah_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_async_event' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_uroce_capture_record' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_uroce_capture_ring' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_cm_destination' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_cm_event' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_cm_id_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -125,6 +131,7 @@
     <elf-symbol name='abi_uroce_recv_wr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_send_wr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_sge' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_uroce_spec_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_srq_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_srq_init_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_wc' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -132,11 +139,17 @@
   <abi-instr address-size='64' path='&lt;stdin&gt;' language='LANG_C11'>
     <type-decl name='bool' size-in-bits='8' id='c894953d'/>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='864' id='44dbe8dc'>
+      <subrange length='108' type-id='f0981eeb' id='81aa42b4'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='944' id='d8449f07'>
       <subrange length='118' type-id='f0981eeb' id='d3d55f9f'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='112' id='f01a039e'>
       <subrange length='14' type-id='f0981eeb' id='48882d96'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='128' id='ac1fa8c0'>
+      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
     <enum-decl name='constants' id='71b97ec5'>
       <underlying-type type-id='9cac1fee'/>
@@ -150,6 +163,9 @@
       <enumerator name='_UROCE_ACCESS_REMOTE_WRITE' value='2'/>
       <enumerator name='_UROCE_ACCESS_STABLE' value='1073741824'/>
       <enumerator name='_UROCE_ACCESS_ZERO_BASED' value='32'/>
+      <enumerator name='_UROCE_ANY_PIPELINE' value='4294967295'/>
+      <enumerator name='_UROCE_CAPTURE_RING_BYTES' value='16777216'/>
+      <enumerator name='_UROCE_CAPTURE_SNAP_MAX' value='9216'/>
       <enumerator name='_UROCE_CM_ACCEPT_DATA' value='196'/>
       <enumerator name='_UROCE_CM_AWAIT_LISTENER' value='4'/>
       <enumerator name='_UROCE_CM_CONNECT_DATA' value='56'/>
@@ -203,6 +219,8 @@
       <enumerator name='_UROCE_EMBED_SHARED_ADDRESS' value='1'/>
       <enumerator name='_UROCE_EVENT_COMM_EST' value='4'/>
       <enumerator name='_UROCE_EVENT_CQ_ERR' value='0'/>
+      <enumerator name='_UROCE_EVENT_PATH_MIG' value='6'/>
+      <enumerator name='_UROCE_EVENT_PATH_MIG_ERR' value='7'/>
       <enumerator name='_UROCE_EVENT_PORT_ACTIVE' value='9'/>
       <enumerator name='_UROCE_EVENT_PORT_ERR' value='10'/>
       <enumerator name='_UROCE_EVENT_QP_ACCESS_ERR' value='3'/>
@@ -216,6 +234,9 @@
       <enumerator name='_UROCE_FLUSH_PERSISTENT' value='2'/>
       <enumerator name='_UROCE_FLUSH_RANGE' value='0'/>
       <enumerator name='_UROCE_GRH_SIZE' value='40'/>
+      <enumerator name='_UROCE_MIG_ARMED' value='2'/>
+      <enumerator name='_UROCE_MIG_MIGRATED' value='0'/>
+      <enumerator name='_UROCE_MIG_REARM' value='1'/>
       <enumerator name='_UROCE_MODE_ASSISTED' value='0'/>
       <enumerator name='_UROCE_MODE_DEDICATED' value='2'/>
       <enumerator name='_UROCE_MODE_EMBEDDED' value='1'/>
@@ -242,6 +263,7 @@
       <enumerator name='_UROCE_QPT_XRC_RECV' value='10'/>
       <enumerator name='_UROCE_QPT_XRC_SEND' value='9'/>
       <enumerator name='_UROCE_QP_ACCESS_FLAGS' value='8'/>
+      <enumerator name='_UROCE_QP_ALT_PATH' value='16384'/>
       <enumerator name='_UROCE_QP_AV' value='128'/>
       <enumerator name='_UROCE_QP_CAP' value='524288'/>
       <enumerator name='_UROCE_QP_CUR_STATE' value='2'/>
@@ -250,10 +272,12 @@
       <enumerator name='_UROCE_QP_MAX_DEST_RD_ATOMIC' value='131072'/>
       <enumerator name='_UROCE_QP_MAX_QP_RD_ATOMIC' value='8192'/>
       <enumerator name='_UROCE_QP_MIN_RNR_TIMER' value='32768'/>
+      <enumerator name='_UROCE_QP_PATH_MIG_STATE' value='262144'/>
       <enumerator name='_UROCE_QP_PATH_MTU' value='256'/>
       <enumerator name='_UROCE_QP_PKEY_INDEX' value='16'/>
       <enumerator name='_UROCE_QP_PORT' value='32'/>
       <enumerator name='_UROCE_QP_QKEY' value='64'/>
+      <enumerator name='_UROCE_QP_RATE_LIMIT' value='33554432'/>
       <enumerator name='_UROCE_QP_RETRY_CNT' value='1024'/>
       <enumerator name='_UROCE_QP_RNR_RETRY' value='2048'/>
       <enumerator name='_UROCE_QP_RQ_PSN' value='4096'/>
@@ -269,6 +293,8 @@
       <enumerator name='_UROCE_SEND_INLINE' value='8'/>
       <enumerator name='_UROCE_SEND_SIGNALED' value='2'/>
       <enumerator name='_UROCE_SEND_SOLICITED' value='4'/>
+      <enumerator name='_UROCE_SL_BULK' value='0'/>
+      <enumerator name='_UROCE_SL_LATENCY' value='4'/>
       <enumerator name='_UROCE_SRQ_LIMIT' value='2'/>
       <enumerator name='_UROCE_SRQ_MAX_WR' value='1'/>
       <enumerator name='_UROCE_SRQ_SINGLE_THREAD' value='1'/>
@@ -350,10 +376,18 @@
       <enumerator name='UROCE_EVENT_QP_ACCESS_ERR' value='3'/>
       <enumerator name='UROCE_EVENT_COMM_EST' value='4'/>
       <enumerator name='UROCE_EVENT_SQ_DRAINED' value='5'/>
+      <enumerator name='UROCE_EVENT_PATH_MIG' value='6'/>
+      <enumerator name='UROCE_EVENT_PATH_MIG_ERR' value='7'/>
       <enumerator name='UROCE_EVENT_PORT_ACTIVE' value='9'/>
       <enumerator name='UROCE_EVENT_PORT_ERR' value='10'/>
       <enumerator name='UROCE_EVENT_SRQ_LIMIT_REACHED' value='15'/>
       <enumerator name='UROCE_EVENT_QP_LAST_WQE_REACHED' value='16'/>
+    </enum-decl>
+    <enum-decl name='uroce_mig_state' id='0cd5b786'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UROCE_MIG_MIGRATED' value='0'/>
+      <enumerator name='UROCE_MIG_REARM' value='1'/>
+      <enumerator name='UROCE_MIG_ARMED' value='2'/>
     </enum-decl>
     <enum-decl name='uroce_mode' id='0389a566'>
       <underlying-type type-id='9cac1fee'/>
@@ -497,6 +531,40 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
         <var-decl name='reserved' type-id='736fb5aa' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='uroce_capture_record' size-in-bits='128' is-struct='yes' visibility='default' id='40cfe03e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='time_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='length' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='kept' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='uroce_capture_ring' size-in-bits='134292224' is-struct='yes' visibility='default' id='55fa2b99'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='written' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='left_out' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='has_ended' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='reserved' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='read' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='has_reader' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='records' type-id='908d8d42' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='uroce_cm_destination' size-in-bits='320' is-struct='yes' visibility='default' id='de24f1e3'>
@@ -910,7 +978,7 @@
         <var-decl name='pool' type-id='581dd8b0' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='uroce_qp_attr' size-in-bits='768' is-struct='yes' visibility='default' id='40c80ca1'>
+    <class-decl name='uroce_qp_attr' size-in-bits='1088' is-struct='yes' visibility='default' id='40c80ca1'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='qp_state' type-id='f08e3c66' visibility='default'/>
       </data-member>
@@ -970,6 +1038,18 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='752'>
         <var-decl name='sq_draining' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='760'>
+        <var-decl name='alt_timeout' type-id='b96825af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='alt_ah_attr' type-id='cbb4cef9' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='path_mig_state' type-id='0cd5b786' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1056'>
+        <var-decl name='rate_limit' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='uroce_qp_cap' size-in-bits='160' is-struct='yes' visibility='default' id='8c326a22'>
@@ -1079,6 +1159,41 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
         <var-decl name='lkey' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='uroce_spec_attr' size-in-bits='4288' is-struct='yes' visibility='default' id='6aa7a5ef'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='link' type-id='ac1fa8c0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='target' type-id='44dbe8dc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='is_server' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1056'>
+        <var-decl name='ip_mtu' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='vlan_id' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1120'>
+        <var-decl name='buffer_size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='pipelines' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1184'>
+        <var-decl name='gid_count' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1216'>
+        <var-decl name='gids' type-id='2431f1a5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3264'>
+        <var-decl name='cores' type-id='b316cf0d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='uroce_srq_attr' size-in-bits='128' is-struct='yes' visibility='default' id='ec56d3ba'>
@@ -1269,6 +1384,15 @@
     <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='160' id='736fb5aa'>
       <subrange length='5' type-id='f0981eeb' id='53010e10'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='1024' id='b316cf0d'>
+      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='320' id='81c40843'>
+      <subrange length='5' type-id='f0981eeb' id='53010e10'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='b96825af' size-in-bits='134291584' id='908d8d42'>
+      <subrange length='16786448' type-id='f0981eeb' id='44302193'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='b96825af' size-in-bits='128' id='fa9986a5'>
       <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
@@ -1352,6 +1476,9 @@
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
     <type-decl name='unsigned short int' size-in-bits='16' id='f0981eed'/>
+    <array-type-def dimensions='1' type-id='7a487f30' size-in-bits='2048' id='2431f1a5'>
+      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
+    </array-type-def>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <qualified-type-def type-id='5221b18a' const='yes' id='9fb24b7f'/>
@@ -1424,6 +1551,8 @@
     <pointer-type-def type-id='99de80d1' size-in-bits='64' id='b776a4e9'/>
     <pointer-type-def type-id='cbb4cef9' size-in-bits='64' id='c6409091'/>
     <pointer-type-def type-id='dd82dbeb' size-in-bits='64' id='8ddb4dfb'/>
+    <pointer-type-def type-id='40cfe03e' size-in-bits='64' id='e7cb4794'/>
+    <pointer-type-def type-id='55fa2b99' size-in-bits='64' id='aa30cdd1'/>
     <pointer-type-def type-id='3acce260' size-in-bits='64' id='d54d4d96'/>
     <pointer-type-def type-id='de24f1e3' size-in-bits='64' id='4454d7b3'/>
     <pointer-type-def type-id='d8c575a3' size-in-bits='64' id='69a7ac93'/>
@@ -1459,6 +1588,7 @@
     <pointer-type-def type-id='8fa3abdc' size-in-bits='64' id='9cdcc13a'/>
     <pointer-type-def type-id='cd4fa15a' size-in-bits='64' id='6b538098'/>
     <pointer-type-def type-id='0d3ec4ed' size-in-bits='64' id='13617c2d'/>
+    <pointer-type-def type-id='6aa7a5ef' size-in-bits='64' id='53b46fb7'/>
     <pointer-type-def type-id='e50f27c0' size-in-bits='64' id='7130e126'/>
     <pointer-type-def type-id='ec56d3ba' size-in-bits='64' id='c11f3698'/>
     <pointer-type-def type-id='7b62db8f' size-in-bits='64' id='a759e5d7'/>
@@ -1534,6 +1664,10 @@
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='uroce_qp_num' mangled-name='uroce_qp_num' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_qp_num@@UROCE_0.1'>
+      <parameter type-id='506f4d0a'/>
+      <return type-id='8f92235e'/>
+    </function-decl>
+    <function-decl name='uroce_qp_pipeline' mangled-name='uroce_qp_pipeline' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_qp_pipeline@@UROCE_0.3'>
       <parameter type-id='506f4d0a'/>
       <return type-id='8f92235e'/>
     </function-decl>
@@ -1731,6 +1865,11 @@
       <parameter type-id='b776a4e9'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+    <function-decl name='uroce_send_ping' mangled-name='uroce_send_ping' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_send_ping@@UROCE_0.3'>
+      <parameter type-id='b776a4e9'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
     <function-decl name='uroce_attach_mcast' mangled-name='uroce_attach_mcast' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_attach_mcast@@UROCE_0.1'>
       <parameter type-id='07a9ee41'/>
       <parameter type-id='7a61f503'/>
@@ -1909,6 +2048,11 @@
       <parameter type-id='166ee903'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+    <function-decl name='uroce_parse_spec' mangled-name='uroce_parse_spec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_parse_spec@@UROCE_0.3'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='53b46fb7'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
     <function-decl name='uroce_open_xrcd' mangled-name='uroce_open_xrcd' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_open_xrcd@@UROCE_0.1'>
       <parameter type-id='41774538'/>
       <return type-id='3eae57d1'/>
@@ -1951,6 +2095,10 @@
       <parameter type-id='166ee903'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+    <function-decl name='uroce_serve_telemetry' mangled-name='uroce_serve_telemetry' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_serve_telemetry@@UROCE_0.3'>
+      <parameter type-id='41774538'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <var-decl name='abi_uroce_open_attr' type-id='8be71ea0' mangled-name='abi_uroce_open_attr' visibility='default' elf-symbol-id='abi_uroce_open_attr@@TYPES'/>
     <var-decl name='abi_uroce_device_attr' type-id='76442f5e' mangled-name='abi_uroce_device_attr' visibility='default' elf-symbol-id='abi_uroce_device_attr@@TYPES'/>
     <var-decl name='abi_uroce_port_attr' type-id='54490447' mangled-name='abi_uroce_port_attr' visibility='default' elf-symbol-id='abi_uroce_port_attr@@TYPES'/>
@@ -1978,8 +2126,11 @@
     <var-decl name='abi_uroce_send_wr' type-id='6b538098' mangled-name='abi_uroce_send_wr' visibility='default' elf-symbol-id='abi_uroce_send_wr@@TYPES'/>
     <var-decl name='abi_uroce_recv_wr' type-id='9cdcc13a' mangled-name='abi_uroce_recv_wr' visibility='default' elf-symbol-id='abi_uroce_recv_wr@@TYPES'/>
     <var-decl name='abi_uroce_mw_bind' type-id='5c81a92c' mangled-name='abi_uroce_mw_bind' visibility='default' elf-symbol-id='abi_uroce_mw_bind@@TYPES'/>
+    <var-decl name='abi_uroce_spec_attr' type-id='53b46fb7' mangled-name='abi_uroce_spec_attr' visibility='default' elf-symbol-id='abi_uroce_spec_attr@@TYPES'/>
     <var-decl name='abi_uroce_srq_init_attr' type-id='a759e5d7' mangled-name='abi_uroce_srq_init_attr' visibility='default' elf-symbol-id='abi_uroce_srq_init_attr@@TYPES'/>
     <var-decl name='abi_uroce_srq_attr' type-id='c11f3698' mangled-name='abi_uroce_srq_attr' visibility='default' elf-symbol-id='abi_uroce_srq_attr@@TYPES'/>
+    <var-decl name='abi_uroce_capture_record' type-id='e7cb4794' mangled-name='abi_uroce_capture_record' visibility='default' elf-symbol-id='abi_uroce_capture_record@@TYPES'/>
+    <var-decl name='abi_uroce_capture_ring' type-id='aa30cdd1' mangled-name='abi_uroce_capture_ring' visibility='default' elf-symbol-id='abi_uroce_capture_ring@@TYPES'/>
     <var-decl name='abi_constants' type-id='71b97ec5' mangled-name='abi_constants' visibility='default' elf-symbol-id='abi_constants@@TYPES'/>
     <function-type size-in-bits='64' id='cf13974a'>
       <parameter type-id='eaa32e2f'/>

@@ -39,6 +39,7 @@ sim_tests = [
 	'opcode',
 	'pair',
 	'parting',
+	'ping',
 	'probe',
 	'protection',
 	'qp_state',

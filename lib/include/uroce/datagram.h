@@ -57,6 +57,17 @@ struct uroce_ah *uroce_create_ah_from_wc(struct uroce_pd *pd, const struct uroce
 int uroce_destroy_ah(struct uroce_ah *ah);
 
 /**
+ * Sends a host an ICMP echo request that may not be fragmented, and does not wait. Its answer adds
+ * 1 to the counter `ping_answers`, unless the device has sent another ping by then.
+ *
+ * @param ip_length Of the whole IP packet: from 48 to the port's `ip_mtu`.
+ * @return 0; -EAGAIN until the next hop has answered ARP or ND, or while the link has no room;
+ * -EOPNOTSUPP on `udp`, where ICMP is the kernel's; -EINVAL for a group, an address of the device
+ * or a wrong length.
+ */
+int uroce_send_ping(struct uroce_ah *ah, uint32_t ip_length);
+
+/**
  * Has a UD QP receive what is sent to a group, by its own device too, and announces that with IGMP
  * or MLD. Attaching twice is the same as once.
  *

@@ -27,6 +27,7 @@
 #include <uroce/memory.h>
 #include <uroce/post.h>
 #include <uroce/qp.h>
+#include <uroce/spec.h>
 #include <uroce/srq.h>
 #include <uroce/telemetry.h>
 

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The checks, one to a file. Each prints its findings. */
+#ifndef UROCE_APP_DOCTOR_CHECKS_H
+#define UROCE_APP_DOCTOR_CHECKS_H
+
+#include "address.h"
+#include "finding.h"
+#include "system.h"
+
+#include <net/if.h>
+#include <string.h>
+#include <uroce/uroce.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
+enum {
+	ETHERNET_MTU = 1500,
+	/* Room for 4096 bytes of payload behind any headers. */
+	FULL_MTU = 4200,
+};
+
+/* The device that is examined. */
+struct patient {
+	const char *text; /* of its SPEC; NULL for the default */
+	struct uroce_spec_attr spec;
+	cpu_set_t cpus; /* where its pipelines would run */
+
+	/* From check_interface(): the kernel's with the smallest MTU, if the link has any. */
+	char interface[IFNAMSIZ];
+	uint32_t interface_mtu;
+	bool has_ipv6;
+
+	/* From check_device(): NULL if it has not been opened. */
+	struct uroce_device *device;
+	/* From check_mtu(). */
+	uint32_t ip_mtu;
+};
+
+static inline bool
+is_link(const struct patient *patient, const char *name)
+{
+	return !strcmp(patient->spec.link, name);
+}
+
+/* These only read. */
+void check_cpu(const struct patient *patient);
+void check_hugepages(const struct patient *patient);
+void check_numa(const struct patient *patient);
+void check_vfio(const struct patient *patient);
+void check_permissions(const struct patient *patient);
+void check_buffers(const struct patient *patient);
+void check_interface(struct patient *patient);
+void check_mtu(struct patient *patient);
+
+/* Opens the device, if that sends nothing or there is a peer. Returns whether one can be probed. */
+bool check_device(struct patient *patient, bool has_peer);
+void check_peer(const struct patient *patient, const struct uroce_gid *peer);
+
+/* vfio.c: the device file of the NIC's IOMMU group; empty unless it is bound to vfio-pci. */
+struct text vfio_group_file(const char *id);
+bool is_bound_to_uio(const char *id);
+
+/* mtu.c: the longest IP packet with that much payload, and the most payload that an MTU holds. */
+uint32_t packet_size(const struct patient *patient, uint32_t payload);
+uint32_t payload_size(const struct patient *patient, uint32_t ip_mtu);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A SPEC, for programs that look before they open. */
+#include "verbs/device.h"
+
+#include <rte_string_fns.h>
+#include <uroce/spec.h>
+
+int
+uroce_parse_spec(const char *text, struct uroce_spec_attr *attr)
+{
+	struct spec spec;
+	const int error = spec_parse(text, &spec);
+
+	if (error)
+		return error;
+
+	struct uroce_spec_attr ours = {
+		.is_server = spec.is_server,
+		.ip_mtu = spec.ip_mtu,
+		.vlan_id = spec.vlan_id,
+		.buffer_size = spec.buffer_size,
+		.pipelines = spec.pipelines,
+		.gid_count = spec.addresses.count,
+	};
+
+	_Static_assert(RTE_DIM(ours.gids) == MAX_ADDRESSES, "each address has a place");
+	rte_strscpy(ours.link, spec_link_name(spec.link), sizeof(ours.link));
+	rte_strscpy(ours.target, spec.target, sizeof(ours.target));
+	for (uint32_t i = 0; i < spec.addresses.count; i++)
+		ours.gids[i] = spec.addresses.list[i].gid;
+	for (size_t cpu = 0; cpu < 64 * RTE_DIM(ours.cores); cpu++)
+		ours.cores[cpu / 64] |= (uint64_t)CPU_ISSET(cpu, &spec.cores) << cpu % 64;
+	return SIZED_WRITE(attr, &ours, struct uroce_spec_attr, cores);
+}
