@@ -5,11 +5,12 @@
  */
 #include "transport/parts.h"
 
+/* The peer follows only on a set bit, so rearming leaves that until it has. */
 static void
 enter(struct uroce_qp *qp, enum uroce_mig_state state)
 {
 	qp->attr.path_mig_state = state;
-	qp->migration_bit = state == UROCE_MIG_MIGRATED ? BTH_MIGRATED : 0;
+	qp->migration_bit = state == UROCE_MIG_MIGRATED || qp->awaits_follower ? BTH_MIGRATED : 0;
 }
 
 void
@@ -23,6 +24,7 @@ migrate_to_alternate(struct uroce_qp *qp)
 	attr->ah_attr = attr->alt_ah_attr;
 	attr->alt_ah_attr = (struct uroce_ah_attr){ 0 };
 	qp->service_level = attr->ah_attr.sl;
+	qp->awaits_follower = true;
 	enter(qp, UROCE_MIG_MIGRATED);
 	qp_count(qp, COUNTER_path_migrations);
 	qp_raise(qp, UROCE_EVENT_PATH_MIG);
@@ -49,27 +51,47 @@ qp_set_migration(struct uroce_qp *qp, enum uroce_mig_state state)
 }
 
 static bool
-came_by_alternate(const struct uroce_qp *qp, const struct frame *frame)
+came_by(const struct uroce_qp *qp, const struct uroce_ah_attr *path, const struct frame *frame)
 {
 	const struct addresses *ours = &qp->transport->net->link->addresses;
 
-	return gid_equal(&frame->source, &qp->alternate.destination) &&
-	       gid_equal(&frame->destination, &ours->list[qp->attr.alt_ah_attr.sgid_index].gid);
+	return gid_equal(&frame->source, &path->dgid) &&
+	       gid_equal(&frame->destination, &ours->list[path->sgid_index].gid);
+}
+
+/*
+ * The peer may have armed and moved before we have heard of its path. Until then a set bit is
+ * normal, so only other addresses can show that.
+ */
+static bool
+has_peer_moved(const struct uroce_qp *qp, const struct frame *frame)
+{
+	const struct uroce_qp_attr *attr = &qp->attr;
+
+	return came_by(qp, &attr->alt_ah_attr, frame) &&
+	       (attr->path_mig_state == UROCE_MIG_ARMED || !came_by(qp, &attr->ah_attr, frame));
 }
 
 bool
 migrate_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame)
 {
-	const bool has_moved = packet->bth->flags & BTH_MIGRATED;
+	const enum uroce_mig_state state = qp->attr.path_mig_state;
 
 	if ((packet->bth->opcode & TRANSPORT_MASK) != qp->opcode_base)
 		return true;
-	if (qp->attr.path_mig_state == UROCE_MIG_REARM) {
-		if (!has_moved && gid_equal(&frame->source, &qp->path.destination))
+	if (qp->awaits_follower) {
+		qp->awaits_follower = !came_by(qp, &qp->attr.ah_attr, frame);
+		enter(qp, state);
+	}
+	if (qp->migration_bit)
+		return true;
+	if (!(packet->bth->flags & BTH_MIGRATED)) {
+		if (gid_equal(&frame->source, &qp->path.destination))
 			enter(qp, UROCE_MIG_ARMED);
-	} else if (has_moved && came_by_alternate(qp, frame)) {
+	} else if (has_peer_moved(qp, frame)) {
 		migrate_to_alternate(qp);
-	} else if (has_moved) {
+		qp->awaits_follower = false;
+	} else if (state == UROCE_MIG_ARMED) {
 		qp_raise(qp, UROCE_EVENT_PATH_MIG_ERR);
 		return false;
 	}

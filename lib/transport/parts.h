@@ -36,6 +36,8 @@ void retry_after_loss(struct uroce_qp *qp);
 /* `timer_ns` has come; `probe_ns` has. */
 void retry_time_out(struct uroce_qp *qp);
 void retry_probe(struct uroce_qp *qp);
+/* In the turn of a QP that `owes_probe`. */
+void retry_probe_late(struct uroce_qp *qp);
 /* The timed packet has been answered. */
 void retry_measure(struct uroce_qp *qp);
 void retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code);
@@ -44,7 +46,7 @@ void retry_on_new_path(struct uroce_qp *qp);
 
 /* migrate.c: the alternate path. */
 void migrate_to_alternate(struct uroce_qp *qp);
-/* For each packet while an alternate path is ready, before its source is checked. False drops it.
+/* For each packet while a move is possible or under way, before the source check. False drops it.
  */
 bool migrate_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
 

@@ -51,6 +51,7 @@ reset(struct uroce_qp *qp)
 	path_close(&qp->path);
 	path_close(&qp->alternate);
 	qp->migration_bit = BTH_MIGRATED;
+	qp->awaits_follower = false;
 	qp->service_level = 0;
 	free(qp->resp.answers);
 	wq_reset(&qp->sq);
@@ -197,7 +198,8 @@ check_packet(struct uroce_qp *qp, const struct packet *packet, const struct fram
 
 	if (unlikely(state < UROCE_QPS_RTR || state == UROCE_QPS_ERR))
 		return COUNTER_drop_qp_state;
-	if (unlikely(!qp->migration_bit) && !migrate_receive(qp, packet, frame))
+	if (unlikely(!qp->migration_bit || qp->awaits_follower) &&
+	    !migrate_receive(qp, packet, frame))
 		return COUNTER_drop_wrong_source;
 	if (qp->type != UROCE_QPT_UD && unlikely(!gid_equal(&frame->source, &qp->path.destination)))
 		return COUNTER_drop_wrong_source;

@@ -228,6 +228,8 @@ struct uroce_qp {
 	bool awaits_mbufs;     /* a completion does */
 	bool awaits_drain;     /* the application does */
 	bool owes_cnp;
+	bool owes_probe;	 /* for which the outbox had no room */
+	bool awaits_follower;	 /* has moved to another path, and not heard the peer there yet */
 	uint64_t paced_until_ns; /* NEVER unless it has something to send then */
 	struct tally tally;
 	struct meter meter;

@@ -100,15 +100,30 @@ retry_ask_for_ack(struct uroce_qp *qp)
 	retry_restart_timer(qp);
 }
 
+/* QPs that lose packets together ask together, and all but the first few wait for their turn. */
 void
 retry_probe(struct uroce_qp *qp)
 {
+	qp->owes_probe = qp->transport->net->outbox.count == OUTBOX_SIZE;
+	if (qp->owes_probe) {
+		qp->req.probe_ns = NEVER;
+		return;
+	}
 	if (qp->req.is_unasked) {
 		retry_ask_for_ack(qp);
 		return;
 	}
 	ask(qp, COUNTER_loss_probes);
 	restart_probe_timer(qp);
+}
+
+/* An answer that has come meanwhile has set the timer anew, or left nothing in flight. */
+void
+retry_probe_late(struct uroce_qp *qp)
+{
+	qp->owes_probe = false;
+	if (qp->req.charged && qp->req.probe_ns == NEVER)
+		retry_probe(qp);
 }
 
 void

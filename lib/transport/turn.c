@@ -86,6 +86,8 @@ transmit_with_care(struct uroce_qp *qp)
 {
 	if (qp->owes_cnp)
 		congestion_notify(qp);
+	if (qp->owes_probe)
+		retry_probe_late(qp);
 	dcqcn_advance(&qp->dcqcn, qp_now_ns(qp));
 
 	const uint32_t rate_kbps = slower_of(qp->dcqcn.rate_kbps, qp->attr.rate_limit);
@@ -99,7 +101,7 @@ qp_transmit(struct uroce_qp *qp)
 {
 	const uint64_t start_bytes = qp->transport->sent_bytes;
 	const enum qp_queue queue =
-		unlikely(qp->owes_cnp | qp->dcqcn.rate_kbps | qp->attr.rate_limit)
+		unlikely(qp->owes_cnp | qp->owes_probe | qp->dcqcn.rate_kbps | qp->attr.rate_limit)
 			? transmit_with_care(qp)
 			: transmit(qp);
 

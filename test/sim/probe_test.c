@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* How a requester finds a loss that no NAK tells of, and what a loss does to its window. */
+#include "fixture/keys.h"
 #include "fixture/peer.h"
 
 #define RTT_NS (20 * US)
@@ -115,6 +116,29 @@ peer_that_was_only_away_gets_nothing_twice(void **state)
 	assert_int_equal(node_drops(peer->node), 0);
 }
 
+static void
+many_qps_that_lose_their_tails_together_all_probe(void **state)
+{
+	enum {
+		QPS = 200
+	};
+	struct peer *peer = connect_with(state, LEAST_NS, 14, 0);
+	struct uroce_qp_init_attr init = default_setup.init;
+
+	init.send_cq = init.recv_cq = peer->node->cq;
+	for (int i = 0; i < QPS; i++) {
+		struct uroce_qp *qp = own(uroce_create_qp(peer->node->pd, &init), OWNED_QP);
+
+		peer_join(peer, qp, NULL);
+		POST(peer->node, SEND, .qp = qp);
+	}
+	assert_int_equal(peer_backlog(peer), QPS);
+	peer_forget(peer);
+	world_run(peer->world, 3 * LEAST_NS);
+	assert_int_equal(peer_backlog(peer), QPS);
+	EXPECT_COUNTER(peer->node, "loss_probes", QPS);
+}
+
 /* As on a path that carries no full packets: each probe is answered, and each resend lost. */
 static void
 probes_back_off_and_do_not_put_off_the_timeout(void **state)
@@ -209,6 +233,7 @@ main(void)
 		SIM_TEST(lost_resend_is_probed_for),
 		SIM_TEST(lost_read_tail_is_asked_for_again),
 		SIM_TEST(peer_that_was_only_away_gets_nothing_twice),
+		OWNING_TEST(many_qps_that_lose_their_tails_together_all_probe),
 		SIM_TEST(probes_back_off_and_do_not_put_off_the_timeout),
 		SIM_TEST(timeout_of_zero_and_an_rnr_wait_draw_no_probe),
 		SIM_TEST(loss_shrinks_the_window_by_the_queue_but_never_by_half),

@@ -314,6 +314,43 @@ both_ends_may_move_at_once(void **state)
 }
 
 static void
+qp_that_has_not_armed_yet_follows_one_that_has(void **state)
+{
+	open_nodes(state, default_setup);
+	EXPECT_WRITE_ON(near, PRIMARY);
+	load(far, ALTERNATE);
+	POST(near, RDMA_WRITE, .id = 1);
+	node_poll(near);
+	load(near, ALTERNATE);
+	EXPECT_DONE(near, 1, RDMA_WRITE);
+	EXPECT_MIGRATION(near, ARMED);
+	EXPECT_MIGRATION(far, REARM);
+
+	traffic.cuts[PRIMARY] = BOTH_WAYS;
+	POST(near, RDMA_WRITE, .id = 2);
+	world_run(world, 9 * TIMEOUT_NS);
+	EXPECT_DONE(near, 2, RDMA_WRITE);
+	expect_both_moved(ALTERNATE);
+}
+
+static void
+peer_follows_a_qp_that_rearms_the_moment_it_has_moved(void **state)
+{
+	open_nodes(state, default_setup);
+	arm(PRIMARY, ALTERNATE);
+	EXPECT_OK(ask_for(near, UROCE_MIG_MIGRATED));
+	load(near, THIRD);
+	EXPECT_WRITE_ON(near, ALTERNATE);
+	EXPECT_MIGRATION(near, REARM);
+	EXPECT_MIGRATION(far, MIGRATED);
+
+	load(far, THIRD);
+	EXPECT_WRITE_ON(near, ALTERNATE);
+	EXPECT_MIGRATION(near, ARMED);
+	EXPECT_MIGRATION(far, ARMED);
+}
+
+static void
 reset_forgets_the_alternate_path(void **state)
 {
 	open_nodes(state, default_setup);
@@ -447,6 +484,8 @@ main(void)
 		OWNING_TEST(qp_whose_peer_has_no_alternate_fails_where_it_is),
 		OWNING_TEST(move_to_a_path_that_the_peer_has_not_loaded_is_refused),
 		OWNING_TEST(both_ends_may_move_at_once),
+		OWNING_TEST(qp_that_has_not_armed_yet_follows_one_that_has),
+		OWNING_TEST(peer_follows_a_qp_that_rearms_the_moment_it_has_moved),
 		OWNING_TEST(reset_forgets_the_alternate_path),
 		OWNING_TEST(every_message_arrives_once_across_a_cut),
 		OWNING_TEST(atomic_whose_answer_was_cut_off_is_not_done_again),
