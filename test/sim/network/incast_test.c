@@ -19,9 +19,10 @@ struct outcome {
 };
 
 static struct outcome
-incast(void **state, const struct sim_switch *config, unsigned int senders, bool reads)
+incast(void **state, uint64_t seed, const struct sim_switch *config, unsigned int senders,
+       bool reads)
 {
-	struct rig *rig = rig_open(state, 1, (struct sim_faults){ 0 });
+	struct rig *rig = rig_open(state, seed, (struct sim_faults){ 0 });
 	struct host *sink = rig_add_host(rig);
 	double sum = 0, squares = 0;
 
@@ -61,8 +62,10 @@ expect_full_and_fair(struct outcome outcome)
 static void
 thirty_two_writers_share_a_port(void **state)
 {
-	expect_full_and_fair(incast(state, &ramp, 32, false));
-	assert_true(rig_counter(*state, "rate_cuts"));
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		expect_full_and_fair(incast(state, seed, &ramp, 32, false));
+		assert_true(rig_counter(*state, "rate_cuts"));
+	}
 }
 
 static void
@@ -70,26 +73,26 @@ they_do_so_too_if_the_switch_marks_at_a_threshold(void **state)
 {
 	const struct sim_switch step = { BUFFER, 200 * KIB, 200 * KIB, 1 };
 
-	expect_full_and_fair(incast(state, &step, 32, false));
+	expect_full_and_fair(incast(state, 1, &step, 32, false));
 }
 
 static void
 thirty_two_responders_share_a_readers_port(void **state)
 {
-	expect_full_and_fair(incast(state, &ramp, 32, true));
+	expect_full_and_fair(incast(state, 1, &ramp, 32, true));
 }
 
 static void
 two_writers_share_a_port(void **state)
 {
-	expect_full_and_fair(incast(state, &ramp, 2, false));
+	expect_full_and_fair(incast(state, 1, &ramp, 2, false));
 }
 
 static void
 without_ecn_the_windows_prevent_a_collapse(void **state)
 {
 	const struct outcome outcome =
-		incast(state, &(struct sim_switch){ .buffer_bytes = BUFFER }, 32, false);
+		incast(state, 1, &(struct sim_switch){ .buffer_bytes = BUFFER }, 32, false);
 
 	assert_true(outcome.share >= 0.5 && outcome.fairness >= 0.8);
 }

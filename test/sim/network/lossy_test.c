@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-enum {
-	SEEDS = 3
-};
-
 #define RUN_NS (4 * MS)
 
 static double
@@ -61,6 +57,36 @@ reads_keep_most_of_their_goodput_under_loss(void **state)
 	check_losses(state, true);
 }
 
+static bool
+lose_one(void *context, const struct link *from, const uint8_t *frame, uint32_t length)
+{
+	int *full_frames_left = context;
+
+	(void)from, (void)frame;
+	return length < 4096 || --*full_frames_left;
+}
+
+/* The steps take the lost packet through every part of a message, and of a READ's piece. */
+static void
+one_lost_packet_is_one_loss(void **state)
+{
+	for (int reads = 0; reads < 2; reads++)
+		for (int nth = 160; nth < 192; nth += 3) {
+			struct rig *rig = rig_open(state, 1, (struct sim_faults){ 0 });
+			struct host *near = rig_add_host(rig), *far = rig_add_host(rig);
+			int left = nth;
+
+			sim_wire_set_tap(rig->wire, lose_one, &left);
+			rig_add_stream(rig, (struct stream_plan){ near, far, .reads = reads });
+			rig_run(rig, 200 * US);
+			sim_wire_set_tap(rig->wire, NULL, NULL);
+			assert_int_equal(rig_counter(rig, "implied_naks") +
+						 rig_counter(rig, "rx_sequence_naks") +
+						 rig_counter(rig, "loss_probes"),
+					 1);
+		}
+}
+
 static void
 one_frame_in_ten_lost_causes_no_timeout(void **state)
 {
@@ -106,6 +132,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(writes_keep_most_of_their_goodput_under_loss),
 		RIG_TEST(reads_keep_most_of_their_goodput_under_loss),
+		RIG_TEST(one_lost_packet_is_one_loss),
 		RIG_TEST(one_frame_in_ten_lost_causes_no_timeout),
 		RIG_TEST(mild_reordering_causes_no_resend),
 		RIG_TEST(wider_reordering_is_learnt),

@@ -17,6 +17,7 @@ enum {
 	BULK_SIZE = 64 * 1024,
 	BULK_DEPTH = 16,
 	MOST_SAMPLES = 1024,
+	SEEDS = 3, /* of each figure that the manual gives */
 };
 
 struct host {

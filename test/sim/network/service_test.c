@@ -13,9 +13,9 @@ enum {
 #define RUN_NS (4 * MS)
 
 static struct rig *
-open_pair(void **state)
+open_pair(void **state, uint64_t seed)
 {
-	struct rig *rig = rig_open(state, 1, (struct sim_faults){ 0 });
+	struct rig *rig = rig_open(state, seed, (struct sim_faults){ 0 });
 
 	rig_add_host(rig);
 	rig_add_host(rig);
@@ -37,9 +37,9 @@ compare_times(const void *a, const void *b)
 
 /* From post to completion. Bulk WRITEs and READs fill the link in both directions. */
 static uint32_t
-small_message_p99_ns(void **state, unsigned int bulk_streams)
+small_message_p99_ns(void **state, uint64_t seed, unsigned int bulk_streams)
 {
-	struct rig *rig = open_pair(state);
+	struct rig *rig = open_pair(state, seed);
 	struct stream *small = rig_add_stream(
 		rig, (struct stream_plan){ &rig->hosts[0], &rig->hosts[1], .is_urgent = true,
 					   .size = 64, .depth = 1, .pause_ns = 5000 });
@@ -61,18 +61,20 @@ small_message_p99_ns(void **state, unsigned int bulk_streams)
 static void
 small_urgent_message_overtakes_bulk_streams(void **state)
 {
-	const uint32_t idle_ns = small_message_p99_ns(state, 0);
-	const uint32_t busy_ns = small_message_p99_ns(state, BULK_STREAMS);
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		const uint32_t idle_ns = small_message_p99_ns(state, seed, 0);
+		const uint32_t busy_ns = small_message_p99_ns(state, seed, BULK_STREAMS);
 
-	print_message("p99: %u ns on an idle link, %u ns beside %d bulk QPs\n", idle_ns, busy_ns,
-		      BULK_STREAMS);
-	assert_true(busy_ns <= 3 * idle_ns);
+		print_message("p99: %u ns on an idle link, %u ns beside %d bulk QPs\n", idle_ns,
+			      busy_ns, BULK_STREAMS);
+		assert_true(busy_ns <= 3 * idle_ns);
+	}
 }
 
 static void
 rare_rounds_still_fill_the_link(void **state)
 {
-	struct rig *rig = open_pair(state);
+	struct rig *rig = open_pair(state, 1);
 	const struct stream *stream = add_bulk(rig, 0, false);
 
 	rig->round_ns = 8000;
@@ -101,7 +103,7 @@ static void
 limited_qp_keeps_its_rate_and_leaves_the_rest(void **state)
 {
 	for (int reads = 0; reads < 2; reads++) {
-		struct rig *rig = open_pair(state);
+		struct rig *rig = open_pair(state, 1);
 		struct stream *limited = add_bulk(rig, 0, reads), *other = add_bulk(rig, 0, reads);
 
 		limit_rate(limited->qps[reads], 10);
@@ -115,7 +117,7 @@ limited_qp_keeps_its_rate_and_leaves_the_rest(void **state)
 static void
 limited_qp_makes_up_for_late_rounds(void **state)
 {
-	struct rig *rig = open_pair(state);
+	struct rig *rig = open_pair(state, 1);
 	struct stream *stream = add_bulk(rig, 0, false);
 
 	rig->round_ns = 20000;
