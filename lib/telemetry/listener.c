@@ -15,7 +15,6 @@
 #define NAME_BEFORE_PID "dpdk_telemetry.v2:"
 
 enum {
-	BACKLOG = 16,
 	PATH_SIZE = sizeof(((struct sockaddr_un *)NULL)->sun_path),
 };
 
@@ -115,6 +114,7 @@ bind_to_abstract_name(struct listener *listener, const char *name)
 		     offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
+/* The backlog is long since a stopped process takes none from it, and the tools keep trying. */
 bool
 listener_open(struct listener *listener)
 {
@@ -125,7 +125,7 @@ listener_open(struct listener *listener)
 	if (listener->fd < 0)
 		return false;
 	if ((bind_to_path(listener, name) || bind_to_abstract_name(listener, name)) &&
-	    !listen(listener->fd, BACKLOG))
+	    !listen(listener->fd, SOMAXCONN))
 		return true;
 	close(listener->fd);
 	return false;

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What QPs say of themselves. The pipeline is held only to copy a few, and never to format them. */
+/* What QPs say of themselves. The pipeline is held only to copy some, and never to format them. */
 #include "verbs/qp.h"
 #include "telemetry/command.h"
 
 enum {
 	/* With every number at its longest, a QP takes some 900 bytes of MAX_RESPONSE. */
 	QPS_PER_PAGE = 16,
-	SLOTS_PER_PAGE = 4096,
+	/* A call may cost a time slice if the pipeline shares our core, so it copies for many pages. */
+	QPS_PER_BATCH = 256,
+	SLOTS_PER_BATCH = 4096,
+	BATCH_LIFE_NS = 1000000000,
 	/* A page is named by its pipeline and, in these low bits, its first slot in that one's table. */
 	SLOT_BITS = ID_BITS,
 };
@@ -32,6 +35,8 @@ enum {
 	X(rate_limit_kbps, qp->attr.rate_limit)
 
 struct qp_copy {
+	uint64_t time_ns;
+	uint32_t slot;
 	struct failure failure;
 	enum uroce_qp_type type;
 	enum uroce_qp_state state;
@@ -61,6 +66,7 @@ congested_kbps(const struct uroce_qp *qp)
 static void
 copy_qp(struct qp_copy *copy, const struct uroce_qp *qp)
 {
+	copy->time_ns = qp->pipeline->net.now_ns;
 	copy->failure = qp_failure(qp);
 	copy->type = qp->type;
 	copy->state = qp_state(qp);
@@ -83,6 +89,7 @@ write_qp(struct response *response, const struct qp_copy *copy)
 	const struct tally *tally = &copy->tally;
 
 	response->number(response, "qpn", copy->failure.qpn);
+	response->number(response, "time_ns", copy->time_ns);
 	response_text(response, "type", types[copy->type]);
 	response_text(response, "state", qp_state_name(copy->state));
 	response_text(response, "peer",
@@ -99,49 +106,76 @@ write_qp(struct response *response, const struct qp_copy *copy)
 	response_text(response, "last_drop", tally->drops ? uroce_counter_name(tally->last_drop) : "");
 }
 
-struct page {
-	struct pipeline *pipeline;
-	uint32_t slot;
-	unsigned int count;
-	struct qp_copy qps[QPS_PER_PAGE];
-};
+/* Under the lock of the list of devices. The QPs from `served` on are for the pages to come. */
+static struct batch {
+	uint32_t device_number;
+	uint32_t pipeline;
+	uint32_t end_slot;
+	bool is_last; /* of that pipeline */
+	unsigned int served, count;
+	struct qp_copy qps[QPS_PER_BATCH];
+} batch;
 
-/* Returns true if the table goes on. When that grows, QPs move up: one may come twice, none is missed. */
+/* When the table grows, QPs move up: one may come twice, and none is missed. */
 static int
-copy_page(void *argument)
+extend_batch(void *pipeline)
 {
-	struct page *page = argument;
-	const struct id_table *table = &page->pipeline->qps;
-	const uint32_t end = RTE_MIN(page->slot + SLOTS_PER_PAGE, table->mask + 1);
+	const struct id_table *table = &((struct pipeline *)pipeline)->qps;
+	const uint32_t end = RTE_MIN(batch.end_slot + SLOTS_PER_BATCH, table->mask + 1);
 
-	for (; page->slot < end && page->count < QPS_PER_PAGE; page->slot++)
-		if (table->slots[page->slot].object)
-			copy_qp(&page->qps[page->count++], table->slots[page->slot].object);
-	return page->slot <= table->mask;
+	for (; batch.end_slot < end && batch.count < QPS_PER_BATCH; batch.end_slot++) {
+		if (!table->slots[batch.end_slot].object)
+			continue;
+		batch.qps[batch.count].slot = batch.end_slot;
+		copy_qp(&batch.qps[batch.count++], table->slots[batch.end_slot].object);
+	}
+	batch.is_last = batch.end_slot > table->mask;
+	return 0;
+}
+
+static bool
+batch_is_fresh(struct uroce_device *device)
+{
+	return batch.count && batch.device_number == device->number &&
+	       uroce_device_time_ns(device) - batch.qps->time_ns < BATCH_LIFE_NS;
+}
+
+static void
+seek_batch(struct uroce_device *device, uint32_t pipeline, uint32_t slot)
+{
+	if (batch_is_fresh(device) && batch.pipeline == pipeline && batch.served < batch.count &&
+	    batch.qps[batch.served].slot == slot)
+		return;
+	batch.device_number = device->number;
+	batch.pipeline = pipeline;
+	batch.end_slot = slot;
+	batch.served = batch.count = 0;
+	pipeline_call(&device->pipelines[pipeline], extend_batch, &device->pipelines[pipeline]);
 }
 
 bool
 answer_qps(const struct request *request)
 {
 	const uint32_t pipeline = request->arguments[0] >> SLOT_BITS;
-	const struct crew *crew = &request->device->crew;
 	struct response *response = request->response;
 
-	if (pipeline >= crew->count)
+	if (pipeline >= request->device->crew.count)
 		return false;
+	seek_batch(request->device, pipeline, request->arguments[0] & ((1U << SLOT_BITS) - 1));
+	for (int i = 0; i < QPS_PER_PAGE && batch.served < batch.count; i++) {
+		const struct qp_copy *copy = &batch.qps[batch.served++];
 
-	struct page page = { .pipeline = &crew->pipelines[pipeline],
-			     .slot = request->arguments[0] & ((1U << SLOT_BITS) - 1) };
-
-	if (pipeline_call(page.pipeline, copy_page, &page) > 0)
-		response->number(response, "next", pipeline << SLOT_BITS | page.slot);
-	else if (pipeline + 1 < crew->count)
-		response->number(response, "next", (pipeline + 1) << SLOT_BITS);
-	for (const struct qp_copy *copy = page.qps; copy < page.qps + page.count; copy++) {
 		response->begin_group(response, decimal_of(copy->failure.qpn).text);
 		write_qp(response, copy);
 		response->end_group(response);
 	}
+	if (batch.served < batch.count)
+		response->number(response, "next",
+				 pipeline << SLOT_BITS | batch.qps[batch.served].slot);
+	else if (!batch.is_last)
+		response->number(response, "next", pipeline << SLOT_BITS | batch.end_slot);
+	else if (pipeline + 1 < request->device->crew.count)
+		response->number(response, "next", (pipeline + 1) << SLOT_BITS);
 	return true;
 }
 
@@ -208,6 +242,20 @@ find_last_failure(const struct crew *crew, struct qp_copy *copy)
 		pipeline_call(search.pipeline, copy_later_failure, &search);
 }
 
+/* The tools ask for each failed QP of the page that they have just got. */
+static bool
+recall_failure(const struct request *request, struct qp_copy *copy)
+{
+	for (unsigned int i = 0; i < batch.served; i++) {
+		if (batch.qps[i].failure.qpn == request->arguments[0] && batch.qps[i].failed &&
+		    batch_is_fresh(request->device)) {
+			*copy = batch.qps[i];
+			return true;
+		}
+	}
+	return false;
+}
+
 /* A command of its own, since a dictionary's strings are too short for the sentence. */
 bool
 answer_failure(const struct request *request)
@@ -215,10 +263,10 @@ answer_failure(const struct request *request)
 	struct qp_copy copy = { 0 };
 	char text[ERROR_SIZE];
 
-	if (request->count)
-		find_qp(request, &copy);
-	else
+	if (!request->count)
 		find_last_failure(&request->device->crew, &copy);
+	else if (!recall_failure(request, &copy))
+		find_qp(request, &copy);
 	if (!copy.failure.fault)
 		return false;
 	failure_describe(&copy.failure, text);

@@ -29,20 +29,47 @@ has_process(const struct processes *processes, pid_t pid)
 	return false;
 }
 
+static int
+compare_numbers(const void *first, const void *second)
+{
+	const long a = *(const long *)first, b = *(const long *)second;
+
+	return (a > b) - (a < b);
+}
+
+static void
+list_devices(struct process *process, json_t *answer)
+{
+	const char *number;
+	json_t *address;
+
+	process->devices = calloc(json_object_size(answer), sizeof(*process->devices));
+	if (!process->devices)
+		err(EXIT_FAILURE, "no memory");
+	json_object_foreach(answer, number, address)
+		process->devices[process->device_count++] = strtol(number, NULL, 10);
+	qsort(process->devices, process->device_count, sizeof(*process->devices), compare_numbers);
+}
+
 /* A DPDK application that answers, and has no device of ours, is passed over. */
 static bool
 greet(struct process *process)
 {
 	connection_await_greeting(&process->connection);
-	process->devices = connection_ask(&process->connection, "/uroce/devices");
-	return process->devices || process->connection.error == ETIMEDOUT;
+
+	json_t *answer = connection_ask(&process->connection, "/uroce/devices");
+
+	if (json_object_size(answer))
+		list_devices(process, answer);
+	json_decref(answer);
+	return process->device_count || process->connection.error == ETIMEDOUT;
 }
 
 /* `wanted` is 0 for any process. */
 static void
 try_socket(struct processes *processes, const char *name, pid_t wanted)
 {
-	struct process process;
+	struct process process = { 0 };
 
 	if (!connection_open(&process.connection, name))
 		return;
@@ -144,7 +171,7 @@ detach(struct processes *processes)
 {
 	for (size_t i = 0; i < processes->count; i++) {
 		close(processes->list[i].connection.fd);
-		json_decref(processes->list[i].devices);
+		free(processes->list[i].devices);
 	}
 	free(processes->list);
 }

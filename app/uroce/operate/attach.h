@@ -7,7 +7,8 @@
 
 struct process {
 	struct connection connection;
-	json_t *devices; /* the answer to /uroce/devices; NULL if it gives no answers */
+	size_t device_count; /* 0 if it gives no answers */
+	long *devices;	     /* their numbers, rising */
 };
 
 struct processes {

@@ -28,11 +28,11 @@ enum {
 
 static const char usage[] =
 	"usage: uroce capture -w FILE [-c COUNT] [-s BYTES] [--device NUMBER] [PID]\n\n"
-	"Records the frames that a running program sends and receives, on any link, until\n"
-	"Ctrl-C or the program's end. The PID may be left out if only one uses uroce.\n\n"
+	"Records the frames that a running program sends and receives, on any link,\n"
+	"until Ctrl-C or its end. The PID may be left out if only one uses uroce.\n\n"
 	"  -w, --write FILE       the pcap file, or - for standard output\n"
 	"  -c, --count COUNT      stop after so many frames\n"
-	"  -s, --snaplen BYTES    keep only so much of each frame; 128 has all the headers\n"
+	"  -s, --snaplen BYTES    keep so much of each frame; 128 has all the headers\n"
 	"  -d, --device NUMBER    only this device, as `uroce stat` numbers them\n"
 	"  -h, --help             show this text\n\n"
 	"The program never waits for the capture: frames that this cannot write in time\n"
@@ -101,7 +101,7 @@ choose_process(const struct processes *processes, const pid_t *pids)
 		     "stat` shows",
 		     processes->count, processes->list[0].connection.pid,
 		     processes->list[1].connection.pid);
-	if (!processes->list->devices)
+	if (!processes->list->device_count)
 		errx(EXIT_FAILURE, "process %d does not answer; is it stopped, or in a debugger?",
 		     processes->list->connection.pid);
 	return processes->list;
@@ -136,11 +136,9 @@ static void
 tap_devices(struct capture *capture)
 {
 	struct connection *connection = &capture->process->connection;
-	const char *name;
-	json_t *address;
 
-	json_object_foreach(capture->process->devices, name, address) {
-		const long number = strtol(name, NULL, 10);
+	for (size_t k = 0; k < capture->process->device_count; k++) {
+		const long number = capture->process->devices[k];
 
 		if (capture->device != ALL_DEVICES && capture->device != number)
 			continue;
@@ -160,14 +158,13 @@ tap_devices(struct capture *capture)
 static void
 untap_devices(struct capture *capture)
 {
-	const char *name;
-	json_t *address;
+	struct process *process = capture->process;
 
 	for (size_t i = 0; i < capture->ring_count; i++)
 		ring_close(&capture->rings[i]);
-	json_object_foreach(capture->process->devices, name, address)
-		json_decref(
-			connection_ask(&capture->process->connection, "/uroce/end_capture,%s", name));
+	for (size_t i = 0; i < process->device_count; i++)
+		json_decref(connection_ask(&process->connection, "/uroce/end_capture,%ld",
+					   process->devices[i]));
 }
 
 /* Payloads are the process's own memory, so a new file is for its owner alone. */

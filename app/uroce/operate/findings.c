@@ -112,9 +112,9 @@ explain_sending(json_t *findings, const json_t *qp, const json_t *earlier)
 		explain_silence(findings, qp);
 	else if (resent)
 		add(findings, "loss",
-		    "sends %.2g%% of its packets again, with %s timeouts/s; the network loses "
+		    "sends %s%% of its packets again, with %s timeouts/s; the network loses "
 		    "packets, or the peer is too busy to take them",
-		    100 * resent / (resent + rate_at(qp, "acked_packets")),
+		    short_count(100 * resent / (resent + rate_at(qp, "acked_packets"))).text,
 		    short_count(rate_at(qp, "timeouts")).text);
 	else if (rate_at(qp, "credit_stalls"))
 		add(findings, "few_receives",

@@ -50,6 +50,9 @@ report_qp(json_t *later, const json_t *earlier, double seconds)
 {
 	json_t *qp = json_copy(later);
 
+	/* Listing many QPs takes a while, so each has its own time. */
+	if (earlier)
+		seconds = seconds_between(later, earlier);
 	/* A reset starts its counts again. */
 	for (size_t i = 0; i < COUNT_OF(byte_counts); i++)
 		if (integer_at(later, byte_counts[i]) < integer_at(earlier, byte_counts[i]))

@@ -2,13 +2,24 @@
 #include "sample.h"
 
 #include <errno.h>
-#include <stdlib.h>
+
+static void
+add_failures(struct connection *connection, long device, json_t *qps)
+{
+	const char *qpn;
+	json_t *qp;
+
+	json_object_foreach(qps, qpn, qp)
+		if (integer_at(qp, "failed"))
+			json_object_set_new(
+				qp, "failure",
+				connection_ask(connection, "/uroce/failure,%ld,%s", device, qpn));
+}
 
 static json_t *
 take_qps(struct connection *connection, long device)
 {
-	json_t *qps = json_object(), *qp;
-	const char *qpn;
+	json_t *qps = json_object();
 
 	for (json_int_t at = -1, next = 0; next > at;) {
 		json_t *page = connection_ask(connection, "/uroce/qps,%ld,%lld", device, next);
@@ -16,14 +27,10 @@ take_qps(struct connection *connection, long device)
 		at = next;
 		next = integer_at(page, "next");
 		json_object_del(page, "next");
+		add_failures(connection, device, page);
 		json_object_update(qps, page);
 		json_decref(page);
 	}
-	json_object_foreach(qps, qpn, qp)
-		if (integer_at(qp, "failed"))
-			json_object_set_new(
-				qp, "failure",
-				connection_ask(connection, "/uroce/failure,%ld,%s", device, qpn));
 	return qps;
 }
 
@@ -58,18 +65,18 @@ take_device(struct connection *connection, long number)
 json_t *
 sample_take(struct processes *processes)
 {
-	json_t *devices = json_object(), *unresponsive = json_array(), *address;
-	const char *number;
+	json_t *devices = json_object(), *unresponsive = json_array();
 
 	for (size_t i = 0; i < processes->count; i++) {
 		struct connection *connection = &processes->list[i].connection;
 
-		json_object_foreach(processes->list[i].devices, number, address) {
+		for (size_t k = 0; k < processes->list[i].device_count; k++) {
+			const long number = processes->list[i].devices[k];
 			char key[64];
 
-			snprintf(key, sizeof(key), "%d/%s", connection->pid, number);
+			snprintf(key, sizeof(key), "%d/%ld", connection->pid, number);
 			json_object_set_new(devices, key,
-					    take_device(connection, strtol(number, NULL, 10)));
+					    take_device(connection, number));
 		}
 		if (connection->error == ETIMEDOUT)
 			json_array_append_new(unresponsive, describe_process(connection->pid));
