@@ -49,9 +49,10 @@ failure_log_all(struct failure_log *log, struct failures *failures, uint64_t now
 		log_print(RTE_LOG_WARNING, "%s", text);
 	}
 	if (logged < failures->count && !log->unlogged)
-		log_print(RTE_LOG_WARNING,
-			  "more QPs have failed, and are not logged for up to %d s; see `uroce stat`",
-			  PERIOD_S);
+		log_print(
+			RTE_LOG_WARNING,
+			"more QPs have failed, and are not logged for up to %d s; see `uroce stat`",
+			PERIOD_S);
 	log->lines += logged;
 	log->unlogged += failures->count - logged;
 	log->last = failures->first[RTE_MIN(failures->count, (uint32_t)FAILURES_KEPT) - 1];

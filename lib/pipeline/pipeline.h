@@ -6,8 +6,8 @@
 #include "base/fork.h"
 #include "base/spec.h"
 #include "pipeline/failure.h"
-#include "pipeline/tap.h"
 #include "pipeline/shaper.h"
+#include "pipeline/tap.h"
 #include "transport/qp.h"
 
 #include <pthread.h>

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Puts taps on pipelines. DPDK's socket carries no descriptor, so the reader opens ours in /proc. */
+/* Puts taps on pipelines. DPDK's socket carries no descriptor, so the reader opens ours in /proc.
+ */
 #include "telemetry/command.h"
 
 #include <uroce/library.h>
@@ -43,7 +44,8 @@ answer_capture(const struct request *request)
 
 	pipeline_call(call.pipeline, replace_unread_tap, &call);
 	if (call.tap)
-		response_text(response, "error", "another capture of it is running; end that first");
+		response_text(response, "error",
+			      "another capture of it is running; end that first");
 	else
 		response->number(response, "fd", fd);
 	tap_close(&call.tap);

@@ -2,7 +2,8 @@
 /* What a device and its pipelines say of themselves. */
 #include "telemetry/command.h"
 
-/* After a look at them, a pipeline's rounds are timed for longer than any tool waits for the next. */
+/* After a look at them, a pipeline's rounds are timed for longer than any tool waits for the next.
+ */
 #define TIMED_NS UINT64_C(70000000000)
 
 static struct gid_text
@@ -15,7 +16,7 @@ bool
 answer_devices(const struct request *request)
 {
 	response_text(request->response, decimal_of(request->device->number).text,
-		   first_address(request->device).text);
+		      first_address(request->device).text);
 	return true;
 }
 
@@ -29,7 +30,7 @@ answer_device(const struct request *request)
 	struct response *response = request->response;
 
 	response_text(response, "link",
-		   device->borrows_port ? "borrowed" : spec_link_name(device->spec.link));
+		      device->borrows_port ? "borrowed" : spec_link_name(device->spec.link));
 	response_text(response, "target", device->spec.target);
 	response_text(response, "address", first_address(device).text);
 	response_text(response, "mode", modes[device->pipelines->mode]);
@@ -45,7 +46,7 @@ answer_counters(const struct request *request)
 {
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
 		request->response->number(request->response, uroce_counter_name(counter),
-				       device_sum_counter(request->device, counter));
+					  device_sum_counter(request->device, counter));
 	return true;
 }
 

@@ -63,9 +63,9 @@ end_group(struct response *response)
 static int
 answer(const char *name, const char *parameters, struct rte_tel_data *data)
 {
-	struct dpdk_response ours = { { set_sentence, add_number, add_text, begin_group, end_group },
-				   data,
-				   data };
+	struct dpdk_response ours = {
+		{ set_sentence, add_number, add_text, begin_group, end_group }, data, data
+	};
 
 	rte_tel_data_start_dict(data);
 	return command_run(name, parameters, &ours.response) ? 0 : -EINVAL;

@@ -25,7 +25,8 @@ append(struct json *json, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	json->length += vsnprintf(json->text + json->length, MAX_RESPONSE - json->length, format, args);
+	json->length +=
+		vsnprintf(json->text + json->length, MAX_RESPONSE - json->length, format, args);
 	va_end(args);
 	json->length = RTE_MIN(json->length, (size_t)MAX_RESPONSE);
 }
@@ -133,9 +134,10 @@ append_answer(struct json *json, const char *name, const char *parameters)
 	json->value_start = json->length;
 	append(json, "{");
 
-	const bool is_answered = !strcmp(name, "/info")	  ? add_info(&json->response)
-				 : !strcmp(name, "/help") ? add_help(&json->response, parameters)
-							  : command_run(name, parameters, &json->response);
+	const bool is_answered = !strcmp(name, "/info") ? add_info(&json->response)
+				 : !strcmp(name, "/help")
+					 ? add_help(&json->response, parameters)
+					 : command_run(name, parameters, &json->response);
 
 	if (!json->is_sentence)
 		append(json, "}");

@@ -6,11 +6,13 @@
 enum {
 	/* With every number at its longest, a QP takes some 900 bytes of MAX_RESPONSE. */
 	QPS_PER_PAGE = 16,
-	/* A call may cost a time slice if the pipeline shares our core, so it copies for many pages. */
+	/* A call may cost a time slice if the pipeline shares our core, so it copies for many
+	 * pages. */
 	QPS_PER_BATCH = 256,
 	SLOTS_PER_BATCH = 4096,
 	BATCH_LIFE_NS = 1000000000,
-	/* A page is named by its pipeline and, in these low bits, its first slot in that one's table. */
+	/* A page is named by its pipeline and, in these low bits, its first slot in that one's
+	 * table. */
 	SLOT_BITS = ID_BITS,
 };
 
@@ -93,7 +95,7 @@ write_qp(struct response *response, const struct qp_copy *copy)
 	response_text(response, "type", types[copy->type]);
 	response_text(response, "state", qp_state_name(copy->state));
 	response_text(response, "peer",
-		   copy->failure.has_peer ? gid_format(&copy->failure.peer).text : "");
+		      copy->failure.has_peer ? gid_format(&copy->failure.peer).text : "");
 #define X(name, value) response->number(response, #name, copy->name);
 	QP_NUMBERS(X)
 #undef X
@@ -103,7 +105,8 @@ write_qp(struct response *response, const struct qp_copy *copy)
 	TALLIED_COUNTERS(X)
 #undef X
 	response->number(response, "drops", tally->drops);
-	response_text(response, "last_drop", tally->drops ? uroce_counter_name(tally->last_drop) : "");
+	response_text(response, "last_drop",
+		      tally->drops ? uroce_counter_name(tally->last_drop) : "");
 }
 
 /* Under the lock of the list of devices. The QPs from `served` on are for the pages to come. */

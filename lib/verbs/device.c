@@ -11,6 +11,7 @@
 
 enum {
 	PATIENCE_STEPS = 1000,
+	EXIT_PATIENCE_STEPS = 100,
 	PATIENCE_STEP_US = 1000
 };
 
@@ -74,8 +75,10 @@ RTE_FINI(device_send_last_acks)
 {
 	struct uroce_device *device;
 
-	if (pthread_mutex_trylock(&devices_lock))
-		return;
+	/* A query of telemetry's has the lock for a moment; the exiting thread itself, for good. */
+	for (int steps = 0; pthread_mutex_trylock(&devices_lock); usleep(PATIENCE_STEP_US))
+		if (++steps == EXIT_PATIENCE_STEPS)
+			return;
 	LIST_FOREACH(device, &devices, in_devices)
 		for (uint32_t i = 0; device->link->sockets && i < device->crew.count; i++)
 			pipeline_try_acknowledge(&device->pipelines[i]);

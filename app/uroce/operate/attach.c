@@ -186,9 +186,10 @@ require_attached(const struct processes *processes, const pid_t *pids)
 			errx(EXIT_FAILURE, "process %d shows no uroce device; " WHO_ANSWERS, *pids);
 		if (errno == EPERM)
 			errx(EXIT_FAILURE,
-			     "process %d is another user's; attach as that user, or as root", *pids);
-		errx(EXIT_FAILURE, "there is no process %d; `uroce stat` lists those that there are",
-		     *pids);
+			     "process %d is another user's; attach as that user, or as root",
+			     *pids);
+		errx(EXIT_FAILURE,
+		     "there is no process %d; `uroce stat` lists those that there are", *pids);
 	}
 }
 
@@ -197,29 +198,4 @@ fail_for_no_process(void)
 {
 	errx(EXIT_FAILURE, "found no process of yours that uses uroce; " WHO_ANSWERS
 			   ". For one in a container, give its process id");
-}
-
-json_t *
-process_name(pid_t pid)
-{
-	char path[32], name[32] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-
-	FILE *file = fopen(path, "re");
-	const size_t length = file ? fread(name, 1, sizeof(name) - 1, file) : 0;
-
-	if (file)
-		fclose(file);
-	if (length)
-		name[length - 1] = '\0'; /* the kernel's newline */
-
-	json_t *text = json_string(name);
-
-	if (text)
-		return text;
-	for (char *at = name; *at; at++)
-		if ((unsigned char)*at > '~')
-			*at = '?';
-	return json_string(name);
 }

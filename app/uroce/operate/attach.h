@@ -25,7 +25,4 @@ void require_attached(const struct processes *processes, const pid_t *pids);
 /* The same for an empty `pids`, which has found nothing. */
 _Noreturn void fail_for_no_process(void);
 
-/* A JSON string. Bytes that are not UTF-8 become '?'. */
-json_t *process_name(pid_t pid);
-
 #endif

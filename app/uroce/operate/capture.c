@@ -67,9 +67,12 @@ static void
 parse_options(struct capture *capture, int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "write", required_argument, NULL, 'w' },   { "count", required_argument, NULL, 'c' },
-		{ "snaplen", required_argument, NULL, 's' }, { "device", required_argument, NULL, 'd' },
-		{ "help", no_argument, NULL, 'h' },	     { 0 },
+		{ "write", required_argument, NULL, 'w' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "snaplen", required_argument, NULL, 's' },
+		{ "device", required_argument, NULL, 'd' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
 	};
 
 	for (int letter; (letter = next_option(argc, argv, ":w:c:s:d:h", known, usage)) != -1;) {
@@ -85,7 +88,8 @@ parse_options(struct capture *capture, int argc, char **argv)
 	if (!capture->file)
 		errx(STATUS_OUR_FAILURE, "name a file, as in `uroce capture -w roce.pcap`");
 	if (!strcmp(capture->file, "-") && isatty(STDOUT_FILENO))
-		errx(STATUS_OUR_FAILURE, "a capture is binary; pipe it to `tshark -r -`, or name a file");
+		errx(STATUS_OUR_FAILURE,
+		     "a capture is binary; pipe it to `tshark -r -`, or name a file");
 	capture->pids = parse_pids(argv + optind);
 }
 
@@ -190,7 +194,8 @@ ring_with_oldest(struct capture *capture)
 {
 	struct ring *oldest = NULL;
 
-	for (struct ring *ring = capture->rings; ring < capture->rings + capture->ring_count; ring++)
+	for (struct ring *ring = capture->rings; ring < capture->rings + capture->ring_count;
+	     ring++)
 		if (ring_has_next(ring) && (!oldest || ring->next.time_ns < oldest->next.time_ns))
 			oldest = ring;
 	return oldest;
@@ -227,7 +232,8 @@ record(struct capture *capture)
 {
 	FILE *file = pcap_dump_file(capture->dumper);
 	/* Each shows its other end's going, whatever events are asked for. */
-	struct pollfd ends[] = { { .fd = capture->process->connection.fd }, { .fd = fileno(file) } };
+	struct pollfd ends[] = { { .fd = capture->process->connection.fd },
+				 { .fd = fileno(file) } };
 
 	for (bool is_last = false;;) {
 		const uint64_t before = capture->frames;

@@ -7,6 +7,7 @@
 #define FULL_LOAD 0.9
 #define NEAR_ITS_LIMIT 0.8
 #define UNPOLLED_NS 1e9
+#define STARVED_NS_PER_S 5e8
 
 /* The drops that a healthy network does not cause. Each text follows "N packets/s". */
 static const struct drop {
@@ -32,8 +33,10 @@ static const struct drop {
 	  "here listens for connections" },
 	{ "cm_backlog", false,
 	  "ask for a connection beyond the listener's backlog; accept sooner, or raise it" },
-	{ "qp_state", true, "arrive while it cannot receive; take it to RTR before the peer sends" },
-	{ "wrong_source", true, "come from another address than its peer's; check both ends' GIDs" },
+	{ "qp_state", true,
+	  "arrive while it cannot receive; take it to RTR before the peer sends" },
+	{ "wrong_source", true,
+	  "come from another address than its peer's; check both ends' GIDs" },
 	{ "wrong_transport", true, "are of another transport; both QPs must be of one type" },
 	{ "bad_qkey", true, "carry a wrong Q_Key; the sender must name this QP's" },
 	{ "bad_pkey", true, "are of another partition; the peer must use the default P_Key" },
@@ -44,7 +47,8 @@ static const struct drop {
 	{ "bad_receive", true, "meet a receive that is too short; post longer ones" },
 	{ "out_of_sequence", true,
 	  "arrive behind a gap; the network loses packets, or the two ends disagree on the PSN" },
-	{ "unreachable", true, "of its own are given up, as their destination does not answer ARP" },
+	{ "unreachable", true,
+	  "of its own are given up, as their destination does not answer ARP" },
 };
 
 static __attribute__((format(printf, 3, 4))) void
@@ -53,8 +57,8 @@ add(json_t *findings, const char *cause, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	json_array_append_new(findings,
-			      json_pack("{ss so}", "cause", cause, "text", json_vsprintf(format, args)));
+	json_array_append_new(findings, json_pack("{ss so}", "cause", cause, "text",
+						  json_vsprintf(format, args)));
 	va_end(args);
 }
 
@@ -65,7 +69,8 @@ add_drop(json_t *findings, const char *counter, bool is_of_qp, double rate)
 
 	for (const struct drop *drop = drops; reason && drop < drops + COUNT_OF(drops); drop++)
 		if (drop->is_of_qp == is_of_qp && !strcmp(drop->reason, reason))
-			add(findings, counter, "%s packets/s %s", short_count(rate).text, drop->text);
+			add(findings, counter, "%s packets/s %s", short_count(rate).text,
+			    drop->text);
 }
 
 static bool
@@ -173,7 +178,8 @@ findings_of_qp(const json_t *qp, const json_t *earlier)
 static void
 explain_pipeline(json_t *findings, const json_t *device, const json_t *pipeline, size_t index)
 {
-	const double rest_ns = number_at(pipeline, "time_ns") - number_at(pipeline, "last_round_ns");
+	const double rest_ns =
+		number_at(pipeline, "time_ns") - number_at(pipeline, "last_round_ns");
 
 	if (number_at(pipeline, "load") >= FULL_LOAD)
 		add(findings, "busy",
@@ -186,6 +192,20 @@ explain_pipeline(json_t *findings, const json_t *device, const json_t *pipeline,
 		    "the program is not polling pipeline %zu, so nothing moves there; an embedded "
 		    "device needs uroce_poll_pipeline()",
 		    index);
+}
+
+/* An idle device loses nothing by it. */
+static void
+explain_cpu(json_t *findings, const json_t *device)
+{
+	const double wait_ns = rate_at(device, "cpu_wait_ns");
+
+	if (wait_ns >= STARVED_NS_PER_S &&
+	    (rate_at(device, "tx_bytes") || rate_at(device, "rx_bytes")))
+		add(findings, "no_cpu",
+		    "the program's threads wait %s a second for a CPU, and its packets wait with "
+		    "them; give it cores that nothing else uses",
+		    short_time(wait_ns).text);
 }
 
 /* Programs destroy a failed QP at once, mostly. */
@@ -214,6 +234,7 @@ findings_of_device(const json_t *device)
 	if (!integer_at(device, "up"))
 		add(findings, "link_down",
 		    "the link is down; check the cable, the interface or the memif peer");
+	explain_cpu(findings, device);
 	json_array_foreach(json_object_get(device, "pipelines"), i, value) {
 		explain_pipeline(findings, device, value, i);
 		if (number_at(value, "last_failure_ns") > failed_ns)

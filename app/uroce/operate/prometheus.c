@@ -15,18 +15,21 @@ struct metric {
 
 static const struct metric device_metrics[] = {
 	{ "uroce_link_up", "up", 1, "1 while the link is up." },
-	{ "uroce_tx_bytes_total", "tx_bytes", 1, "Sent by QPs, from the BTH to the payload's end." },
+	{ "uroce_tx_bytes_total", "tx_bytes", 1,
+	  "Sent by QPs, from the BTH to the payload's end." },
 	{ "uroce_rx_bytes_total", "rx_bytes", 1, "Received by QPs, counted in the same way." },
 };
 
 static const struct metric qp_metrics[] = {
 	{ "uroce_qp_tx_bytes_total", "tx_bytes", 1, "Sent, from the BTH to the payload's end." },
 	{ "uroce_qp_rx_bytes_total", "rx_bytes", 1, "Received, counted in the same way." },
-	{ "uroce_qp_tx_messages_total", "tx_messages", 1, "Requests of its own that are finished." },
+	{ "uroce_qp_tx_messages_total", "tx_messages", 1,
+	  "Requests of its own that are finished." },
 	{ "uroce_qp_rx_messages_total", "rx_messages", 1, "Requests of the peer's that it took." },
 	{ "uroce_qp_retransmits_total", "retransmits", 1, "Packets sent again." },
 	{ "uroce_qp_timeouts_total", "timeouts", 1, "Timeouts without an answer." },
-	{ "uroce_qp_loss_probes_total", "loss_probes", 1, "Probes for an answer that was overdue." },
+	{ "uroce_qp_loss_probes_total", "loss_probes", 1,
+	  "Probes for an answer that was overdue." },
 	{ "uroce_qp_rx_rnr_naks_total", "rx_rnr_naks", 1, "Stalls for want of a peer's receive." },
 	{ "uroce_qp_no_receive_total", "drop_no_receive", 1, "Messages that found no receive." },
 	{ "uroce_qp_rx_cnps_total", "rx_cnps", 1, "Congestion notifications received." },
@@ -178,7 +181,8 @@ static const struct family {
 	const char *help;
 } families[] = {
 	{ "uroce_device_info", print_device_info, "A device's link." },
-	{ "uroce_findings", print_findings, "How many QPs or pipelines have this wrong with them." },
+	{ "uroce_findings", print_findings,
+	  "How many QPs or pipelines have this wrong with them." },
 	{ "uroce_pipeline_load_ratio", print_loads, "The share of the interval that it was busy." },
 	{ "uroce_drops_total", print_drops, "Frames dropped." },
 	{ "uroce_qps", print_states, "QPs in this state." },

@@ -8,10 +8,9 @@
 static const char *const byte_counts[] = { "tx_bytes", "rx_bytes" };
 /* These wrap at 32 bits. */
 static const char *const qp_counts[] = {
-	"tx_messages",	 "rx_messages", "acked_packets", "retransmits",
-	"timeouts",	 "loss_probes", "probed_losses", "rx_rnr_naks",
-	"credit_stalls", "rx_cnps",	"rx_ecn_marks",	 "drop_no_receive",
-	"drops",
+	"tx_messages",	"rx_messages",	   "acked_packets", "retransmits",   "timeouts",
+	"loss_probes",	"probed_losses",   "rx_rnr_naks",   "credit_stalls", "rx_cnps",
+	"rx_ecn_marks", "drop_no_receive", "drops",
 };
 
 static uint64_t
@@ -61,7 +60,8 @@ report_qp(json_t *later, const json_t *earlier, double seconds)
 	json_t *rates = byte_rates(later, earlier, seconds);
 
 	for (size_t i = 0; i < COUNT_OF(qp_counts); i++)
-		add_rate(rates, qp_counts[i], (uint32_t)rise(later, earlier, qp_counts[i]), seconds);
+		add_rate(rates, qp_counts[i], (uint32_t)rise(later, earlier, qp_counts[i]),
+			 seconds);
 	json_object_set_new(qp, "per_second", rates);
 	json_object_set_new(qp, "findings", findings_of_qp(qp, earlier));
 	return qp;
@@ -99,10 +99,10 @@ report_qps(json_t *later, const json_t *earlier, double seconds)
 	json_object_foreach(later, qpn, sampled) {
 		json_t *qp = report_qp(sampled, json_object_get(earlier, qpn), seconds);
 
-		ranks[count++] = (struct ranked){
-			qp, json_array_size(json_object_get(qp, "findings")),
-			rate_at(qp, "tx_bytes") + rate_at(qp, "rx_bytes"), integer_at(qp, "qpn")
-		};
+		ranks[count++] =
+			(struct ranked){ qp, json_array_size(json_object_get(qp, "findings")),
+					 rate_at(qp, "tx_bytes") + rate_at(qp, "rx_bytes"),
+					 integer_at(qp, "qpn") };
 	}
 	qsort(ranks, count, sizeof(*ranks), compare_ranks);
 	for (size_t i = 0; i < count; i++)
@@ -123,7 +123,8 @@ report_pipelines(json_t *later, const json_t *earlier)
 		const double busy_s = (double)rise(sampled, before, "busy_ns") / 1e9;
 		json_t *pipeline = json_copy(sampled);
 
-		json_object_set_new(pipeline, "load", json_real(seconds > 0 ? busy_s / seconds : 0));
+		json_object_set_new(pipeline, "load",
+				    json_real(seconds > 0 ? busy_s / seconds : 0));
 		json_object_set_new(pipeline, "per_second", byte_rates(sampled, before, seconds));
 		json_array_append_new(pipelines, pipeline);
 	}
@@ -136,7 +137,8 @@ counter_rates(json_t *later, const json_t *earlier, double seconds)
 	json_t *rates = json_object(), *value;
 	const char *name;
 
-	/* An application may clear the statistics of its own port, which one of these is read from. */
+	/* An application may clear the statistics of its own port, which one of these is read from.
+	 */
 	json_object_foreach(later, name, value)
 		if (json_integer_value(value) > integer_at(earlier, name))
 			add_rate(rates, name, rise(later, earlier, name), seconds);
@@ -193,6 +195,10 @@ report_device(json_t *later, const json_t *earlier, size_t most_qps)
 	json_object_set_new(device, "per_second",
 			    counter_rates(json_object_get(later, "counters"),
 					  json_object_get(earlier, "counters"), seconds));
+	/* A thread that ends takes its share along. */
+	if (integer_at(later, "cpu_wait_ns") > integer_at(earlier, "cpu_wait_ns"))
+		add_rate(json_object_get(device, "per_second"), "cpu_wait_ns",
+			 rise(later, earlier, "cpu_wait_ns"), seconds);
 	for (size_t i = 0; i < COUNT_OF(byte_counts); i++)
 		sum_pipelines(device, byte_counts[i]);
 	count_qps(device);

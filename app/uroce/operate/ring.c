@@ -41,7 +41,8 @@ ring_open(struct ring *ring, pid_t pid, int their_fd)
 	if (fd < 0)
 		return false;
 	if (!fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }))
-		shared = mmap(NULL, sizeof(*ring->shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		shared = mmap(NULL, sizeof(*ring->shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			      0);
 	if (shared == MAP_FAILED) {
 		close(fd);
 		return false;

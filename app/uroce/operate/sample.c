@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "sample.h"
 
+#include "process.h"
+
 #include <errno.h>
 
 static void
@@ -47,6 +49,7 @@ take_device(struct connection *connection, long number)
 	json_t *device = describe_process(connection->pid);
 
 	set_integer(device, "device", number);
+	set_integer(device, "cpu_wait_ns", process_cpu_wait_ns(connection->pid));
 	if (json_object_update_missing_new(
 		    device, connection_ask(connection, "/uroce/device,%ld", number)) ||
 	    json_object_set_new(device, "counters",
@@ -75,8 +78,7 @@ sample_take(struct processes *processes)
 			char key[64];
 
 			snprintf(key, sizeof(key), "%d/%ld", connection->pid, number);
-			json_object_set_new(devices, key,
-					    take_device(connection, number));
+			json_object_set_new(devices, key, take_device(connection, number));
 		}
 		if (connection->error == ETIMEDOUT)
 			json_array_append_new(unresponsive, describe_process(connection->pid));

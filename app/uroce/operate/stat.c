@@ -39,9 +39,12 @@ static struct options
 parse_options(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "interval", required_argument, NULL, 'i' }, { "qps", required_argument, NULL, 'n' },
-		{ "json", no_argument, NULL, 'j' },	      { "prometheus", no_argument, NULL, 'p' },
-		{ "help", no_argument, NULL, 'h' },	      { 0 },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "qps", required_argument, NULL, 'n' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "prometheus", no_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
 	};
 	struct options options = { .interval_ms = 1000 };
 	const char *most_qps = NULL;
@@ -52,7 +55,8 @@ parse_options(int argc, char **argv)
 		else if (letter == 'n')
 			most_qps = optarg;
 		else if (options.format && options.format != letter)
-			errx(STATUS_OUR_FAILURE, "--json and --prometheus exclude each other; give one");
+			errx(STATUS_OUR_FAILURE,
+			     "--json and --prometheus exclude each other; give one");
 		else
 			options.format = letter;
 	}
@@ -82,7 +86,8 @@ watch(const struct options *options)
 	json_t *report = report_make(earlier, later, options->most_qps);
 
 	if (sample_is_empty(later) && processes.count && (*options->pids || !options->format))
-		errx(EXIT_FAILURE, "the process has ended, or closed its device, while it was watched");
+		errx(EXIT_FAILURE,
+		     "the process has ended, or closed its device, while it was watched");
 	json_decref(earlier);
 	json_decref(later);
 	detach(&processes);

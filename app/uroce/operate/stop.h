@@ -7,7 +7,8 @@
 
 extern volatile sig_atomic_t stop_is_asked;
 
-/* SIGINT, SIGTERM and SIGHUP set that, and interrupt a poll(). The same one again ends the program. */
+/* SIGINT, SIGTERM and SIGHUP set that, and interrupt a poll(). The same one again ends the program.
+ */
 void stop_on_signals(void);
 
 #endif

@@ -8,8 +8,6 @@ enum {
 	LINE_SIZE = 2048,
 	HANGING_INDENT = 4,
 	QPS_EXPLAINED_PER_CAUSE = 3,
-	IPV4_WIDTH = 15,
-	IPV6_WIDTH = 45,
 };
 
 struct page {
@@ -30,9 +28,9 @@ put(struct page *page, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	for (const char *at = text; *at && page->length + sizeof("\\xff") < LINE_SIZE; at++)
-		page->length += sprintf(page->line + page->length,
-					*at >= ' ' && *at <= '~' ? "%c" : "\\x%02x",
-					(unsigned char)*at);
+		page->length +=
+			sprintf(page->line + page->length,
+				*at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
 }
 
 static void
@@ -65,8 +63,8 @@ print_heading(struct page *page, const json_t *device)
 	const char *target = text_at(device, "target");
 
 	put(page, "%s (pid %lld), device %lld: %s %s%s%s, MTU %lld, %s", text_at(device, "process"),
-	    integer_at(device, "pid"), integer_at(device, "device"), text_at(device, "link"), target,
-	    *target ? " " : "", text_at(device, "address"), integer_at(device, "ip_mtu"),
+	    integer_at(device, "pid"), integer_at(device, "device"), text_at(device, "link"),
+	    target, *target ? " " : "", text_at(device, "address"), integer_at(device, "ip_mtu"),
 	    text_at(device, "mode"));
 	end_sentence(page);
 }
@@ -190,23 +188,24 @@ print_findings(struct page *page, const json_t *device)
 	}
 }
 
-#define ROW "%-8s %-4.3s %-5s %-*s %5s %5s %5s %5s %6s %5s %5s"
+/* The peer comes last, so that a long address pushes no number off the screen. */
+#define ROW "%-8s %-4.3s %-5s %5s %5s %5s %5s %6s %5s %5s %s"
 
 static void
-print_qp(struct page *page, const json_t *qp, int peer_width)
+print_qp(struct page *page, const json_t *qp)
 {
 	const char *peer = text_at(qp, "peer");
 	const double rtt_ns = number_at(qp, "rtt_ns");
 	char qpn[32];
 
 	snprintf(qpn, sizeof(qpn), "%#llx", integer_at(qp, "qpn"));
-	put(page, ROW, qpn, text_at(qp, "type"), text_at(qp, "state"), peer_width,
-	    *peer ? peer : "-", short_count(rate_at(qp, "tx_bytes") * 8).text,
+	put(page, ROW, qpn, text_at(qp, "type"), text_at(qp, "state"),
+	    short_count(rate_at(qp, "tx_bytes") * 8).text,
 	    short_count(rate_at(qp, "rx_bytes") * 8).text,
 	    short_count(rate_at(qp, "tx_messages") + rate_at(qp, "rx_messages")).text,
 	    rtt_ns ? short_time(rtt_ns).text : "-", short_count(rate_at(qp, "retransmits")).text,
 	    short_count(rate_at(qp, "rx_rnr_naks") + rate_at(qp, "drop_no_receive")).text,
-	    short_count(rate_at(qp, "rx_cnps")).text);
+	    short_count(rate_at(qp, "rx_cnps")).text, *peer ? peer : "-");
 	end_row(page);
 }
 
@@ -214,22 +213,16 @@ static void
 print_qps(struct page *page, const json_t *device)
 {
 	const json_t *qps = json_object_get(device, "qps"), *qp;
-	const json_int_t unlisted = integer_at(device, "qp_count") - (json_int_t)json_array_size(qps);
-	int peer_width = IPV4_WIDTH;
+	const json_int_t unlisted =
+		integer_at(device, "qp_count") - (json_int_t)json_array_size(qps);
 	size_t i;
 
 	if (!json_array_size(qps))
 		return;
-	json_array_foreach(qps, i, qp) {
-		const int width = (int)strnlen(text_at(qp, "peer"), IPV6_WIDTH);
-
-		peer_width = width > peer_width ? width : peer_width;
-	}
-	put(page, "%-19s %-*s %s", "QP       TYPE STATE", peer_width, "PEER",
-	    "TXb/s RXb/s MSG/s   RTT RETX/s RNR/s CNP/s");
+	put(page, "QP       TYPE STATE TXb/s RXb/s MSG/s   RTT RETX/s RNR/s CNP/s PEER");
 	end_row(page);
 	json_array_foreach(qps, i, qp)
-		print_qp(page, qp, peer_width);
+		print_qp(page, qp);
 	if (unlisted) {
 		put(page, "and %lld more, which `--qps all` lists", unlisted);
 		end_sentence(page);

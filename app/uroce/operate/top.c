@@ -66,7 +66,8 @@ render(const struct top *top)
 		return NULL;
 	table_print(page, top->report, COLS);
 	if (!ftell(page))
-		fputs(top->report ? "No process of yours uses uroce at present.\n" : "Watching...\n",
+		fputs(top->report ? "No process of yours uses uroce at present.\n"
+				  : "Watching...\n",
 		      page);
 	fclose(page);
 	return text;
@@ -93,6 +94,15 @@ draw_title(const struct top *top, int lines)
 	mvchgat(0, 0, -1, A_REVERSE, 0, NULL);
 }
 
+/* Half a number would read as another one. */
+static int
+whole_words_that_fit(const char *line)
+{
+	const char *space = strlen(line) > (size_t)COLS ? memrchr(line, ' ', COLS + 1) : NULL;
+
+	return space && space > line + strspn(line, " ") ? (int)(space - line) : COLS;
+}
+
 static void
 draw(struct top *top)
 {
@@ -110,7 +120,7 @@ draw(struct top *top)
 
 		attrset(strncmp(line, "  !", 3) ? A_NORMAL : A_BOLD);
 		if (i >= top->first_line)
-			mvaddnstr(1 + i - top->first_line, 0, line, COLS);
+			mvaddnstr(1 + i - top->first_line, 0, line, whole_words_that_fit(line));
 	}
 	refresh();
 	free(text);
@@ -197,7 +207,8 @@ top_main(int argc, char **argv)
 
 	parse_options(&top, argc, argv);
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		errx(STATUS_OUR_FAILURE, "top needs a terminal; for a file or a pipe, use `uroce stat`");
+		errx(STATUS_OUR_FAILURE,
+		     "top needs a terminal; for a file or a pipe, use `uroce stat`");
 
 	json_t *sample = take_first_sample(top.pids);
 

@@ -59,7 +59,10 @@ scale(double value, const char *const *units, int digits)
 		return (struct short_text){ "<0.01" };
 	for (; value >= 999.5 && units[1]; units++)
 		value /= 1000;
-	snprintf(out.text, sizeof(out.text), "%.*g%s", value >= 99.5 ? 3 : value < 1 ? 1 : digits,
+	snprintf(out.text, sizeof(out.text), "%.*g%s",
+		 value >= 99.5 ? 3
+		 : value < 1   ? 1
+			       : digits,
 		 value, *units);
 	return out;
 }

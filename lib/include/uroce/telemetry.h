@@ -33,8 +33,8 @@ struct uroce_capture_record {
 
 /**
  * The file that the telemetry command `/uroce/capture` makes for one pipeline. Its reader maps it,
- * takes an open file description lock (`F_OFD_SETLK`) on it, and then sets `has_reader`. The capture
- * lasts as long as that lock. All the numbers are atomic.
+ * takes an open file description lock (`F_OFD_SETLK`) on it, and then sets `has_reader`. The
+ * capture lasts as long as that lock. All the numbers are atomic.
  */
 struct uroce_capture_ring {
 	/** The pipeline's: the position behind the last record, stored with release. */

@@ -1,0 +1,1 @@
+executable('patient', 'patient.c', dependencies: uroce_dep)

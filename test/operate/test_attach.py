@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Who can reach a process's telemetry, by which client, and what that leaves behind."""
+
+import json
+import os
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness.process import wait_until
+from ward import dpdk_script, tell
+
+OWNER, STRANGER = 64001, 64002
+EAL = "--no-huge -m 128 --no-pci --no-shconf --file-prefix=app --log-level=*:crit"
+ELSEWHERE = "sender=udp,addr=127.0.0.4", "receiver=udp,addr=127.0.0.5"
+# Prints the greeting of the socket that it is given, or why there is none.
+KNOCK = """
+import socket, sys
+client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+try:
+    client.connect(sys.argv[1].replace("@", "\\0"))
+    print(client.recv(1024).decode() or "hung up")
+except OSError as error:
+    print(error.strerror)
+"""
+
+
+def threads(process):
+    return sorted((task / "comm").read_text().strip()
+                  for task in Path(f"/proc/{process.pid}/task").iterdir())
+
+
+def descriptors(process):
+    return sorted(os.listdir(f"/proc/{process.pid}/fd"))
+
+
+def connected(path):
+    client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    client.settimeout(20)
+    client.connect(str(path))
+    return client
+
+
+def timeless(answer):
+    if not isinstance(answer, dict):
+        return answer
+    return {name: timeless(value) for name, value in answer.items() if name != "time_ns"}
+
+
+def test_dpdks_script_talks_to_a_process_without_an_eal(ward):
+    patient = ward.patient("qps=20")
+    assert f"-f uroce -i {patient.pid}" in ward.start(
+        *dpdk_script(), "--list").finish()
+    names, info, usage, devices, page = ward.script(
+        ["-f", "uroce", "-i", patient.pid], "/", "/info", "/help,/uroce/qp", "/uroce/devices",
+        "/uroce/qps,0")
+    assert "/uroce/counters" in names and info["pid"] == patient.pid
+    assert "device,qpn" in usage["/uroce/qp"]
+    assert devices == {"0": "127.0.0.2", "1": "127.0.0.3"}
+    following, (qpn, *_) = page.pop("next"), page
+    rest, one = ward.script(["-f", "uroce", "-i", patient.pid], f"/uroce/qps,0,{following}",
+                            f"/uroce/qp, 0 , {int(qpn):#X}")
+    assert "next" not in rest and len(page | rest) == 20 and timeless(one) == timeless(page[qpn])
+
+
+def test_dpdks_server_and_ours_give_the_same_answers(ward):
+    ours, peer = ward.endpoint(), ward.endpoint().open("udp,addr=127.0.0.3")
+    ours.ask("eal", EAL)
+    ours.open("udp,addr=127.0.0.2").check_writes_to(peer)
+    commands = ("/uroce/devices", "/uroce/counters,0", "/uroce/qps,0", "/uroce/failure,0",
+                "/uroce/qps,7", "/help,/uroce/qps")
+    from_dpdk = ward.script(["-f", "app"], *commands)
+    from_ours = ward.script(["-f", "uroce", "-i", ours.process.pid], *commands)
+    assert list(map(timeless, from_dpdk)) == list(map(timeless, from_ours))
+    assert [qp["tx_messages"] for qp in from_dpdk[2].values()] == [1]
+    assert [device["pid"] for device in ward.devices()] == sorted([ours.process.pid,
+                                                                  peer.process.pid])
+
+
+def test_embedded_device_beside_an_eal_is_served_by_dpdk_with_no_thread_of_ours(ward):
+    ours = ward.endpoint()
+    ours.ask("eal", EAL)
+    before = threads(ours.process)
+    ours.open("udp,addr=127.0.0.2,mode=embedded").ask("offer")
+    assert threads(ours.process) == before
+    (device,) = ward.devices(ours.process.pid)
+    assert (device["mode"], device["qps_by_state"]) == ("embedded", {"RESET": 1})
+
+
+def test_sentence_of_a_failure_comes_whole_through_dpdk(ward):
+    path = ward.runtime / "memif"
+    patient = tell(ward.patient(f"sender=memif,socket={path},role=server,addr=192.0.2.1/24",
+                                f"receiver=memif,socket={path},role=client,addr=192.0.2.2/24",
+                                "receiver_mtu=2", "qps=40", UROCE_EAL="--telemetry"), "transfer")
+    failure, page = ward.script([], "/uroce/failure,0", "/uroce/qps,0")
+    assert len(failure) > 128 and failure.endswith("the alignment of atomics")
+    assert len(page) == 1 + 16 and patient.status is None
+
+
+@pytest.mark.parametrize("asked, env", [(["serve=1"], {}), ([], {"UROCE_TELEMETRY": "ON"})],
+                         ids=["call", "variable"])
+def test_embedded_device_gets_a_thread_only_if_asked(ward, asked, env):
+    embedded = [f"{spec},mode=embedded" for spec in ELSEWHERE]
+    plain = ward.patient(*embedded)
+    assert threads(plain) == ["patient"]
+    assert "UROCE_TELEMETRY=on" in ward.refusal("stat", plain.pid)
+    plain.finish()
+    served = ward.patient(*embedded, *asked, **env)
+    assert threads(served) == ["patient", "uroce-telemetry"]
+    assert len(ward.devices(served.pid)) == 2
+
+
+def test_off_leaves_no_thread_no_socket_and_no_answer_through_dpdk(ward):
+    ours = ward.endpoint(UROCE_TELEMETRY="off")
+    ours.ask("eal", EAL)
+    ours.open("udp")
+    assert "uroce-telemetry" not in threads(ours.process)
+    assert not (ward.runtime / "dpdk/uroce").exists()
+    assert ward.script(["-f", "app"], "/uroce/devices") == [None]
+    assert "found no process" in ward.refusal("stat")
+
+
+def test_setting_that_is_neither_on_nor_off_gets_a_message(ward):
+    assert "UROCE_TELEMETRY is ignored; set it to on" in ward.patient(UROCE_TELEMETRY="of").stderr
+
+
+def test_programs_of_uroce_run_and_perftest_are_found(ward):
+    perftest = ward.stage.add("app/perftest/uroce-perftest")
+    server = ward.start(perftest, "write_bw", "-d", "udp")
+    server.wait_for_output("Waiting for client")
+    bystander = ward.uroce("run", "--", ward.stage.add("test/dropin/bystander"))
+    bystander.write("connect\n")
+    bystander.wait_for_output("done")
+    assert {device["process"] for device in ward.devices()} == {"uroce-perftest", "bystander"}
+
+
+def test_process_of_another_network_namespace_is_found(ward, network):
+    patient = ward.patient()
+    for words, runtime in ([], ward.runtime), ([patient.pid], ward.runtime / "other"):
+        table = network.namespace().run(ward.stage.uroce, "stat", "-i", "0.01", *words,
+                                        env={"RUNTIME_DIRECTORY": str(runtime)})
+        assert f"(pid {patient.pid})" in table
+
+
+def test_only_the_owner_and_root_attach(ward):
+    patient = ward.patient(uid=OWNER)
+    assert len(ward.devices(patient.pid, uid=OWNER)) == len(ward.devices(patient.pid)) == 2
+    assert "is another user's" in ward.refusal("stat", patient.pid, uid=STRANGER)
+    assert "is another user's" in ward.refusal("capture", "-w", "-", patient.pid, uid=STRANGER)
+    assert ward.devices(uid=STRANGER) == []
+    assert ward.start("/usr/bin/python3", "-c", KNOCK, ward.socket_of(patient),
+                      uid=STRANGER).finish() == "Permission denied\n"
+
+
+def test_runtime_directory_that_another_user_has_taken_leaves_a_guarded_socket(ward):
+    ward.patient(*ELSEWHERE, uid=STRANGER)
+    patient = ward.patient(uid=OWNER)
+    assert {device["pid"] for device in ward.devices(uid=OWNER)} == {patient.pid}
+    (name,) = [word for word in Path(f"/proc/{patient.pid}/net/unix").read_text().split()
+               if word.startswith("@")]
+    owner, stranger = (ward.start("/usr/bin/python3", "-c", KNOCK, name, uid=uid).finish()
+                       for uid in (OWNER, STRANGER))
+    assert json.loads(owner)["pid"] == patient.pid and stranger == "hung up\n"
+    assert patient.stderr == ""
+
+
+@pytest.mark.parametrize("name", ["missing/folder", "x" * 120], ids=["missing", "long"])
+def test_runtime_directory_of_no_use_stops_nothing(ward, name):
+    (ward.runtime / ("x" * 120)).mkdir()
+    patient = tell(ward.patient(RUNTIME_DIRECTORY=str(ward.runtime / name)), "transfer")
+    assert len(ward.devices(patient.pid)) == 2 and patient.stderr == ""
+
+
+def test_socket_of_a_killed_process_is_passed_over_and_then_swept(ward):
+    killed, alive = ward.patient(), ward.patient(*ELSEWHERE)
+    killed.kill()
+    assert ward.socket_of(killed).exists()
+    assert {device["pid"] for device in ward.devices()} == {alive.pid}
+    assert f"there is no process {killed.pid}" in ward.refusal("stat", killed.pid)
+    following = ward.patient()
+    assert set(ward.socket_of(alive).parent.iterdir()) == set(map(ward.socket_of,
+                                                                  (alive, following)))
+
+
+def test_last_close_takes_the_thread_and_the_socket_away(ward):
+    ours = ward.endpoint()
+    ours.refusal("nonsense")
+    before = threads(ours.process), descriptors(ours.process)
+    for number in range(2):
+        ours.open("udp")
+        assert [device["device"] for device in ward.devices()] == [number]
+        with connected(ward.socket_of(ours.process)):
+            ours.ask("close")
+        wait_until(lambda: (threads(ours.process), descriptors(ours.process)) == before,
+                   "the threads and descriptors of before")
+        assert not ward.socket_of(ours.process).exists()
+
+
+def test_child_serves_its_own_devices_and_its_exit_spares_the_parents_socket(ward):
+    ours = ward.endpoint().open("udp,addr=127.0.0.2")
+    ours.ask("branch")
+    ours.ask("rejoin")
+    ours.ask("branch")
+    ours.open("udp,addr=127.0.0.3")
+    assert {(device["address"], device["pid"] == ours.process.pid)
+            for device in ward.devices()} == {("127.0.0.2", True), ("127.0.0.3", False)}
+    ours.ask("rejoin")
+    assert list(ward.socket_of(ours.process).parent.iterdir()) == [ward.socket_of(ours.process)]
+
+
+def test_client_that_reads_nothing_is_dropped_and_holds_nobody_up(ward):
+    patient = ward.patient("qps=16")
+    with connected(ward.socket_of(patient)) as deaf, connected(ward.socket_of(patient)):
+        with pytest.raises(ConnectionError):
+            while True:
+                deaf.send(b"/uroce/qps,0")
+        tell(patient, "transfer")
+        assert len(ward.devices(patient.pid)) == 2
+
+
+def test_clients_past_the_limit_are_sent_away_until_one_leaves(ward):
+    patient = ward.patient()
+    with ExitStack() as stack:
+        greetings = [stack.enter_context(connected(ward.socket_of(patient))).recv(1024)
+                     for _ in range(17)]
+        assert all(greetings[:16]) and not greetings[16]
+    assert len(ward.devices(patient.pid)) == 2
+
+
+def test_wrong_requests_get_null(ward):
+    requests = [b"/uroce/qps", b"/uroce/qps,", b"/uroce/qps,9", b"/uroce/qps,0,4294967295",
+                b"/uroce/qps,0,1,2", b"/uroce/qps,-1", b"/uroce/qps,99999999999999999999999",
+                b"/uroce/qp,0", b"/uroce/qp,0,1", b"/uroce/qp,0,0xffffffff", b"/uroce/qp,0,0x",
+                b"/uroce/capture,0,1,64", b"/uroce/capture,0,0,9999", b"/uroce/failure,0", b",",
+                b"/help,/none", b'/"\\\n\xff', b'"' * 4000, b"\0"]
+    patient = ward.patient()
+    with connected(ward.socket_of(patient)) as client:
+        client.recv(1024)
+        for request in requests:
+            client.send(request)
+            assert list(json.loads(client.recv(16384)).values()) == [None], request
+    tell(patient, "transfer")
+
+
+def test_ten_thousand_qps_on_two_pipelines_are_all_listed(ward):
+    patient = ward.patient("qps=5000", "sender=udp,addr=127.0.0.2,pipelines=2")
+    sender, receiver = ward.devices(patient.pid)
+    assert len({qp["qpn"] for qp in sender["qps"]}) == 5000 == receiver["qp_count"]
+    assert {qp["peer_qpn"] for qp in receiver["qps"]} == {qp["qpn"] for qp in sender["qps"]}
+    assert {qp["pipeline"] for qp in sender["qps"]} == {0, 1}

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""`uroce capture`, judged by tshark and by zlib's CRC."""
+
+import os
+import re
+import signal
+import struct
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness.links import KERNEL_LINKS, memif_spec, need_link
+from harness.needs import need_program
+from harness.process import wait_until
+from ward import tell
+
+WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, ACK = "6", "7", "8", "17"
+OWNER = 64001
+
+
+def frames_in(data):
+    """The time, length and kept bytes of each frame in a pcap file, which must end with one."""
+    at, frames = 24, []
+    while at < len(data):
+        seconds, nanoseconds, kept, length = struct.unpack_from("=4I", data, at)
+        frames.append((seconds + nanoseconds / 1e9, length, data[at + 16:at + 16 + kept]))
+        at += 16 + kept
+    assert at == len(data)
+    return frames
+
+
+def has_good_icrc(frame):
+    packet = bytearray(frame[14:-4])
+    is_ipv6 = packet[0] >> 4 == 6
+    packet[0] |= 0x0f if is_ipv6 else 0
+    for at in (1, 2, 3, 7, 46, 47, 52) if is_ipv6 else (1, 8, 10, 11, 26, 27, 32):
+        packet[at] = 0xff
+    return zlib.crc32(b"\xff" * 8 + packet) == int.from_bytes(frame[-4:], "little")
+
+
+def rings_of(process):
+    return Path(f"/proc/{process.pid}/maps").read_text().count("uroce-capture")
+
+
+@pytest.fixture
+def file(ward):
+    return ward.runtime / "roce.pcap"
+
+
+def capturing(ward, *words, **options):
+    tool = ward.uroce("capture", "-w", *words, **options)
+    tool.wait_for_output("Capturing")
+    return tool
+
+
+def ended_by(tool, number):
+    tool.send_signal(number)
+    tool.finish()
+    return tool.stderr
+
+
+def links_in(ward, network):
+    """The two ends of each, and how often a process that has both sees each frame."""
+    need_link("af_xdp")
+    ward.namespace.enable_ipv6("lo", "2001:db8::1/64", "2001:db8::2/64")
+    links = [("udp,addr=127.0.0.2,pipelines=2", "udp,addr=127.0.0.3,pipelines=2", 2),
+             ("udp,addr=2001:db8::1", "udp,addr=2001:db8::2", 2),
+             ("udp,addr=127.0.0.2", "udp,addr=127.0.0.2", 1),
+             (*(memif_spec(ward.runtime / "memif", role) for role in ("server", "client")), 2)]
+    for link in KERNEL_LINKS:
+        network.veth(ward.namespace, f"{link}1", ward.namespace, f"{link}2")
+        links.append((*(f"{link},iface={link}{end},addr=192.0.2.{end}/24" for end in (1, 2)), 2))
+    return links
+
+
+def test_every_kind_of_link_gives_frames_that_tshark_dissects_with_a_good_icrc(ward, network):
+    links = links_in(ward, network)
+    for number, (sender, receiver, sightings) in enumerate(links):
+        patient = ward.patient(f"sender={sender}", f"receiver={receiver}", "qps=2", "connect=0")
+        path = ward.runtime / f"{number}.pcap"
+        tool = capturing(ward, path, patient.pid)
+        tell(patient, "connect", "transfer").finish()
+        tool.finish()
+        frames = [frame for _, _, frame in frames_in(path.read_bytes())]
+        assert tool.stderr.endswith(f"\n{len(frames)} frames captured, 0 left out\n")
+        assert all(has_good_icrc(frame) for frame in frames if frame[12:14] != b"\x08\x06")
+        assert sum(len(frame) > 1024 for frame in frames) == 2 * 4 * sightings
+
+    together = ward.runtime / "all.pcap"
+    together.write_bytes(b"".join((ward.runtime / f"{number}.pcap").read_bytes()[24 * bool(number):]
+                                  for number in range(len(links))))
+    rows = [line.split("\t") for line in ward.start(
+        need_program("tshark", "tshark"), "-r", together, "-o", "ip.check_checksum:TRUE", "-T",
+        "fields", "-e", "infiniband.bth.opcode", "-e", "arp.opcode", "-e", "ip.checksum.status",
+        "-e", "_ws.malformed").finish().splitlines()]
+    assert all((opcode or arp) and checksum in ("", "1") and not malformed
+               for opcode, arp, checksum, malformed in rows)
+    opcodes = Counter(row[0] for row in rows)
+    writes = sum(2 * sightings for _, _, sightings in links)
+    assert opcodes[WRITE_FIRST] == opcodes[WRITE_MIDDLE] / 2 == opcodes[WRITE_LAST] == writes
+    assert opcodes[ACK] >= writes and any(row[1] for row in rows)
+
+
+def test_count_snap_length_and_device_narrow_it_on_standard_output(ward, file):
+    tell(ward.patient(uid=OWNER), "stream")
+    ward.start("sh", "-c", '"$0" capture -w - -c 1k -s 64 -d 1 >"$1"', ward.stage.uroce, file,
+               uid=OWNER).finish()
+    times, lengths, frames = zip(*frames_in(file.read_bytes()))
+    assert len(frames) == 1024 and list(times) == sorted(times)
+    assert abs(times[0] - file.stat().st_mtime) < 60 and max(lengths) > 1024
+    assert [len(frame) for frame in frames] == [min(length, 64) for length in lengths]
+    assert len(set(frames)) == len(frames), "the other device would show each frame again"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signal_leaves_a_whole_private_file_and_no_ring(ward, file, number):
+    patient = ward.patient()
+    tool = capturing(ward, file)
+    assert rings_of(patient) == 2
+    tell(patient, "transfer")
+    assert "0 left out" in ended_by(tool, number)
+    assert len(frames_in(file.read_bytes())) >= 10 and file.stat().st_mode & 0o777 == 0o600
+    assert rings_of(patient) == 0
+
+
+def test_process_that_is_killed_ends_the_capture_with_all_its_frames(ward, file):
+    patient = ward.patient()
+    tool = capturing(ward, file)
+    tool.send_signal(signal.SIGSTOP)
+    tell(patient, "transfer").kill()
+    ended_by(tool, signal.SIGCONT)
+    assert len(frames_in(file.read_bytes())) >= 10
+
+
+def test_second_capture_is_refused_until_the_first_is_killed(ward, file):
+    patient = ward.patient()
+    first = capturing(ward, file)
+    assert "another capture of it is running" in ward.refusal("capture", "-w", "-")
+    first.kill()
+    capturing(ward, file).kill()
+    tell(patient, "stream")
+    wait_until(lambda: not rings_of(patient), "the pipelines to free their rings")
+
+
+def test_reader_that_stops_holds_nothing_up_and_is_told_what_it_missed(ward, file):
+    patient = ward.patient("qps=32")
+    tool = capturing(ward, file, "-d", 0)
+    tool.send_signal(signal.SIGSTOP)
+    tell(patient, "stream")
+    wait_until(lambda: ward.devices("-n", 0)[0]["tx_bytes"] > 17 << 20, "a ring's worth of frames")
+    tool.send_signal(signal.SIGCONT)
+    tool.wait_for(lambda: file.stat().st_size > 17 << 20, "the ring to wrap")
+    captured, left_out = map(int, re.search(r"(\d+) frames captured, (\d+) left out",
+                                            ended_by(tool, signal.SIGINT)).groups())
+    frames = frames_in(file.read_bytes())
+    assert left_out > 0 and captured == len(frames)
+    assert all(has_good_icrc(frame) for _, _, frame in frames)
+
+
+def test_reader_of_the_pipe_may_leave(ward):
+    patient = ward.patient()
+    ward.start("bash", "-c", 'set -o pipefail; "$0" capture -w - | head -c 24',
+               ward.stage.uroce).finish()
+    assert rings_of(patient) == 0
+
+
+def test_what_cannot_be_captured_or_written_is_named(ward, file):
+    patient = ward.patient()
+    assert "has no such device" in ward.refusal("capture", "-w", file, "-d", 7)
+    assert not file.exists()
+    assert "name a file that you may write" in ward.refusal("capture", "-w", file / "below")
+    assert os.strerror(28) in ward.refusal("capture", "-w", "/dev/full")
+    assert rings_of(patient) == 0
+    ward.patient("sender=udp,addr=127.0.0.4", "receiver=udp,addr=127.0.0.5")
+    assert "there are 2 processes" in ward.refusal("capture", "-w", file)
