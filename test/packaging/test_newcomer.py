@@ -22,7 +22,7 @@ TOP = Path(__file__).parents[2]
 GREETING = "The target now holds: Hello over RDMA\n"
 # There is time for one quick compilation, with the shortcuts of test/tools/common.sh. With the
 # packages' flags in both builds, ccache serves the second.
-ONE_COMPILATION = f"""export CC='ccache gcc' CCACHE_NOHASHDIR=1 CCACHE_NOCOMPRESS=1
+ONE_COMPILATION = f"""export CC='ccache gcc' CCACHE_DIR=~/.cache/ccache CCACHE_NOHASHDIR=1
 export DEB_CFLAGS_APPEND='-Og -g1 -I{CLONE}/test/tools/lean'
 eval "$(make -sf app/packaging/debian/rules --eval 'flags: ; dpkg-buildflags --export=sh' flags)"
 """
@@ -97,7 +97,8 @@ class TestFromTheClone(Installed):
     @pytest.fixture(scope="class")
     def reader(self, newcomer):
         output = Reader(TOP / "README.md", newcomer, ONE_COMPILATION).follow()
-        assert output.count("--pair") == 3 and "uroce0" in output and output.endswith(GREETING)
+        assert all(figure in output for figure in ("BW average", "MsgRate", "t_typical"))
+        assert "uroce0" in output and output.endswith(GREETING)
 
 
 class TestFromThePackages(Installed):
@@ -109,7 +110,7 @@ class TestFromThePackages(Installed):
         page = Reader(TOP / "doc/getting-started.md", newcomer, ONE_COMPILATION)
         page.follow(until="Measure")
         newcomer.run(r"""
-            needed=$(apt-cache depends --recurse --installed --important uroce-tools | grep '^librte')
+            needed=$(apt-cache depends --recurse --installed --important uroce-tools | grep ^librte)
             sudo rm $(comm -23 <(printf '%s\n' /usr/lib/*/dpdk/pmds-*/* | sort) \
                 <(dpkg --listfiles $needed | sort))""")
         return page
@@ -131,6 +132,7 @@ class TestFromThePackages(Installed):
 
 
 def test_scripts_agree_on_what_the_build_needs():
-    quickstart = re.search(r"install_missing ((?:.*\\\n)*.*)", (TOP / "perf/quickstart").read_text())
-    assert set(quickstart[1].split()) - {"\\", "build-essential"} \
+    listed = re.search(r"install_missing ((?:.*\\\n)*.*)", (TOP / "perf/quickstart").read_text())
+    assert set(listed[1].split()) - {"\\", "build-essential"} \
         == build_dependencies() - {"debhelper", "doxygen"}
+    assert build_dependencies() <= set((TOP / "test/packages").read_text().split())
