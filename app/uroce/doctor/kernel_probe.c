@@ -46,18 +46,22 @@ interface_with(const struct uroce_gid *gid)
 }
 
 static bool
+set_option(const struct probe *probe, int for_ipv4, int for_ipv6, int value)
+{
+	return !setsockopt(probe->fd, probe->level,
+			   probe->level == IPPROTO_IP ? for_ipv4 : for_ipv6, &value, sizeof(value));
+}
+
+static bool
 aim(const struct probe *probe, uint16_t port)
 {
-	const bool is_old = probe->level == IPPROTO_IP;
 	const unsigned int interface = interface_with(&probe->route->source);
 	const union address from = address_of(&probe->route->source, 0, interface);
 	const union address to = address_of(&probe->route->peer, port, interface);
-	const int yes = 1, whole = is_old ? IP_PMTUDISC_DO : IPV6_PMTUDISC_DO;
 
-	return !setsockopt(probe->fd, probe->level, is_old ? IP_RECVERR : IPV6_RECVERR, &yes,
-			   sizeof(yes)) &&
-	       !setsockopt(probe->fd, probe->level, is_old ? IP_MTU_DISCOVER : IPV6_MTU_DISCOVER,
-			   &whole, sizeof(whole)) &&
+	/* IPV6_PMTUDISC_DO has the same value. */
+	return set_option(probe, IP_RECVERR, IPV6_RECVERR, true) &&
+	       set_option(probe, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO) &&
 	       !bind(probe->fd, &from.any, sizeof(from)) &&
 	       !connect(probe->fd, &to.any, sizeof(to));
 }
@@ -86,24 +90,22 @@ outcome_of(int error)
 static enum outcome
 read_error(const struct probe *probe, int error)
 {
-	struct {
-		struct cmsghdr header;
-		struct sock_extended_err report;
-		union address sender;
-	} control = { .report.ee_errno = error };
-	struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof(control) };
-	const struct sock_extended_err *report = &control.report;
+	struct sock_extended_err report = { .ee_errno = error };
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(report) + sizeof(union address))];
+	struct msghdr message = { .msg_control = control, .msg_controllen = sizeof(control) };
 
-	recvmsg(probe->fd, &message, MSG_ERRQUEUE | MSG_DONTWAIT);
-	if (report->ee_errno == EMSGSIZE)
-		probe->route->reported_mtu = report->ee_info;
+	if (recvmsg(probe->fd, &message, MSG_ERRQUEUE | MSG_DONTWAIT) >= 0 &&
+	    message.msg_controllen)
+		memcpy(&report, CMSG_DATA((struct cmsghdr *)control), sizeof(report));
+	if (report.ee_errno == EMSGSIZE)
+		probe->route->reported_mtu = report.ee_info;
 	/* IPv4 has one errno for an absent host and for a firewall. Only the latter refuses a ping.
 	 */
-	if ((report->ee_origin == SO_EE_ORIGIN_ICMP && report->ee_type == ICMP_DEST_UNREACH &&
-	     (report->ee_code == ICMP_HOST_ANO || report->ee_code == ICMP_PKT_FILTERED)) ||
-	    (report->ee_errno == ECONNREFUSED && probe->is_ping))
+	if ((report.ee_origin == SO_EE_ORIGIN_ICMP && report.ee_type == ICMP_DEST_UNREACH &&
+	     (report.ee_code == ICMP_HOST_ANO || report.ee_code == ICMP_PKT_FILTERED)) ||
+	    (report.ee_errno == ECONNREFUSED && probe->is_ping))
 		return FORBIDDEN;
-	return outcome_of((int)report->ee_errno);
+	return outcome_of((int)report.ee_errno);
 }
 
 /* A raw socket also gets the answers to other programs' pings. */
@@ -155,15 +157,16 @@ run(const struct probe *probe, uint16_t port, const void *bytes, size_t length, 
 static struct probe
 open_probe(struct route *route, int type, bool is_ping)
 {
-	const bool is_old = is_ipv4(&route->peer);
-	const int icmp = is_old ? IPPROTO_ICMP : IPPROTO_ICMPV6;
+	const bool over_ipv4 = is_ipv4(&route->peer);
+	const int icmp = over_ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6;
 
 	return (struct probe){
 		.route = route,
-		.fd = socket(is_old ? AF_INET : AF_INET6, type | SOCK_CLOEXEC, is_ping ? icmp : 0),
-		.level = is_old ? IPPROTO_IP : IPPROTO_IPV6,
+		.fd = socket(over_ipv4 ? AF_INET : AF_INET6, type | SOCK_CLOEXEC,
+			     is_ping ? icmp : 0),
+		.level = over_ipv4 ? IPPROTO_IP : IPPROTO_IPV6,
 		.is_ping = is_ping,
-		.gets_ip_header = is_old && type == SOCK_RAW,
+		.gets_ip_header = over_ipv4 && type == SOCK_RAW,
 		.sequence = (uint16_t)arc4random(),
 	};
 }
