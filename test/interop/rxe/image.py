@@ -15,10 +15,8 @@ from harness.needs import missing_package, need_program
 
 # Debian 12's own 6.1 predates FLUSH and ATOMIC WRITE.
 KERNEL_PACKAGE = "linux-image-6.12-amd64"
-# The guest loads these and what they depend on as it boots, and has no others.
-MODULES = ["virtio_pci", "virtio_console", "virtio_net", "9pnet_virtio", "9p", "overlay",
-           "8021q", "crc32_generic", "ib_uverbs", "rdma_rxe", "rdma_ucm", "nvme_rdma",
-           "crc32c_generic", "ext4"]
+# For the host's files and orders.
+BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 
 
 def output_of(*command: str | Path, cwd: Path | None = None, feed: bytes = b"") -> bytes:
@@ -56,10 +54,10 @@ def cached_kernel() -> Path:
     return cache / KERNEL_PACKAGE
 
 
-def modules_in_order(root: Path) -> list[Path]:
+def modules_in_order(root: Path, modules: list[str]) -> list[Path]:
     release = next((root / "lib/modules").iterdir()).name
     plan = output_of(need_program("modprobe", "kmod"), "--config", os.devnull, "--dirname", root,
-                     "--set-version", release, "--show-depends", "--all", *MODULES)
+                     "--set-version", release, "--show-depends", "--all", *modules)
     paths = re.findall(r"^insmod (.+\.ko(?:\.xz)?) *$", plan.decode(), re.MULTILINE)
     # Accelerated variants need instructions that the emulated CPU may lack.
     return [Path(path) for path in dict.fromkeys(paths) if "/kernel/arch/" not in path]
@@ -72,8 +70,8 @@ def static_busybox() -> str:
     return path
 
 
-def make_image(folder: Path) -> tuple[Path, Path]:
-    """Returns the kernel and the initramfs, which it makes in the folder."""
+def make_image(folder: Path, modules: list[str]) -> tuple[Path, Path]:
+    """Returns the kernel, and an initramfs in the folder that loads the modules as it boots."""
     busybox = static_busybox()
     root = cached_kernel()
     tree = folder / "initramfs"
@@ -83,7 +81,7 @@ def make_image(folder: Path) -> tuple[Path, Path]:
         shutil.copy(Path(__file__).with_name(f"{script}.sh"), tree / script)
         (tree / script).chmod(0o755)
     # Unpacked here, where it is quick.
-    for rank, module in enumerate(modules_in_order(root)):
+    for rank, module in enumerate(modules_in_order(root, [*BOOT_MODULES, *modules])):
         packed = module.read_bytes()
         plain = lzma.decompress(packed) if module.suffix == ".xz" else packed
         (tree / f"modules/{rank:03}-{module.name.removesuffix('.xz')}").write_bytes(plain)
