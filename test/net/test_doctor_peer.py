@@ -168,6 +168,14 @@ def test_rationed_refusals_are_not_taken_for_a_narrow_path(network, doctor, serv
         assert Report(doctor(here, SPECS["udp"], PEER, user="may not ping")).says("ok", "path")
 
 
+def test_locked_memory_that_may_do_is_tried(network, stage):
+    here, _ = network.pair()
+    report = Report(here.start("prlimit", f"--memlock={8 << 20}", "setpriv",
+                               "--bounding-set=-ipc_lock", stage.uroce, "doctor",
+                               "-d", "af_packet,iface=veth0,pipelines=2", PEER))
+    assert report.says("note", "permissions", "up to 16 MiB") and report.says("ok", "path")
+
+
 def test_tap_reaches_the_kernel_behind_it(network, doctor):
     here = network.namespace()
     here.add_tap("probe")  # for the skip

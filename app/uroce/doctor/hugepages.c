@@ -35,7 +35,7 @@ check_pools(bool are_needed, long margin)
 		return;
 	}
 	find(are_needed ? FAIL : NOTE, "%ld of 2 MiB are free; %s %ld", small,
-	     are_needed ? "the device needs" : "packet buffers go to ordinary memory without",
+	     are_needed ? "the device needs" : "the device uses ordinary memory unless there are",
 	     margin * HEAP_PAGES);
 	if (exists(POOL, (long)SMALL_KIB))
 		advise("as root, run `hugeadm --pool-pages-min 2M:+128` (from libhugetlbfs-bin)");

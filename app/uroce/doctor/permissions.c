@@ -35,14 +35,14 @@ has_global_capability(int number)
 }
 
 static void
-need_locked_memory(uint32_t mib)
+need_locked_memory(uint32_t mib, enum verdict if_short)
 {
 	struct rlimit limit;
 
 	if (has_global_capability(CAP_IPC_LOCK) || getrlimit(RLIMIT_MEMLOCK, &limit) ||
 	    limit.rlim_cur / MIB >= mib)
 		return;
-	find(FAIL, "the device locks up to %u MiB of memory, and `ulimit -l` is %ju KiB", mib,
+	find(if_short, "the device locks up to %u MiB of memory, and `ulimit -l` is %ju KiB", mib,
 	     (uintmax_t)limit.rlim_cur / 1024);
 	advise("raise memlock in /etc/security/limits.conf and log in again, or give a service "
 	       "LimitMEMLOCK=infinity");
@@ -92,7 +92,7 @@ check_pci(const char *id)
 		return;
 	need_device_file("/dev/vfio/vfio", "vfio");
 	need_device_file(group.text, "vfio-pci");
-	need_locked_memory(VFIO_MIB);
+	need_locked_memory(VFIO_MIB, FAIL);
 }
 
 static void
@@ -120,7 +120,7 @@ void
 check_permissions(const struct patient *patient)
 {
 	const struct uroce_spec_attr *spec = &patient->spec;
-	const unsigned int before = count_findings(FAIL);
+	const unsigned int before = count_findings(FAIL) + count_findings(NOTE);
 
 	set_topic("permissions");
 	if (is_link(patient, "pci")) {
@@ -129,15 +129,16 @@ check_permissions(const struct patient *patient)
 		check_memif(spec);
 	} else if (is_link(patient, "af_packet")) {
 		need_network_capabilities(spec->link);
-		need_locked_memory(AF_PACKET_MIB * spec->pipelines);
+		/* Below the largest MTU, the rings take less. */
+		need_locked_memory(AF_PACKET_MIB * spec->pipelines, NOTE);
 	} else if (is_link(patient, "af_xdp")) {
 		need_root(spec->link);
-		need_locked_memory(AF_XDP_MIB * spec->pipelines);
+		need_locked_memory(AF_XDP_MIB * spec->pipelines, FAIL);
 	} else if (is_link(patient, "vdev") &&
 		   !strncmp(spec->target, "net_tap", strlen("net_tap"))) {
 		need_network_capabilities("net_tap");
 		need_device_file("/dev/net/tun", "tun");
 	}
-	if (count_findings(FAIL) == before)
+	if (count_findings(FAIL) + count_findings(NOTE) == before)
 		find(OK, "none is seen to be missing");
 }
