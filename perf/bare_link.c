@@ -6,7 +6,6 @@
 #include <isa-l/crc.h>
 #include <rte_cycles.h>
 #include <rte_ethdev.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +23,9 @@ enum {
 	/* Set aside for local experiments, so the kernel wants none of these frames. */
 	ETHER_TYPE = 0x88b5,
 	MAX_PAYLOAD = 4096,
-	/* The payloads come from, and go to, one message of 64 KiB. */
-	SLICES = 16,
+	/* The payloads come from, and go to, one message. */
+	DEFAULT_MESSAGE_KIB = 64,
+	MAX_MESSAGE_KIB = 1 << 21,
 	MAX_SECONDS = 60,
 	/* An end that outlives its run by this much has lost its peer, and SIGALRM ends it. */
 	GRACE_SECONDS = 20,
@@ -36,13 +36,23 @@ struct end {
 	struct rte_mempool *pool;
 	uint16_t payload;
 	uint64_t run_cycles;
+	uint8_t *message;
+	size_t message_bytes, offset;
 };
 
-static alignas(RTE_CACHE_LINE_SIZE) uint8_t message[SLICES][MAX_PAYLOAD];
 static volatile uint32_t last_crc; /* keeps the compiler from dropping the work */
 
+static uint8_t *
+next_slice(struct end *end)
+{
+	end->offset += MAX_PAYLOAD;
+	if (end->offset + MAX_PAYLOAD > end->message_bytes)
+		end->offset = 0;
+	return end->message + end->offset;
+}
+
 static void
-transmit(const struct end *end, uint16_t count)
+transmit(struct end *end, uint16_t count)
 {
 	const uint16_t length = OVERHEAD + end->payload;
 	struct rte_mbuf *frames[BURST];
@@ -56,7 +66,7 @@ transmit(const struct end *end, uint16_t count)
 		frames[i]->pkt_len = frames[i]->data_len = length;
 		memset(bytes, RTE_ETHER_LOCAL_ADMIN_ADDR, OVERHEAD);
 		((struct rte_ether_hdr *)bytes)->ether_type = RTE_BE16(ETHER_TYPE);
-		memcpy(bytes + OVERHEAD, message[i % SLICES], end->payload);
+		memcpy(bytes + OVERHEAD, next_slice(end), end->payload);
 		last_crc = crc32_gzip_refl(0, bytes, length);
 	}
 	taken = rte_eth_tx_burst(PORT, 0, frames, count);
@@ -65,7 +75,7 @@ transmit(const struct end *end, uint16_t count)
 
 /* Returns how many frames came from the other end. */
 static unsigned int
-receive(const struct end *end)
+receive(struct end *end)
 {
 	const uint16_t length = OVERHEAD + end->payload;
 	struct rte_mbuf *frames[BURST];
@@ -79,7 +89,7 @@ receive(const struct end *end)
 		    ((const struct rte_ether_hdr *)bytes)->ether_type != RTE_BE16(ETHER_TYPE))
 			continue;
 		last_crc = crc32_gzip_refl(0, bytes, length);
-		memcpy(message[i % SLICES], bytes + OVERHEAD, end->payload);
+		memcpy(next_slice(end), bytes + OVERHEAD, end->payload);
 		accepted++;
 	}
 	rte_pktmbuf_free_bulk(frames, count);
@@ -87,14 +97,14 @@ receive(const struct end *end)
 }
 
 static void
-run_source(const struct end *end)
+run_source(struct end *end)
 {
 	for (;;)
 		transmit(end, BURST);
 }
 
 static void
-run_sink(const struct end *end)
+run_sink(struct end *end)
 {
 	uint64_t frames = 0, start, elapsed;
 	double per_second;
@@ -112,7 +122,7 @@ run_sink(const struct end *end)
 }
 
 static void
-run_echo(const struct end *end)
+run_echo(struct end *end)
 {
 	for (;;)
 		if (receive(end))
@@ -121,7 +131,7 @@ run_echo(const struct end *end)
 
 /* Returns the cycles that a round trip took, or 0 if there was no answer in time. */
 static uint64_t
-round_trip(const struct end *end, uint64_t patience_cycles)
+round_trip(struct end *end, uint64_t patience_cycles)
 {
 	const uint64_t start = rte_rdtsc();
 
@@ -141,11 +151,31 @@ compare_cycles(const void *left, const void *right)
 }
 
 static void
-run_ping(const struct end *end)
+print_latencies(uint64_t *trips, size_t count)
+{
+	static const struct {
+		const char *name;
+		size_t per_mille;
+	} ranks[] = {
+		{ "min", 0 }, { "median", 500 }, { "p99", 990 }, { "p999", 999 }, { "max", 1000 }
+	};
+
+	qsort(trips, count, sizeof(trips[0]), compare_cycles);
+	for (size_t i = 0; i < RTE_DIM(ranks); i++) {
+		const uint64_t cycles = trips[(count - 1) * ranks[i].per_mille / 1000];
+
+		printf("%s\"%s\": %.4f", i ? ", " : "{\"latency_us\": {", ranks[i].name,
+		       (double)cycles / 2 / (double)rte_get_tsc_hz() * 1e6);
+	}
+	puts("}}");
+}
+
+static void
+run_ping(struct end *end)
 {
 	static uint64_t trips[MAX_TRIPS];
 	const uint64_t hz = rte_get_tsc_hz();
-	uint64_t stop, median;
+	uint64_t stop;
 	size_t count = 0;
 
 	while (!round_trip(end, hz / 10))
@@ -160,15 +190,12 @@ run_ping(const struct end *end)
 		if (!trips[count])
 			rte_exit(EXIT_FAILURE, "the other end stopped answering\n");
 	} while (++count < MAX_TRIPS && rte_rdtsc() < stop);
-
-	qsort(trips, count, sizeof(trips[0]), compare_cycles);
-	median = trips[count / 2];
-	printf("{\"latency_us\": {\"median\": %.4f}}\n", (double)median / 2 / (double)hz * 1e6);
+	print_latencies(trips, count);
 }
 
 static const struct role {
 	const char *name;
-	void (*run)(const struct end *end);
+	void (*run)(struct end *end);
 } roles[] = {
 	{ "source", run_source },
 	{ "sink", run_sink },
@@ -180,9 +207,11 @@ static _Noreturn void
 usage(void)
 {
 	fprintf(stderr,
-		"usage: uroce-bare-link EAL-ARGUMENTS -- source|sink|echo|ping BYTES SECONDS\n"
-		"BYTES is from 1 to %d, SECONDS from 1 to %d. sink and ping print a result.\n",
-		MAX_PAYLOAD, MAX_SECONDS);
+		"usage: uroce-bare-link EAL-ARGUMENTS -- source|sink|echo|ping BYTES SECONDS [KIB]\n"
+		"BYTES is a frame's payload, from 1 to %d. SECONDS is from 0.001 to %d.\n"
+		"The payloads are copied from and to KIB of memory: %d by default, and at least 4.\n"
+		"sink and ping print a result.\n",
+		MAX_PAYLOAD, MAX_SECONDS, DEFAULT_MESSAGE_KIB);
 	exit(2);
 }
 
@@ -196,14 +225,25 @@ parse_role(const char *text)
 }
 
 static unsigned int
-parse_number(const char *text, unsigned int max)
+parse_number(const char *text, unsigned int min, unsigned int max)
 {
 	char *rest;
 	const unsigned long value = strtoul(text, &rest, 10);
 
-	if (*rest || value < 1 || value > max)
+	if (*rest || value < min || value > max)
 		usage();
 	return (unsigned int)value;
+}
+
+static double
+parse_seconds(const char *text)
+{
+	char *rest;
+	const double seconds = strtod(text, &rest);
+
+	if (*rest || !(seconds >= 0.001 && seconds <= MAX_SECONDS))
+		usage();
+	return seconds;
 }
 
 static void
@@ -236,19 +276,28 @@ main(int argc, char **argv)
 {
 	const int skipped = rte_eal_init(argc, argv);
 	const struct role *role;
-	unsigned int seconds;
-	struct end end;
+	struct end end = { .message_bytes = (size_t)DEFAULT_MESSAGE_KIB << 10 };
+	double seconds;
 
-	if (skipped < 0 || argc - skipped != 4)
+	if (skipped < 0 || argc - skipped < 4 || argc - skipped > 5)
 		usage();
 	role = parse_role(argv[skipped + 1]);
-	end.payload = (uint16_t)parse_number(argv[skipped + 2], MAX_PAYLOAD);
-	seconds = parse_number(argv[skipped + 3], MAX_SECONDS);
-	end.run_cycles = seconds * rte_get_tsc_hz();
+	end.payload = (uint16_t)parse_number(argv[skipped + 2], 1, MAX_PAYLOAD);
+	seconds = parse_seconds(argv[skipped + 3]);
+	end.run_cycles = (uint64_t)(seconds * (double)rte_get_tsc_hz());
+	if (argv[skipped + 4])
+		end.message_bytes =
+			(size_t)parse_number(argv[skipped + 4], MAX_PAYLOAD >> 10, MAX_MESSAGE_KIB)
+			<< 10;
+	end.message = aligned_alloc(RTE_CACHE_LINE_SIZE, end.message_bytes);
+	require(end.message ? 0 : -ENOMEM, "allocate the message");
+	/* Pages that were never written would all be the one page of zeros. */
+	memset(end.message, 1, end.message_bytes);
 	end.pool = start_port();
 
-	alarm(seconds + GRACE_SECONDS);
+	alarm((unsigned int)seconds + GRACE_SECONDS);
 	role->run(&end);
+	free(end.message);
 	/* No rte_eth_dev_close(): on memif it can crash the other end in the middle of a burst. */
 	return EXIT_SUCCESS;
 }

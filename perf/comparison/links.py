@@ -13,6 +13,7 @@ CARRIER_LIMIT_S = 10
 
 class Link(NamedTuple):
     """The server's words come first, then the client's. {socket} stands for a new path."""
+    name: str
     specs: list[str]
     vdevs: list[str] = []
     prefixes: list[list[str]] = [[], []]  # of each end's command
@@ -20,25 +21,29 @@ class Link(NamedTuple):
 
 
 MEMIF = Link(
+    "memif",
     ["memif,socket={socket},role=server,addr=192.0.2.1/24",
      "memif,socket={socket},role=client,addr=192.0.2.2/24"],
     ["net_memif0,socket={socket},socket-abstract=no,bsize=4352,rsize=8,role=" + role
      for role in ("server", "client")])
 AF_PACKET = Link(
+    "af_packet on veth",
     ["af_packet,iface=v0,addr=192.0.2.1/24", "af_packet,iface=v1,addr=192.0.2.2/24"],
     ["net_af_packet0,blocksz=69632,framesz=4352,framecnt=512,iface=" + iface
      for iface in ("v0", "v1")])
 UDP = Link(
+    "udp on veth",
     ["udp,addr=192.0.2.1", "udp,addr=192.0.2.2"],
     prefixes=[["ip", "netns", "exec", end] for end in ("server", "client")],
     meeting_place="192.0.2.1")
 # For uroce-scale, which has both ends in one process. With one SPEC no packet leaves the device.
-LOOPBACK = Link(["udp,addr=127.0.0.2", "udp,addr=127.0.0.3"])
-NO_LINK = Link(LOOPBACK.specs[:1])
+LOOPBACK = Link("udp on loopback", ["udp,addr=127.0.0.2", "udp,addr=127.0.0.3"])
+NO_LINK = Link("none", LOOPBACK.specs[:1])
 
 
 def with_pipelines(link: Link, count: int) -> Link:
-    return link._replace(specs=[f"{spec},pipelines={count}" for spec in link.specs])
+    return link._replace(name=f"{link.name}, {count} pipelines",
+                         specs=[f"{spec},pipelines={count}" for spec in link.specs])
 
 
 def ip(commands: str, *options: str) -> str:

@@ -69,13 +69,17 @@ class Process:
             raise RunFailed(f"a run printed {len(lines)} results instead of one")
         return dict(json.loads(lines[0]))
 
-    def table_row(self, first: int, width: int) -> list[float]:
-        """The last line that has so many numbers, begins with this one, and has nothing else."""
+    def report(self) -> str:
         self.finish()
-        rows = re.findall(rf"^\s*{first}(?:[ \t]+[\d.]+){{{width - 1}}}[ \t]*$", self.text(), re.M)
-        if not rows:
-            raise RunFailed("a run printed no result")
-        return [float(word) for word in rows[-1].split()]
+        return self.text()
+
+
+def table_row(text: str, first: str, width: int) -> list[float]:
+    """The numbers of the last line that has this pattern, then so many, and nothing else."""
+    rows = re.findall(rf"^\s*{first}((?:[ \t]+[\d.]+){{{width}}})[ \t]*$", text, re.M)
+    if not rows:
+        raise RunFailed("a run printed no result")
+    return [float(word) for word in rows[-1].split()]
 
 
 @contextmanager

@@ -1,17 +1,23 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kinds of row. Each measures, and says whether its target, if it has one, is met."""
+"""The kinds of row. Each measures, and returns its record for results.json."""
 
+import re
 import time
 from collections.abc import Callable
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from comparison.links import Link
+from comparison.peers import Peer
 from comparison.process import Result, RunFailed
-from comparison.runs import (Bench, Peer, listening, run_against_server, run_scale, run_uroce,
-                             unmodified)
+from comparison.runs import Bench, listening, run_against_server, run_scale, run_uroce, unmodified
 
 IDLE_S = 3
+# For the rows that take long, and have no target.
+FEW_PAIRS = 3
+
+Record = dict[str, Any]
+Round = dict[str, Result]  # a run of each side, by its name and with uroce first
 
 
 class Metric(NamedTuple):
@@ -20,35 +26,84 @@ class Metric(NamedTuple):
     more_is_better: bool
 
 
-class Speed(NamedTuple):
+def without_length(flags: str) -> str:
+    return re.sub(r" -[nD] \S+", "", flags)
+
+
+def ratio_record(test: str, link: str, metric: Metric, target: float | None,
+                 runs: list[Round]) -> Record:
     """The target is for the ratio of our figure to the peer's."""
+    _, peer = runs[0]
+    ours, theirs = ([metric.read(run[side]) for run in runs] for side in ("uroce", peer))
+    if min(ours + theirs) <= 0:
+        raise RunFailed(f"a run measured nothing: {runs}")
+    ratios = [us / them for us, them in zip(ours, theirs)]
+    ratio = median(ratios)
+    resent, lost = (sum(run["uroce"].get(key, 0) for run in runs)
+                    for key in ("retransmits", "lost"))
+    met = None if target is None else not resent and (
+        ratio >= target if metric.more_is_better else ratio <= target)
+    return {"kind": "ratio", "test": test, "link": link, "unit": metric.unit, "peer": peer,
+            "medians": [median(ours), median(theirs)], "ratio": ratio,
+            "range": [min(ratios), max(ratios)], "more_is_better": metric.more_is_better,
+            "target": target, "met": met, "retransmits": resent, "lost": lost, "runs": runs}
+
+
+def figure_record(test: str, link: Link, figure: str, runs: list[Result],
+                  target: str | None = None, met: bool | None = None) -> Record:
+    return {"kind": "figure", "test": test, "link": link.name, "figure": figure, "target": target,
+            "met": met, "runs": [{"uroce": run} for run in runs]}
+
+
+class Speed(NamedTuple):
     link: Link
     flags: str
     peer: Peer
     metric: Metric
-    target: float | None
+    target: float | None = None
     run: Callable[[Bench, Link, str], Result] = run_uroce
 
-    def measure(self, bench: Bench) -> tuple[bool | None, str]:
-        unit, read, more_is_better = self.metric
-        runs = [(self.run(bench, self.link, self.flags), self.peer.run(bench, self.link))
-                for _ in range(bench.pairs)]
-        ours, theirs = (median(map(read, results)) for results in zip(*runs))
-        ratios = [read(us) / read(them) for us, them in runs]
-        ratio = median(ratios)
-        figures = (f"uroce {ours:.2f}, {self.peer.name} {theirs:.2f} {unit}; "
-                   f"ratio {ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
-        if self.target is None:
-            return None, figures
-        figures += f", target at {'least' if more_is_better else 'most'} {self.target:g}"
-        reached = ratio >= self.target if more_is_better else ratio <= self.target
-        resent = [us["retransmits"] for us, _ in runs if "retransmits" in us]
-        lost = [us["lost"] for us, _ in runs if "lost" in us]
-        if lost:
-            figures += f"; {sum(lost)} messages lost"
-        elif resent:
-            figures += f"; {sum(resent)} retransmissions"
-        return reached and not any(resent), figures
+    def measure(self, bench: Bench) -> Record:
+        runs = [{"uroce": self.run(bench, self.link, self.flags),
+                 self.peer.name: self.peer.run(bench, self.link)} for _ in range(bench.pairs)]
+        return ratio_record(without_length(self.flags), self.link.name, self.metric, self.target,
+                            runs)
+
+
+class Emulated(NamedTuple):
+    """One stock program on uroce and on Linux Soft-RoCE, with both ends in one QEMU guest."""
+    flags: str
+    metric: Metric
+
+    def measure(self, bench: Bench) -> Record:
+        from comparison.guest import alternate  # only these rows need the tests' packages
+
+        runs = alternate(bench, self.flags, min(bench.pairs, FEW_PAIRS))
+        return ratio_record(without_length(self.flags), "**emulated** guest", self.metric, None,
+                            runs)
+
+
+class Sizes(NamedTuple):
+    """Bandwidth against size. `plan` gives the number of our messages, and the peers."""
+    link: Link
+    sizes: list[int]
+    plan: Callable[[int], tuple[int, list[Peer]]]
+    flags: str = "write_bw"
+
+    def run_round(self, bench: Bench, size: int) -> Round:
+        messages, peers = self.plan(size)
+        ours = run_uroce(bench, self.link, f"{self.flags} -s {size} -n {messages}")
+        return {"uroce": ours} | {peer.name: peer.run(bench, self.link) | {"size": size}
+                                  for peer in peers}
+
+    def measure(self, bench: Bench) -> Record:
+        runs = [self.run_round(bench, size)
+                for _ in range(min(bench.pairs, FEW_PAIRS)) for size in self.sizes]
+        medians = {side: [median(run[side]["gbit_per_s"] for run in runs
+                                 if run[side]["size"] == size) for size in self.sizes]
+                   for side in runs[0]}
+        return {"kind": "sizes", "test": self.flags, "link": self.link.name, "sizes": self.sizes,
+                "gbit_per_s": medians, "met": None, "runs": runs}
 
 
 class IdleMemory(NamedTuple):
@@ -57,10 +112,11 @@ class IdleMemory(NamedTuple):
     limit_mib: int
     flags: str = "write_lat -s 8 -n 5"
 
-    def measure(self, bench: Bench) -> tuple[bool, str]:
-        peak = run_uroce(bench, self.link, self.flags)["server_peak_mib"]
-        return peak < self.limit_mib, (
-            f"{peak:.0f} MiB resident without hugepages, target under {self.limit_mib}")
+    def measure(self, bench: Bench) -> Record:
+        run = run_uroce(bench, self.link, self.flags)
+        peak = run["server_peak_mib"]
+        return figure_record("Resident memory of an idle endpoint", self.link, f"{peak:.0f} MiB",
+                             [run], f"under {self.limit_mib}", peak < self.limit_mib)
 
 
 class QpMemory(NamedTuple):
@@ -69,15 +125,16 @@ class QpMemory(NamedTuple):
     limit_bytes: int
     flags: str = "-t 1 -D 0.1 -q 10000"
 
-    def measure(self, bench: Bench) -> tuple[bool, str]:
+    def measure(self, bench: Bench) -> Record:
         # The difference leaves out what any traffic takes, such as packet buffers.
         few, many = (run_scale(bench, self.link, flags)
                      for flags in (f"{self.flags} -q 100", self.flags))
         heap, resident = ((many[name] - few[name]) / (many["qps"] - few["qps"])
                           for name in ("heap_bytes", "resident_bytes"))
-        return max(heap, resident) <= self.limit_bytes, (
-            f"{heap:.0f} bytes of heap and {resident:.0f} resident for each of {many['qps']} RC "
-            f"QPs that have carried traffic, target at most {self.limit_bytes}")
+        return figure_record(f"Memory for each of {many['qps']:,} RC QPs that have carried traffic",
+                             self.link, f"{heap:.0f} bytes of heap, {resident:.0f} resident",
+                             [few, many], f"at most {self.limit_bytes}",
+                             max(heap, resident) <= self.limit_bytes)
 
 
 class IdleCore(NamedTuple):
@@ -86,15 +143,16 @@ class IdleCore(NamedTuple):
     limit_percent: float
     flags: str = "ibv_rc_pingpong -g 0"
 
-    def measure(self, bench: Bench) -> tuple[bool, str]:
+    def measure(self, bench: Bench) -> Record:
         with listening(bench, self.link, unmodified(bench, self.link.specs[0], self.flags)) as idle:
             before = idle.cpu_seconds()
             time.sleep(IDLE_S)
             percent = 100 * (idle.cpu_seconds() - before) / IDLE_S
             if not before or not idle.is_listening():
                 raise RunFailed("the server has gone, or the kernel does not show its CPU time")
-        return percent < self.limit_percent, (
-            f"{percent:.2f}% of a core over {IDLE_S} s, target under {self.limit_percent:g}%")
+        return figure_record("CPU of an idle process under `uroce run`", self.link,
+                             f"{percent:.2f}% of a core", [{"cpu_percent": percent}],
+                             f"under {self.limit_percent:g}%", percent < self.limit_percent)
 
 
 class ConnectionRate(NamedTuple):
@@ -102,10 +160,14 @@ class ConnectionRate(NamedTuple):
     link: Link
     flags: str
 
-    def measure(self, bench: Bench) -> tuple[None, str]:
+    def measure(self, bench: Bench) -> Record:
         program = "perf/uroce-connect-rate"
         runs = [run_against_server(bench, self.link, program, f"{program} {self.flags}")
                 for _ in range(bench.pairs)]
         rates = [run["connections_per_s"] for run in runs]
-        return None, (f"{median(rates):.0f} connections set up and torn down per second "
-                      f"({min(rates):.0f} to {max(rates):.0f}), {runs[0]['depth']} at a time")
+        return figure_record(
+            f"Connections set up and torn down, {runs[0]['depth']} at a time", self.link,
+            f"{median(rates):,.0f} a second ({min(rates):,.0f} to {max(rates):,.0f})", runs)
+
+
+Row = Speed | Emulated | Sizes | IdleMemory | IdleCore | QpMemory | ConnectionRate

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Single runs: of uroce, and of what it is measured against."""
+"""Single runs of uroce."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from comparison.links import Link
-from comparison.process import PORT, Process, Result, started
+from comparison.process import PORT, Process, Result, started, table_row
 
 SERVER_ADDRESS = "192.0.2.1"
 NQN = "nqn.2026-01.invalid.uroce:compare"
@@ -58,16 +58,22 @@ def unmodified(bench: Bench, spec: str, command: str) -> list[str]:
             "-p", str(PORT)]
 
 
+def read_stock_table(command: str, text: str) -> Result:
+    """Of one of perftest's own programs, with --report_gbits and -n."""
+    if command.split()[0].endswith("_lat"):
+        _, least, most, median, _, _, p99, p999 = table_row(text, r"\d+", 8)
+        return {"latency_us": {"min": least, "median": median, "p99": p99, "p999": p999,
+                               "max": most}}
+    # Its Gbit/s have two decimals, which are too few for an emulated machine.
+    size, _, _, _, mmsg_per_s = table_row(text, "", 5)
+    return {"gbit_per_s": mmsg_per_s * size * 8 / 1e3, "mmsg_per_s": mmsg_per_s}
+
+
 def run_stock(bench: Bench, link: Link, command: str) -> Result:
-    """One of perftest's own programs, whose command has `-s BYTES`."""
-    words = command.split()
-    size = int(words[words.index("-s") + 1])
     server, client = (unmodified(bench, spec, f"{command} -F --report_gbits")
                       for spec in link.specs)
     with meeting(bench, link, server, client) as (serving, asking):
-        result: Result = ({"latency_us": {"median": asking.table_row(size, 9)[4]}}
-                          if words[0].endswith("_lat")
-                          else {"gbit_per_s": asking.table_row(size, 5)[3]})
+        result = read_stock_table(command, asking.report())
         serving.finish()
         return result
 
@@ -102,66 +108,3 @@ def run_scale(bench: Bench, link: Link, flags: str) -> Result:
         with started(",".join(map(str, bench.cores)),
                      [str(bench.build / "perf/uroce-scale"), *devices, *flags.split()]) as process:
             return process.result()
-
-
-class Peer(Protocol):
-    """What uroce is measured against."""
-
-    @property
-    def name(self) -> str: ...
-
-    def run(self, bench: Bench, link: Link) -> Result: ...
-
-
-class Bare(NamedTuple):
-    roles: list[str]
-    payload: int
-    name: str = "bare"
-
-    def run(self, bench: Bench, link: Link) -> Result:
-        with socket_path() as path:
-            server, client = (
-                [str(bench.build / "perf/uroce-bare-link"), f"--lcores=0@{core}", "--no-huge",
-                 "-m", "256", "--no-pci", "--no-shconf", "--no-telemetry", "--log-level=error",
-                 "--vdev", vdev.format(socket=path), "--", role, str(self.payload), "1"]
-                for core, vdev, role in zip(bench.cores, link.vdevs, self.roles))
-            with started(bench.cores[0], server) as serving:
-                serving.wait_until(lambda: "{socket}" not in link.vdevs[0] or path.exists())
-                with started(bench.cores[1], client) as asking:
-                    return asking.result()
-
-
-class Reliable(NamedTuple):
-    """uroce-perftest, on RC."""
-    flags: str
-    name: str = "RC"
-
-    def run(self, bench: Bench, link: Link) -> Result:
-        return run_uroce(bench, link, self.flags)
-
-
-class Scale(NamedTuple):
-    """uroce-scale with other flags, or on another link."""
-    flags: str
-    name: str
-    link: Link | None = None
-
-    def run(self, bench: Bench, link: Link) -> Result:
-        return run_scale(bench, self.link or link, self.flags)
-
-
-class Ucx(NamedTuple):
-    """UCX over TCP. Its tag_lat counts one way, as perftest's send_lat does."""
-    test: str
-    size: int
-    iterations: int
-    name: str = "UCX over TCP"
-
-    def run(self, bench: Bench, link: Link) -> Result:
-        server = f"env UCX_TLS=tcp UCX_NET_DEVICES=v0 ucx_perftest -p {PORT}"
-        client = f"{server} -f -w 1000 -t {self.test} -s {self.size} -n {self.iterations}"
-        with meeting(bench, link, server.split(), client.split()) as (serving, asking):
-            _, median_us, *_, per_s = asking.table_row(self.iterations, 8)
-            serving.finish()
-        return {"gbit_per_s": per_s * self.size * 8 / 1e9, "mmsg_per_s": per_s / 1e6,
-                "latency_us": {"median": median_us}}

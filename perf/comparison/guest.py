@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs uroce and Linux Soft-RoCE by turns, inside the guest of test/interop."""
+
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import pytest
+
+from comparison.process import PORT, Result, RunFailed
+from comparison.runs import Bench, read_stock_table
+
+sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("test", "test/interop")]
+from harness.needs import need_program  # noqa: E402
+from harness.network import Network  # noqa: E402
+from rxe.guest import DEVICE, GUEST_ADDRESS, IPV4_GID_INDEX, Guest  # noqa: E402
+from rxe.image import cached_kernel  # noqa: E402
+
+# DPDK needs SSE4.2. This CPU has no carry-less multiplication, so both stacks use tables for CRCs.
+QEMU_OPTIONS = ["-smp", "2", "-cpu", "Nehalem"]
+LIMIT_S = 120
+
+
+@contextmanager
+def failing_as_a_run() -> Iterator[None]:
+    try:
+        yield
+    except (pytest.fail.Exception, pytest.skip.Exception) as failure:
+        raise RunFailed(f"the guest: {failure}") from None
+
+
+def fetch_kernel() -> None:
+    with failing_as_a_run():
+        cached_kernel()
+
+
+class Stack(NamedTuple):
+    place: list[str]  # enters the network namespace of both ends
+    wrappers: list[list[str]]
+    flags: str
+    server_address: str
+
+
+def run_ends(guest: Guest, command: str, stack: Stack) -> Result:
+    # An emulated CPU can pause for longer than the default timeout allows.
+    words = f"{command} {stack.flags} -F -u 18 --report_gbits -p {PORT}".split()
+    server, client = ([*stack.place, "taskset", "-c", str(core), *wrapper, *words]
+                      for core, wrapper in enumerate(stack.wrappers))
+    serving = guest.start(*server, limit_s=LIMIT_S)
+    probe = guest.start(*stack.place, "/run/busybox", "sh", "-c",
+                        f"until grep -q ':{PORT:04X} 0*:0000 0A' /proc/net/tcp; do sleep 0.2; done")
+    serving.wait_for(lambda: probe.status is not None, "the server to listen")
+    text = guest.run(*client, stack.server_address, limit_s=LIMIT_S)
+    serving.finish()
+    return read_stock_table(command, text)
+
+
+@contextmanager
+def booted(bench: Bench) -> Iterator[Guest]:
+    """A script that is first in PATH gives the tests' QEMU our cores and our options."""
+    qemu = Path(need_program("qemu-system-x86_64", "qemu-system-x86"))
+    command = ["taskset", "-c", ",".join(map(str, bench.cores)), str(qemu), *QEMU_OPTIONS]
+    with (tempfile.TemporaryDirectory() as folder,
+          closing(Network(Path(folder, "network"))) as network):
+        script = Path(folder, qemu.name)
+        script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        script.chmod(0o700)
+        with patch.dict(os.environ, PATH=os.pathsep.join([folder, *os.get_exec_path()])):
+            guest = Guest(network.namespace(), Path(folder))
+        yield guest
+
+
+def alternate(bench: Bench, command: str, pairs: int) -> list[dict[str, Result]]:
+    wrappers = [[str(bench.build / "app/uroce/uroce"), "run", "-d", f"udp,addr={address}", "--"]
+                for address in ("127.0.0.2", "127.0.0.3")]
+    with failing_as_a_run(), booted(bench) as guest:
+        ip = need_program("ip", "iproute2")  # the guest's shell has a lesser one built in
+        # Soft-RoCE holds RoCE's UDP port on every address of the first namespace.
+        guest.run(ip, "netns", "add", "uroce")
+        guest.run(ip, "-netns", "uroce", "link", "set", "lo", "up")
+        ours = Stack([ip, "netns", "exec", "uroce"], wrappers, "", "127.0.0.1")
+        linux = Stack([], [[], []], f"-d {DEVICE} -x {IPV4_GID_INDEX}", GUEST_ADDRESS)
+        return [{"uroce": run_ends(guest, command, ours),
+                 "Soft-RoCE": run_ends(guest, command, linux)} for _ in range(pairs)]
