@@ -5,18 +5,10 @@
 
 #include <stdlib.h>
 
-enum {
-	/* 256 slots: both rings stay in cache. A full one holds frames back, and so loses none. */
-	RING_ORDER = 8,
-	/* Bursts from this size on are worth prefetching. A lone exchange would only wait for it.
-	 */
-	LONG_BURST = 8,
-};
-
 /* A pipeline writes to one ring. The peer's go to our pipelines in turn, however many they are. */
 struct memif {
 	struct port port;
-	bool is_streaming;  /* there has been a long burst since we last sent a short one */
+	struct rte_mbuf lent[LINK_BURST]; /* for frames that stay in their ring */
 	uint16_t rx_ring;   /* the one that was read last */
 	struct relay relay; /* the first queue's, for all */
 };
@@ -27,9 +19,19 @@ relay_of(struct link *link)
 	return &((struct memif *)((struct port *)link)->first)->relay;
 }
 
+static inline uint16_t
+lend_frames(struct memif *self, struct ring *ring, struct rte_mbuf **frames, uint16_t max)
+{
+	const uint16_t count = ring_receive(ring, self->lent, RTE_MIN(max, (uint16_t)LINK_BURST));
+
+	for (uint16_t i = 0; i < count; i++)
+		frames[i] = &self->lent[i];
+	return count;
+}
+
 /* Reads the first of our rings that has anything, from the one after the last on. */
 static inline uint16_t
-read_rings(struct memif *self, const struct relay *relay, struct rte_mbuf **frames, uint16_t max)
+read_rings(struct memif *self, struct relay *relay, struct rte_mbuf **frames, uint16_t max)
 {
 	const uint16_t lowest = self->port.queue, step = self->port.first->tx_queues;
 	uint16_t count = 0;
@@ -37,13 +39,14 @@ read_rings(struct memif *self, const struct relay *relay, struct rte_mbuf **fram
 	for (uint16_t tried = lowest; tried < relay->rx_rings && !count; tried += step) {
 		self->rx_ring =
 			self->rx_ring + step < relay->rx_rings ? self->rx_ring + step : lowest;
-		if (self->is_streaming)
-			view_prefetch_rx(&relay->view, relay->is_server, self->rx_ring, max);
-		count = rte_eth_rx_burst(self->port.id, self->rx_ring, frames, max);
+		count = relay->is_in_place
+				? lend_frames(self, &relay->view.rx[self->rx_ring], frames, max)
+				: rte_eth_rx_burst(self->port.id, self->rx_ring, frames, max);
 	}
 	return count;
 }
 
+/* Stays inside the gate until the frames come back. */
 static uint16_t
 memif_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 {
@@ -54,25 +57,39 @@ memif_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 
 	if (unlikely(!gate_enter(gate)))
 		return 0;
+	link->seals_chains = relay->is_in_place;
 	count = read_rings(self, relay, frames, max);
-	self->is_streaming |= count >= LONG_BURST;
-	gate_leave(gate);
+	if (!count)
+		gate_leave(gate);
 	return count;
 }
 
+static void
+memif_rx_return(struct link *link, struct rte_mbuf **frames, uint16_t count)
+{
+	struct relay *relay = relay_of(link);
+
+	if (!relay->is_in_place)
+		rte_pktmbuf_free_bulk(frames, count);
+	gate_leave(&relay->gates[((struct port *)link)->queue]);
+}
+
+/* What was left unsealed for one peer is of no use to the next. */
 static uint16_t
 memif_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 {
-	struct memif *self = (struct memif *)link;
+	const struct port *port = (struct port *)link;
 	struct relay *relay = relay_of(link);
-	struct gate *gate = &relay->gates[self->port.queue];
+	struct gate *gate = &relay->gates[port->queue];
 
 	if (unlikely(!gate_enter(gate)))
 		return 0;
-	self->is_streaming = count >= LONG_BURST;
-	if (self->is_streaming)
-		view_prefetch_tx(&relay->view, relay->is_server, self->port.queue, count);
-	count = rte_eth_tx_burst(self->port.id, self->port.queue, frames, count);
+	if (relay->is_in_place) {
+		count = ring_send(&relay->view.tx[port->queue], frames, count);
+		link_pool_free(link->pool, frames, count);
+	} else {
+		count = rte_eth_tx_burst(port->id, port->queue, frames, count);
+	}
 	gate_leave(gate);
 	return count;
 }
@@ -95,11 +112,20 @@ memif_close(struct link *link)
 
 static const struct link_ops memif_ops = {
 	.rx_burst = memif_rx_burst,
+	.rx_return = memif_rx_return,
 	.tx_burst = memif_tx_burst,
 	.now_ns = port_now_ns,
 	.is_up = memif_is_up,
 	.close = memif_close,
 };
+
+static void
+prepare_queue(struct memif *self)
+{
+	self->rx_ring = self->port.queue;
+	for (size_t i = 0; i < RTE_DIM(self->lent); i++)
+		self->lent[i].nb_segs = 1;
+}
 
 static int
 memif_open(struct port *port, const struct spec *spec)
@@ -121,7 +147,7 @@ memif_open(struct port *port, const struct spec *spec)
 	if (!error)
 		error = port_configure(port, NULL, NULL);
 	for (struct port *each = port; each; each = port_next(each))
-		((struct memif *)each)->rx_ring = each->queue;
+		prepare_queue((struct memif *)each);
 	return error ? error : relay_start(&self->relay);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "ethdev/memif_rings.h"
+#include "ethdev/memif_terms.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -128,29 +128,32 @@ pass_handshake(struct relay *relay)
 {
 	const int server = relay->is_server ? relay->driver : relay->peer;
 	const int client = relay->is_server ? relay->peer : relay->driver;
-	struct rings rings = { .is_server = relay->is_server, .pipelines = relay->port->tx_queues };
+	struct terms terms = { .is_server = relay->is_server, .pipelines = relay->port->tx_queues };
 	struct memif_message message;
 
 	for (int from = server, to = client;; from = to, to = to == client ? server : client) {
 		if (!is_readable(from, relay->stop, ANSWER_MS) ||
 		    !memif_socket_receive(from, &message))
 			return -ECONNRESET;
-		if (!rings_agree(&rings, &message)) {
+		if (!terms_agree(&terms, &message)) {
 			memif_socket_send(relay->peer, &message);
 			return -ERANGE;
 		}
-		if (from == client)
-			view_note(&relay->view, &message);
+		if (from == client && terms.is_peer_uroce)
+			view_note(&relay->view, relay->is_server, &message);
 
 		const bool is_sent = memif_socket_send(to, &message);
 
 		if (from == server && message.wire.type == MEMIF_DISCONNECT)
-			return rings.rx || rings.tx ? -ERANGE : -EBUSY;
+			return terms.rx || terms.tx ? -ERANGE : -EBUSY;
 		if (!is_sent)
 			return -ECONNRESET;
 		if (from == server && message.wire.type == MEMIF_CONNECTED) {
-			relay->rx_rings = RTE_MIN(rings.rx, (uint32_t)SPEC_MAX_PIPELINES);
-			return 0;
+			relay->rx_rings = RTE_MIN(terms.rx, (uint32_t)SPEC_MAX_PIPELINES);
+			relay->is_in_place = terms.is_peer_uroce;
+			return !relay->is_in_place || view_is_whole(&relay->view, terms.rx, terms.tx)
+				       ? 0
+				       : -ENOMEM;
 		}
 	}
 }

@@ -21,9 +21,10 @@
 struct relay {
 	struct gate gates[SPEC_MAX_PIPELINES];
 	_Atomic bool has_peer;
-	/* These two change behind the closed gates. */
+	/* These three change behind the closed gates. */
 	struct view view;
 	uint16_t rx_rings;
+	bool is_in_place; /* the peer is uroce too, and frames do not go through the driver */
 
 	/* The relay's thread, while there is one. A descriptor is negative while there is none. */
 	struct port *port;

@@ -8,6 +8,7 @@
 
 enum memif_message_type {
 	MEMIF_HELLO = 2,
+	MEMIF_INIT = 3,
 	MEMIF_ADD_REGION = 4,
 	MEMIF_ADD_RING = 5,
 	MEMIF_CONNECT = 6,

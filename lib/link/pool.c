@@ -42,8 +42,7 @@ stack_push(struct rte_mempool *pool, void *const *objects, unsigned int count)
 	void **top = stack->objects + stack->depth;
 
 	stack->depth += count;
-	while (count--)
-		*top++ = objects[count];
+	memcpy(top, objects, count * sizeof(*top));
 	return 0;
 }
 
@@ -56,8 +55,10 @@ stack_pop(struct rte_mempool *pool, void **objects, unsigned int count)
 	if (count > stack->depth)
 		return -ENOBUFS;
 	stack->depth -= count;
-	while (count--)
-		*objects++ = *--top;
+	if (likely(count == 1))
+		*objects = top[-1];
+	else
+		memcpy(objects, top - count, count * sizeof(*top));
 	return 0;
 }
 
@@ -79,6 +80,19 @@ static const struct rte_mempool_ops stack_ops = {
 };
 
 RTE_MEMPOOL_REGISTER_OPS(stack_ops)
+
+void
+link_pool_free(struct rte_mempool *pool, struct rte_mbuf **frames, uint16_t count)
+{
+	for (uint16_t i = 0; i < count; i++) {
+		if (frames[i]->next) {
+			rte_pktmbuf_free(frames[i]->next);
+			frames[i]->next = NULL;
+			frames[i]->nb_segs = 1;
+		}
+	}
+	stack_push(pool, (void **)frames, count);
+}
 
 enum {
 	/* NICs round a receive buffer down to whole KiB, and scatter a frame that is longer. */

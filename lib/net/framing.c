@@ -41,45 +41,35 @@ add_headers(struct rte_mbuf *mbuf, const struct path *path)
 	memcpy(bth - path->header_length, &path->next_hop->mac, RTE_ETHER_ADDR_LEN);
 }
 
+static inline void
+add_icrc(struct rte_mbuf *const *mbufs, uint16_t count, const uint8_t *ip, size_t length)
+{
+	const struct rte_mbuf *part = mbufs[0];
+	uint32_t crc = icrc_begin(ip, length);
+
+	while (part->next) {
+		part = part->next;
+		if (part->data_len)
+			crc = icrc_kernel->extend(crc, rte_pktmbuf_mtod(part, uint8_t *),
+						  part->data_len, link_next_payload(mbufs, count));
+	}
+	icrc_store(rte_pktmbuf_mtod_offset(part, uint8_t *, part->data_len), crc);
+}
+
 /* The mbuf still starts at the BTH, with the headers before it. */
-static inline uint32_t
-icrc_of(const struct rte_mbuf *mbuf, const struct path *path, const uint8_t *ahead)
-{
-	const size_t headers = path->is_ipv6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
-	const uint8_t *ip = rte_pktmbuf_mtod(mbuf, uint8_t *) - headers;
-	uint32_t crc = path->is_ipv6 ? icrc_begin_ipv6(ip, headers + mbuf->data_len)
-				     : icrc_begin_ipv4(ip, headers + mbuf->data_len);
-
-	while ((mbuf = mbuf->next))
-		if (mbuf->data_len)
-			crc = icrc_kernel->extend(crc, rte_pktmbuf_mtod(mbuf, uint8_t *),
-						  mbuf->data_len, ahead);
-	return crc;
-}
-
-/* A payload that is sent in place may still be in DRAM. `perf/compare nvmf` shows the gain. */
-static inline const uint8_t *
-next_payload(const struct outbox *outbox, uint16_t index)
-{
-	const struct rte_mbuf *part = outbox->mbufs[index]->next;
-
-	for (uint16_t i = index + 1; part && i < outbox->count; i++)
-		if (outbox->mbufs[i]->next)
-			return rte_pktmbuf_mtod(outbox->mbufs[i]->next, uint8_t *);
-	return part ? rte_pktmbuf_mtod(part, uint8_t *) : NULL;
-}
-
 static inline void
 finish_frame(const struct outbox *outbox, uint16_t index)
 {
 	struct rte_mbuf *mbuf = outbox->mbufs[index];
 	const struct path *path = outbox->paths[index];
-	struct rte_mbuf *last = rte_pktmbuf_lastseg(mbuf);
+	const size_t headers = path->is_ipv6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
 
-	if (!outbox->link_adds_icrc || path->is_local)
-		icrc_store(rte_pktmbuf_mtod_offset(last, uint8_t *, last->data_len),
-			   icrc_of(mbuf, path, next_payload(outbox, index)));
-	last->data_len += ICRC_SIZE;
+	if (outbox->link->sockets ? !path->is_local : mbuf->next && outbox->link->seals_chains)
+		link_leave_unsealed(mbuf, path->header_length - headers);
+	else
+		add_icrc(outbox->mbufs + index, outbox->count - index,
+			 rte_pktmbuf_mtod(mbuf, uint8_t *) - headers, headers + mbuf->data_len);
+	rte_pktmbuf_lastseg(mbuf)->data_len += ICRC_SIZE;
 	mbuf->data_off -= path->header_length;
 	mbuf->data_len += path->header_length;
 	mbuf->pkt_len += path->header_length + ICRC_SIZE;

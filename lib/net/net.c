@@ -9,10 +9,10 @@ net_init(struct net *net, struct link *link, struct counters *counters, uint8_t 
 	*net = (struct net){
 		.link = link,
 		.counters = counters,
-		.outbox = { .pool = link->pool,
+		.outbox = { .link = link,
+			    .pool = link->pool,
 			    .counters = counters,
 			    .pipeline = pipeline,
-			    .link_adds_icrc = link->sockets,
 			    .can_attach = link->max_tx_segments >= LINK_CHAIN_SEGMENTS },
 		.groups = { .due_ns = NEVER },
 	};

@@ -14,10 +14,10 @@ enum {
 };
 
 struct outbox {
+	const struct link *link;
 	struct rte_mempool *pool;
 	struct counters *counters;
 	uint8_t pipeline;
-	bool link_adds_icrc;
 	bool can_attach;       /* the link takes chains */
 	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */
 	uint64_t last_sent_ns; /* when the link last took a frame */

@@ -65,8 +65,7 @@ egress_burst(struct pipeline *pipeline)
 		return 0;
 	path_frame_all(outbox);
 	if (unlikely(pipeline->tap))
-		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new,
-			  outbox->link_adds_icrc);
+		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new, true);
 
 	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
 

@@ -214,7 +214,10 @@ ingress_burst(struct pipeline *pipeline)
 		rte_pktmbuf_free_bulk(mbufs, deliver_or_pass(pipeline, mbufs, count));
 	} else {
 		ingress_deliver(pipeline, mbufs, count);
-		rte_pktmbuf_free_bulk(mbufs, count);
+		if (pipeline->link->ops->rx_return)
+			pipeline->link->ops->rx_return(pipeline->link, mbufs, count);
+		else
+			rte_pktmbuf_free_bulk(mbufs, count);
 	}
 	counter_add(&pipeline->counters, COUNTER_rx_frames, count);
 	return count;

@@ -127,17 +127,13 @@ end_burst(struct tap **place)
 
 /* For the IPv4 ID that the frame has here; the kernel may give it another. */
 static void
-add_icrc(uint8_t *frame, uint32_t length)
+add_icrc(uint8_t *ip, uint32_t length)
 {
-	const uint8_t *ip = frame + sizeof(struct rte_ether_hdr);
-	uint8_t *end = frame + length - ICRC_SIZE;
-
-	icrc_store(end,
-		   *ip >> 4 == 6 ? icrc_begin_ipv6(ip, end - ip) : icrc_begin_ipv4(ip, end - ip));
+	icrc_store(ip + length - ICRC_SIZE, icrc_begin(ip, length - ICRC_SIZE));
 }
 
 void
-tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool lack_icrc)
+tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool are_outgoing)
 {
 	struct uroce_capture_record record = { .time_ns = clock_ns(CLOCK_REALTIME) };
 
@@ -154,8 +150,11 @@ tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool 
 
 		if (in_one_piece != to)
 			memcpy(to, in_one_piece, record.kept);
-		if (lack_icrc && record.kept == record.length)
-			add_icrc(to, record.length);
+
+		const uint16_t ip_offset = are_outgoing ? link_unsealed_ip(mbufs[i]) : 0;
+
+		if (ip_offset && record.kept == record.length)
+			add_icrc(to + ip_offset, record.length - ip_offset);
 	}
 	end_burst(tap);
 }

@@ -24,8 +24,7 @@ struct tap *tap_open(uint32_t snap_length);
 
 /* The rest are for the holder of the pipeline. Each may close the tap, and then clears `*tap`. */
 
-/* `lack_icrc`: they are on their way to a link that fills that in. */
-void tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool lack_icrc);
+void tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool are_outgoing);
 /* What a link on sockets has received. */
 void tap_frames(struct tap **tap, const struct frame *frames, uint16_t count);
 /* These two take a `*tap` that is NULL. */

@@ -69,7 +69,8 @@ emit_append(struct emit *emit, uint32_t length)
 
 /*
  * Adds a payload from registered memory. `pins` belongs to the request that keeps it from changing;
- * without one, only a stable region is sent in place. A refused key frees the packet.
+ * without one it is sent in place only if a change cannot falsify the ICRC. A refused key frees the
+ * packet.
  */
 static __rte_always_inline bool
 emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, uint32_t length,
@@ -87,7 +88,9 @@ emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, u
 	}
 	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
 	if (span.length == length && length >= MIN_ZERO_COPY_BYTES && span.mr &&
-	    !emit->path->is_local && (pins || span.mr->grant.access & UROCE_ACCESS_STABLE)) {
+	    !emit->path->is_local && 
+	    (pins || span.mr->grant.access & UROCE_ACCESS_STABLE ||
+	     qp->transport->net->link->seals_chains)) {
 		struct rte_mbuf *tail =
 			outbox_attach(&qp->transport->net->outbox, emit->head, &span, pins);
 

@@ -54,7 +54,15 @@ isal_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_
 			       length - mask_size);
 }
 
-static const struct icrc_kernel icrc_isal = { "isa-l", isal_is_supported, isal_begin, isal_extend };
+static uint32_t
+isal_copy(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead __rte_unused,
+	  uint8_t *to, const uint8_t *to_ahead __rte_unused)
+{
+	return crc32_gzip_refl(crc, memcpy(to, data, length), length);
+}
+
+static const struct icrc_kernel icrc_isal = { "isa-l", isal_is_supported, isal_begin, isal_extend,
+					      isal_copy };
 
 const struct icrc_kernel *const icrc_kernels[] = {
 #ifdef RTE_ARCH_X86_64

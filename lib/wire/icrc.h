@@ -31,6 +31,12 @@ struct icrc_kernel {
 	/* May meanwhile fetch as many bytes into the cache from `ahead`, which need not be mapped.
 	 */
 	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead);
+	/*
+	 * `extend` that also copies. The CRC is that of the copy, even if the data changes meanwhile.
+	 * `to_ahead` is where the next copy will go.
+	 */
+	uint32_t (*copy)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead,
+			 uint8_t *to, const uint8_t *to_ahead);
 };
 
 /* All that were built, fastest first, then NULL. */
@@ -55,6 +61,12 @@ icrc_begin_ipv6(const uint8_t *ip, size_t length)
 {
 	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv6_mask,
 				  sizeof(icrc_ipv6_mask));
+}
+
+static inline uint32_t
+icrc_begin(const uint8_t *ip, size_t length)
+{
+	return *ip >> 4 == 6 ? icrc_begin_ipv6(ip, length) : icrc_begin_ipv4(ip, length);
 }
 
 static inline uint32_t

@@ -5,11 +5,14 @@
 #include <immintrin.h>
 #include <isa-l/crc.h>
 
-#define TARGET __attribute__((target("avx2,pclmul,vpclmulqdq")))
+#define TARGET __attribute__((target("avx2,pclmul,vpclmulqdq,prfchw")))
 
 enum {
 	BLOCK = 16,
 	LANE = 32,
+	SECOND = LANE,
+	THIRD = 2 * LANE,
+	FOURTH = 3 * LANE,
 	STRIDE = 4 * LANE
 };
 
@@ -31,10 +34,34 @@ load_block(const void *data)
 	return _mm_loadu_si128(data);
 }
 
-static inline TARGET __m256i
-load_lane(const void *data, size_t index)
+/* What is done beside the CRC. Each caller has constant choices, which leave no test behind. */
+struct errands {
+	bool fetches, copies;
+	const uint8_t *ahead;
+	uint8_t *to;
+	const uint8_t *to_ahead;
+};
+
+/* Being volatile, a lane is read exactly once, and gcc does not split it in two halves. */
+static __rte_always_inline TARGET __m256i
+take_lane(const uint8_t *data, size_t at, const struct errands errands)
 {
-	return _mm256_loadu_si256((const __m256i_u *)data + index);
+	const __m256i lane = *(const volatile __m256i_u *)(data + at);
+
+	if (errands.copies)
+		*(volatile __m256i_u *)(errands.to + at) = lane;
+	return lane;
+}
+
+static __rte_always_inline TARGET void
+prefetch_stride(size_t at, const struct errands errands)
+{
+	for (size_t line = 0; line < STRIDE; line += RTE_CACHE_LINE_SIZE) {
+		if (errands.fetches)
+			__builtin_prefetch(errands.ahead + at + line);
+		if (errands.copies)
+			__builtin_prefetch(errands.to_ahead + at + line, 1);
+	}
 }
 
 static inline TARGET __m128i
@@ -53,26 +80,22 @@ fold_lane(__m256i lane, __m128i distance, __m256i later)
 	       _mm256_clmulepi64_epi128(lane, powers, 0x11) ^ later;
 }
 
-/* Four independent lanes hide the multiplier's latency. */
-static inline TARGET __m128i
-fold_strides(__m128i block, const uint8_t *data, size_t strides, const uint8_t *ahead)
+/* Four independent lanes hide the multiplier's latency. `carry` is added to the first block. */
+static __rte_always_inline TARGET __m128i
+fold_strides(__m128i carry, const uint8_t *data, size_t length, const struct errands errands)
 {
-	__m256i a =
-		load_lane(data, 0) ^ _mm256_zextsi128_si256(fold_block(block, _mm_setzero_si128()));
-	__m256i b = load_lane(data, 1), c = load_lane(data, 2), d = load_lane(data, 3);
+	__m256i a = take_lane(data, 0, errands) ^ _mm256_zextsi128_si256(carry);
+	__m256i b = take_lane(data, SECOND, errands), c = take_lane(data, THIRD, errands);
+	__m256i d = take_lane(data, FOURTH, errands);
 
-	while (--strides) {
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead + STRIDE / 2);
-		ahead += STRIDE;
-		data += STRIDE;
-		a = fold_lane(a, BY_1024_BITS, load_lane(data, 0));
-		b = fold_lane(b, BY_1024_BITS, load_lane(data, 1));
-		c = fold_lane(c, BY_1024_BITS, load_lane(data, 2));
-		d = fold_lane(d, BY_1024_BITS, load_lane(data, 3));
+	prefetch_stride(0, errands);
+	for (size_t at = STRIDE; at < length; at += STRIDE) {
+		prefetch_stride(at, errands);
+		a = fold_lane(a, BY_1024_BITS, take_lane(data, at, errands));
+		b = fold_lane(b, BY_1024_BITS, take_lane(data, at + SECOND, errands));
+		c = fold_lane(c, BY_1024_BITS, take_lane(data, at + THIRD, errands));
+		d = fold_lane(d, BY_1024_BITS, take_lane(data, at + FOURTH, errands));
 	}
-	__builtin_prefetch(ahead);
-	__builtin_prefetch(ahead + STRIDE / 2);
 	d = fold_lane(fold_lane(a, BY_512_BITS, c), BY_256_BITS, fold_lane(b, BY_512_BITS, d));
 	return fold_block(_mm256_castsi256_si128(d), _mm256_extracti128_si256(d, 1));
 }
@@ -105,11 +128,12 @@ reduce(__m128i block)
 }
 
 /* `block` stands for all that comes before `data`. */
-static inline TARGET uint32_t
-finish(__m128i block, const uint8_t *data, size_t length, const uint8_t *ahead)
+static __rte_always_inline TARGET uint32_t
+finish(__m128i block, const uint8_t *data, size_t length, const struct errands errands)
 {
 	if (length >= STRIDE) {
-		block = fold_strides(block, data, length / STRIDE, ahead);
+		block = fold_strides(fold_block(block, _mm_setzero_si128()), data,
+				     length - length % STRIDE, errands);
 		data += length - length % STRIDE;
 		length %= STRIDE;
 	}
@@ -125,7 +149,7 @@ vpclmul_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t ma
 
 	for (size_t at = BLOCK; at < mask_size; at += BLOCK)
 		block = fold_block(block, load_block(data + at) | load_block(mask + at));
-	return finish(block, data + mask_size, length - mask_size, data);
+	return finish(block, data + mask_size, length - mask_size, (struct errands){ 0 });
 }
 
 static TARGET uint32_t
@@ -134,7 +158,19 @@ vpclmul_extend(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *
 	if (length < BLOCK)
 		return crc32_gzip_refl(crc, data, length);
 	return finish(load_block(data) ^ _mm_cvtsi32_si128((int)~crc), data + BLOCK, length - BLOCK,
-		      ahead);
+		      (struct errands){ .fetches = true, .ahead = ahead });
+}
+
+static TARGET uint32_t
+vpclmul_copy(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead, uint8_t *to,
+	     const uint8_t *to_ahead)
+{
+	const size_t rest = length % STRIDE, whole = length - rest;
+
+	if (whole)
+		crc = reduce(fold_strides(_mm_cvtsi32_si128((int)~crc), data, whole,
+					  (struct errands){ true, true, ahead, to, to_ahead }));
+	return rest ? vpclmul_extend(crc, memcpy(to + whole, data + whole, rest), rest, to) : crc;
 }
 
 static bool
@@ -145,4 +181,4 @@ vpclmul_is_supported(void)
 }
 
 const struct icrc_kernel icrc_vpclmul = { "vpclmul", vpclmul_is_supported, vpclmul_begin,
-					  vpclmul_extend };
+					  vpclmul_extend, vpclmul_copy };

@@ -2,12 +2,14 @@
 #include "memif.h"
 
 #include "base/spec.h"
-#include "ethdev/memif_rings.h"
+#include "ethdev/memif_terms.h"
 
-/* Offsets in a hello's body. */
+/* Offsets in the body of a hello, and of an init. */
 enum {
 	AT_VERSIONS = 32,
 	AT_LAST_RING = 38,
+	AT_CLIENT_NAME = 31,
+	NAME_SIZE = 32,
 };
 
 static uint16_t
@@ -19,7 +21,7 @@ last_ring_of(const struct memif_message *hello)
 	return last;
 }
 
-/* A server only signs its hello, and a client only asks for fewer rings than it is offered. */
+/* Each end only signs its first message, and a client asks for no more rings than it is offered. */
 static void
 check_passed_on(const struct memif_message *given, struct memif_message passed, bool is_server)
 {
@@ -31,6 +33,9 @@ check_passed_on(const struct memif_message *given, struct memif_message passed, 
 		      "the client would make %u rings", last_ring_of(&passed) + 1);
 		memcpy(passed.wire.body + AT_LAST_RING, given->wire.body + AT_LAST_RING,
 		       sizeof(uint16_t));
+	} else if (given->wire.type == MEMIF_INIT && !is_server) {
+		memcpy(passed.wire.body + AT_CLIENT_NAME, given->wire.body + AT_CLIENT_NAME,
+		       NAME_SIZE);
 	}
 	CHECK(!memcmp(&passed.wire, &given->wire, sizeof(given->wire)), "a message has changed");
 }
@@ -39,7 +44,7 @@ static void
 run_handshake(struct input *input)
 {
 	const uint8_t choice = take_byte(input);
-	struct rings rings = { .is_server = choice % 2,
+	struct terms terms = { .is_server = choice % 2,
 			       .pipelines = 1 + choice / 2 % SPEC_MAX_PIPELINES };
 	unsigned int counts[2] = { 0 }; /* to the client, and to the server */
 
@@ -51,16 +56,16 @@ run_handshake(struct input *input)
 			counts[given.wire.body[0] & MEMIF_RING_IS_TO_SERVER]++;
 
 		const bool fits = given.wire.type != MEMIF_CONNECT ||
-				  (counts[!rings.is_server] == rings.pipelines &&
-				   counts[rings.is_server] <= SPEC_MAX_PIPELINES);
+				  (counts[!terms.is_server] == terms.pipelines &&
+				   counts[terms.is_server] <= SPEC_MAX_PIPELINES);
 
 		message = given;
-		CHECK_EQUAL(rings_agree(&rings, &message), fits);
+		CHECK_EQUAL(terms_agree(&terms, &message), fits);
 		if (!fits) {
 			CHECK_EQUAL(message.wire.type, MEMIF_DISCONNECT);
 			return;
 		}
-		check_passed_on(&given, message, rings.is_server);
+		check_passed_on(&given, message, terms.is_server);
 		if (given.wire.type == MEMIF_CONNECT)
 			reach("agreed");
 	}

@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Agrees on one ring for each pipeline of either end, so that no two share one to write to. The
- * client makes them all, and learns the server's count from the name in its hello.
+ * client makes them all, and learns the server's count from the name in its hello. Each end
+ * says in that name whether it is uroce.
  */
-#ifndef UROCE_DRIVERS_ETHDEV_MEMIF_RINGS_H
-#define UROCE_DRIVERS_ETHDEV_MEMIF_RINGS_H
+#ifndef UROCE_DRIVERS_ETHDEV_MEMIF_TERMS_H
+#define UROCE_DRIVERS_ETHDEV_MEMIF_TERMS_H
 
 #include "ethdev/memif_socket.h"
 
 /* Of one handshake. The counts start at 0. */
-struct rings {
+struct terms {
 	bool is_server;
 	uint16_t pipelines;
 	uint32_t rx, tx;
+	bool is_peer_uroce;
 };
 
 /*
  * Sees each message on its way, and may change it. Returns false if the rings will not do; the
  * message is then one that tells the peer why.
  */
-bool rings_agree(struct rings *rings, struct memif_message *message);
+bool terms_agree(struct terms *terms, struct memif_message *message);
 
 #endif
