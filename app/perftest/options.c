@@ -259,7 +259,7 @@ set_queue_defaults(struct options *options)
 	const struct settings *test = &options->test;
 
 	set_default(&options->post_list, 1);
-	set_default(&options->tx_depth, test->is_latency ? 16 : MAX(128, options->post_list));
+	set_default(&options->tx_depth, MAX(128, options->post_list));
 	if (options->post_list > options->tx_depth)
 		refuse("a list of %" PRIu64 " (-l) does not fit a queue of %" PRIu64
 		       " (-t); raise -t or lower -l",

@@ -37,7 +37,7 @@ usage_print(void)
 	     "      --use-srq            all QPs share one queue of -r receives, for send tests\n"
 	     "  -e, --events             sleep until a completion comes, instead of polling\n"
 	     "  -m, --mtu=BYTES          path MTU, 256 to 4096 (the largest that both ends have)\n"
-	     "  -t, --tx-depth=N         requests in flight per QP (128; 16 for latency)\n"
+	     "  -t, --tx-depth=N         requests in flight per QP (128)\n"
 	     "  -r, --rx-depth=N         receives posted per QP, for send tests (512)\n"
 	     "  -l, --post_list=N        requests per post, for bandwidth (1)\n"
 	     "  -Q, --cq-mod=N           requests per completion (a quarter of -t; 1 above 8k)\n"

@@ -9,8 +9,8 @@
 struct memif {
 	struct port port;
 	struct rte_mbuf lent[LINK_BURST]; /* for frames that stay in their ring */
-	uint16_t rx_ring;   /* the one that was read last */
-	struct relay relay; /* the first queue's, for all */
+	uint16_t rx_ring;		  /* the one that was read last */
+	struct relay relay;		  /* the first queue's, for all */
 };
 
 static inline struct relay *

@@ -151,7 +151,8 @@ pass_handshake(struct relay *relay)
 		if (from == server && message.wire.type == MEMIF_CONNECTED) {
 			relay->rx_rings = RTE_MIN(terms.rx, (uint32_t)SPEC_MAX_PIPELINES);
 			relay->is_in_place = terms.is_peer_uroce;
-			return !relay->is_in_place || view_is_whole(&relay->view, terms.rx, terms.tx)
+			return !relay->is_in_place ||
+					       view_is_whole(&relay->view, terms.rx, terms.tx)
 				       ? 0
 				       : -ENOMEM;
 		}

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ethdev/memif_ring.h"
 
-#include "wire/headers.h"
-#include "wire/icrc.h"
+#include "link/seal.h"
 
 #ifdef RTE_ARCH_X86
 #define PREFETCHES_TO_WRITE __attribute__((target("prfchw")))
@@ -85,32 +84,6 @@ copy_parts(uint8_t *to, const struct rte_mbuf *part)
 		memcpy(to, rte_pktmbuf_mtod(part, void *), part->data_len);
 }
 
-/* The first of `frames` is a chain, or has been made one piece again while the ring was full. */
-static inline void
-copy_and_seal(uint8_t *to, const uint8_t *to_ahead, struct rte_mbuf *const *frames, uint16_t count)
-{
-	const struct rte_mbuf *head = frames[0], *payload = head->next;
-	const uint16_t ip_offset = link_unsealed_ip(head);
-	const uint16_t head_length = head->data_len - (payload ? 0 : ICRC_SIZE);
-	uint32_t crc = icrc_begin(rte_pktmbuf_mtod_offset(head, uint8_t *, ip_offset),
-				  head_length - ip_offset);
-
-	to = mempcpy(to, rte_pktmbuf_mtod(head, void *), head_length);
-	if (payload) {
-		const uint8_t *pad = rte_pktmbuf_mtod(payload->next, uint8_t *);
-		const uint16_t pad_length = payload->next->data_len - ICRC_SIZE;
-
-		crc = icrc_kernel->copy(crc, rte_pktmbuf_mtod(payload, uint8_t *), payload->data_len,
-					link_next_payload(frames, count), to, to_ahead + head_length);
-		to += payload->data_len;
-		if (pad_length) {
-			crc = icrc_extend(crc, pad, pad_length);
-			to = mempcpy(to, pad, pad_length);
-		}
-	}
-	icrc_store(to, crc);
-}
-
 PREFETCHES_TO_WRITE uint16_t
 ring_send(struct ring *ring, struct rte_mbuf *const *frames, uint16_t count)
 {
@@ -123,9 +96,9 @@ ring_send(struct ring *ring, struct rte_mbuf *const *frames, uint16_t count)
 		const uint16_t slot = ring->position++ % RING_SLOTS;
 		uint8_t *to = buffer_at(ring, slot);
 
-		if (link_unsealed_ip(frame))
-			copy_and_seal(to, known_room(ring) ? buffer_at(ring, slot + 1) : to,
-				      frames + i, count - i);
+		if (seal_ip_offset(frame))
+			seal_copy(to, known_room(ring) ? LINK_FRAME_ROOM : 0, frames + i, count - i,
+				  seal_ip_offset(frame), 0);
 		else
 			copy_parts(to, frame);
 		/* A descriptor that stays the same stays in the receiver's cache. */

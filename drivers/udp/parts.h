@@ -23,6 +23,7 @@ enum {
 	 */
 	UDP_ARRIVALS = 16,
 	UDP_ARRIVAL_ROOM = 1 << 16,
+	UDP_STAGE_SIZE = 3 << 15,
 	/* The word of a BTH that ends in the destination QPN. */
 	UDP_QPN_WORD = 4,
 };
@@ -62,8 +63,14 @@ struct udp_headers {
 	};
 };
 
+struct udp_room {
+	/* The ICRC is computed as if the headers lay before each packet. */
+	alignas(RTE_CACHE_LINE_SIZE) uint8_t lead[RTE_CACHE_LINE_SIZE];
+	uint8_t arrivals[UDP_ARRIVALS][UDP_ARRIVAL_ROOM];
+};
+
 struct udp_inbox {
-	uint8_t *room; /* UDP_ARRIVALS times UDP_ARRIVAL_ROOM */
+	struct udp_room *room;
 	struct mmsghdr arrivals[UDP_ARRIVALS];
 	struct iovec places[UDP_ARRIVALS];
 	union udp_address senders[UDP_ARRIVALS];
@@ -80,7 +87,7 @@ struct udp_inbox {
 	struct frame frame;
 	struct udp_headers template;
 
-	struct udp_headers headers[LINK_BURST];
+	struct udp_headers headers[LINK_SOCKET_BURST];
 };
 
 /* One pipeline's. Each has a socket for every address, and the first has the groups. */
@@ -97,6 +104,8 @@ struct udp {
 	struct udp_socket groups[LINK_SOCKET_GROUPS];
 	unsigned int group_count;
 	struct udp_inbox inbox;
+	/* The kernel takes much longer over many pieces than we take to join them. */
+	uint8_t stage[UDP_STAGE_SIZE];
 };
 
 static inline struct udp *

@@ -38,6 +38,17 @@ udp_descriptors(struct link *link, struct pollfd *fds)
 	return list_sockets(udp, fds);
 }
 
+/* After a silence one datagram is likely, and looking for a second would delay it. */
+static inline int
+read_one(int fd, struct mmsghdr *arrival)
+{
+	const ssize_t length = recvmsg(fd, &arrival->msg_hdr, 0);
+
+	if (length >= 0)
+		arrival->msg_len = length;
+	return length >= 0;
+}
+
 static bool
 read_socket(struct udp *udp)
 {
@@ -45,13 +56,10 @@ read_socket(struct udp *udp)
 	const struct udp_socket *socket = udp_socket_at(udp, inbox->turn);
 	const unsigned int batch =
 		inbox->arrivals[0].msg_len >= LONG_ARRIVAL ? LONG_ARRIVALS : UDP_ARRIVALS;
-	/* After a silence one datagram is likely, and looking for a second would delay it. */
-	const unsigned int most = inbox->count ? batch : 1;
 
 	/* The kernel has changed only those that it filled. */
 	for (unsigned int i = 0; i < inbox->count; i++) {
-		inbox->places[i] = (struct iovec){ inbox->room + (size_t)i * UDP_ARRIVAL_ROOM,
-						   UDP_ARRIVAL_ROOM };
+		inbox->places[i] = (struct iovec){ inbox->room->arrivals[i], UDP_ARRIVAL_ROOM };
 		inbox->arrivals[i].msg_hdr = (struct msghdr){
 			.msg_name = &inbox->senders[i],
 			.msg_namelen = sizeof(inbox->senders[i]),
@@ -62,7 +70,8 @@ read_socket(struct udp *udp)
 		};
 	}
 
-	const int count = recvmmsg(socket->fd, inbox->arrivals, most, 0, NULL);
+	const int count = inbox->count ? recvmmsg(socket->fd, inbox->arrivals, batch, 0, NULL)
+				       : read_one(socket->fd, inbox->arrivals);
 
 	inbox->count = RTE_MAX(count, 0);
 	inbox->next = 0;
@@ -189,7 +198,7 @@ fit_headers(struct udp_headers *headers, const struct udp_inbox *inbox, uint32_t
 }
 
 static inline enum counter
-take_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *frame)
+cut_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *frame)
 {
 	const uint32_t length = RTE_MIN(inbox->rest_length, inbox->segment_size);
 	const size_t ip_and_udp = fit_headers(headers, inbox, length);
@@ -207,21 +216,40 @@ take_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *
 	frame->body = packet;
 	frame->body_length = length - ICRC_SIZE;
 	memcpy(headers->bytes + ip_and_udp, packet, sizeof(struct bth));
-
-	const uint32_t begun =
-		frame->is_ipv6 ? icrc_begin_ipv6(frame->ip, ip_and_udp + sizeof(struct bth))
-			       : icrc_begin_ipv4(frame->ip, ip_and_udp + sizeof(struct bth));
-	const uint32_t difference = icrc_load(packet + frame->body_length) ^
-				    icrc_extend(begun, packet + sizeof(struct bth),
-						frame->body_length - sizeof(struct bth));
-
-	if (unlikely(difference) &&
-	    (frame->is_ipv6 || !icrc_find_ipv4_id(&headers->ipv4.ip, difference)))
-		return COUNTER_drop_bad_icrc;
-	/* The application gets to see a datagram's header. */
-	if ((packet[0] & TRANSPORT_MASK) == TRANSPORT_UD && !frame->is_ipv6)
-		headers->ipv4.ip.hdr_checksum = rte_ipv4_cksum(&headers->ipv4.ip);
 	return NO_DROP;
+}
+
+static inline bool
+has_good_icrc(struct udp_headers *headers, const struct frame *frame)
+{
+	const size_t ip_and_udp = frame->is_ipv6 ? sizeof(headers->ipv6) : sizeof(headers->ipv4);
+	const uint32_t difference = icrc_load(frame->body + frame->body_length) ^
+				    icrc_begin_apart(frame->ip, frame->body - ip_and_udp,
+						     ip_and_udp + frame->body_length);
+
+	if (frame->is_ipv6)
+		return !difference;
+	if (unlikely(difference) && !icrc_find_ipv4_id(&headers->ipv4.ip, difference))
+		return false;
+	/* The application gets to see a datagram's header. */
+	if ((frame->body[0] & TRANSPORT_MASK) == TRANSPORT_UD)
+		headers->ipv4.ip.hdr_checksum = rte_ipv4_cksum(&headers->ipv4.ip);
+	return true;
+}
+
+/* In a pass of its own, since a wide load stalls right behind the narrow stores that it covers. */
+static inline uint16_t
+keep_good(struct udp *udp, struct frame *frames, uint16_t count)
+{
+	uint16_t good = 0;
+
+	for (uint16_t i = 0; i < count; i++) {
+		if (unlikely(!has_good_icrc(&udp->inbox.headers[i], &frames[i])))
+			counter_bump(udp->link.counters, COUNTER_drop_bad_icrc);
+		else if (unlikely(good++ != i))
+			frames[good - 1] = frames[i];
+	}
+	return good;
 }
 
 uint16_t
@@ -229,7 +257,7 @@ udp_receive(struct link *link, struct frame *frames, uint16_t max)
 {
 	struct udp *udp = (struct udp *)link;
 	struct udp_inbox *inbox = &udp->inbox;
-	uint16_t good = 0, taken = 0;
+	uint16_t whole = 0, taken = 0;
 
 	if (!has_more(inbox) && !read_any_socket(udp))
 		return 0;
@@ -239,15 +267,15 @@ udp_receive(struct link *link, struct frame *frames, uint16_t max)
 			continue;
 		}
 
-		const enum counter drop = take_packet(inbox, &inbox->headers[good], &frames[good]);
+		const enum counter drop = cut_packet(inbox, &inbox->headers[whole], &frames[whole]);
 
 		taken++;
 		if (likely(drop == NO_DROP))
-			good++;
+			whole++;
 		else
 			counter_bump(link->counters, drop);
 	}
 	counter_add(link->counters, COUNTER_rx_frames, taken);
 	link->needs_round |= has_more(inbox);
-	return good;
+	return keep_good(udp, frames, whole);
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* From frames to as few datagrams and system calls as their sizes and destinations allow. */
+#include "link/pool.h"
+#include "link/seal.h"
 #include "udp/parts.h"
 #include "wire/opcode.h"
 
@@ -7,7 +9,7 @@
 #include <netinet/udp.h>
 
 enum {
-	MOST_FRAMES = 2 * LINK_BURST,
+	MOST_FRAMES = LINK_SOCKET_BURST,
 	/* The kernel's limits for one send with UDP_SEGMENT. */
 	MOST_SEGMENTS = 64,
 	MOST_BYTES = UINT16_MAX - sizeof(struct ipv6_udp),
@@ -27,12 +29,13 @@ struct flow {
 struct batch {
 	const struct udp_socket *socket;
 	struct udp_outlet *outlet;
-	unsigned int count, piece_count;
+	unsigned int count;
+	uint8_t *end; /* of what is on the stage */
 	struct mmsghdr datagrams[MOST_FRAMES];
 	uint16_t frames[MOST_FRAMES]; /* in each */
 	union udp_address destinations[MOST_FRAMES];
 	struct udp_controls controls[MOST_FRAMES];
-	struct iovec pieces[MOST_FRAMES * LINK_CHAIN_SEGMENTS];
+	struct iovec pieces[MOST_FRAMES];
 };
 
 static inline uint8_t *
@@ -101,36 +104,30 @@ are_steered_alike(const struct udp *udp, const struct rte_mbuf *a, const struct 
 	       id_part(destination_qpn(a), udp->queues) == id_part(destination_qpn(b), udp->queues);
 }
 
-/* The kernel numbers the segments of a datagram from 0, and the ICRC covers that number. */
-static inline void
-add_packet(struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
+static inline bool
+are_of_one_flow(const struct rte_mbuf *a, const struct rte_mbuf *b)
 {
-	uint8_t *ip = ip_header(frame);
-	uint32_t skip = headers_size(frame);
-	const size_t length =
-		frame->data_len - sizeof(struct rte_ether_hdr) - (frame->next ? 0 : ICRC_SIZE);
-	struct rte_mbuf *part = frame;
-	uint32_t crc;
+	const struct rte_ipv4_hdr *first = (const struct rte_ipv4_hdr *)ip_header(a);
+	const struct rte_ipv4_hdr *second = (const struct rte_ipv4_hdr *)ip_header(b);
 
-	rte_pktmbuf_mtod_offset(frame, struct rte_udp_hdr *, skip)[-1].src_port =
+	if (is_ipv6(a) || is_ipv6(b)) {
+		const struct flow flows[] = { flow_of(a), flow_of(b) };
+
+		return !memcmp(&flows[0], &flows[1], sizeof(flows[0]));
+	}
+	return first->src_addr == second->src_addr && first->dst_addr == second->dst_addr &&
+	       first->type_of_service == second->type_of_service &&
+	       first->time_to_live == second->time_to_live;
+}
+
+/* The ICRC covers what the kernel will put there. It numbers the segments of a datagram from 0. */
+static inline void
+foresee_headers(const struct batch *batch, struct rte_mbuf *frame, uint16_t segment)
+{
+	rte_pktmbuf_mtod_offset(frame, struct rte_udp_hdr *, headers_size(frame))[-1].src_port =
 		batch->outlet->port;
-	if (is_ipv6(frame)) {
-		crc = icrc_begin_ipv6(ip, length);
-	} else {
-		((struct rte_ipv4_hdr *)ip)->packet_id = rte_cpu_to_be_16(segment);
-		crc = icrc_begin_ipv4(ip, length);
-	}
-	for (;; skip = 0) {
-		batch->pieces[batch->piece_count++] =
-			(struct iovec){ rte_pktmbuf_mtod_offset(part, void *, skip),
-					part->data_len - skip };
-		if (!part->next)
-			break;
-		part = part->next;
-		crc = icrc_extend(crc, rte_pktmbuf_mtod(part, uint8_t *),
-				  part->data_len - (part->next ? 0 : ICRC_SIZE));
-	}
-	icrc_store(rte_pktmbuf_mtod_offset(part, uint8_t *, part->data_len - ICRC_SIZE), crc);
+	if (!is_ipv6(frame))
+		((struct rte_ipv4_hdr *)ip_header(frame))->packet_id = rte_cpu_to_be_16(segment);
 }
 
 static void
@@ -160,35 +157,49 @@ add_marks(struct msghdr *message, const struct flow *flow)
 			    sizeof(int));
 }
 
-/* Segments are of one size, but the last may be shorter. Returns how many frames it has taken. */
+/* Segments are of one size, but the last may be shorter. */
+static uint16_t
+count_segments(const struct udp *udp, struct rte_mbuf **frames, uint16_t count)
+{
+	const uint32_t full = frames[0]->pkt_len,
+		       fitting = MOST_BYTES / (full - headers_size(frames[0]));
+	const uint32_t most = udp->can_segment ? RTE_MIN(fitting, (uint32_t)MOST_SEGMENTS) : 1;
+	uint16_t taken = 1;
+
+	while (taken < most && taken < count && frames[taken - 1]->pkt_len == full &&
+	       frames[taken]->pkt_len <= full && are_of_one_flow(frames[0], frames[taken]) &&
+	       are_steered_alike(udp, frames[0], frames[taken]))
+		taken++;
+	return taken;
+}
+
+/* Returns how many frames it has taken: none if the stage has no room. */
 static uint16_t
 add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow,
 	     struct rte_mbuf **frames, uint16_t count)
 {
-	const unsigned int index = batch->count++, first_piece = batch->piece_count;
-	const uint32_t full = frames[0]->pkt_len;
-	const uint16_t size = full - headers_size(frames[0]);
-	const uint16_t most =
-		udp->can_segment ? RTE_MIN(RTE_MIN(MOST_BYTES / size, MOST_SEGMENTS), count) : 1;
+	const uint16_t taken = count_segments(udp, frames, count), skip = headers_size(frames[0]);
+	const uint16_t size = frames[0]->pkt_len - skip;
+	uint8_t *start = batch->end;
+
+	if ((size_t)taken * size > (size_t)(udp->stage + sizeof(udp->stage) - start))
+		return 0;
+	for (uint16_t i = 0; i < taken; i++)
+		foresee_headers(batch, frames[i], i);
+	for (uint16_t i = 0; i < taken; i++)
+		batch->end = seal_copy(batch->end, size, frames + i, count - i,
+				       sizeof(struct rte_ether_hdr), skip);
+
+	const unsigned int index = batch->count++;
 	struct msghdr *message = &batch->datagrams[index].msg_hdr;
-	uint16_t taken = 1;
 
-	add_packet(batch, frames[0], 0);
-	for (; taken < most && frames[taken - 1]->pkt_len == full && frames[taken]->pkt_len <= full;
-	     taken++) {
-		const struct flow next = flow_of(frames[taken]);
-
-		if (memcmp(&next, flow, sizeof(next)) != 0 ||
-		    !are_steered_alike(udp, frames[0], frames[taken]))
-			break;
-		add_packet(batch, frames[taken], taken);
-	}
+	batch->pieces[index] = (struct iovec){ start, batch->end - start };
 	*message = (struct msghdr){
 		.msg_name = &batch->destinations[index],
 		.msg_namelen = udp_address_of(&batch->destinations[index], &flow->destination,
 					      ROCE_UDP_PORT, batch->socket->interface),
-		.msg_iov = batch->pieces + first_piece,
-		.msg_iovlen = batch->piece_count - first_piece,
+		.msg_iov = &batch->pieces[index],
+		.msg_iovlen = 1,
 		.msg_control = &batch->controls[index],
 	};
 	if (taken > 1 || (size >= PAGED_SIZE && udp->can_segment))
@@ -198,23 +209,41 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 	return taken;
 }
 
-/* Takes the first frames, as far as they leave through one socket. */
-static void
+/* Takes the first frames, as far as they leave through one socket. Returns how many. */
+static uint16_t
 fill_batch(struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint16_t count)
 {
 	const struct uroce_gid source = flow_of(frames[0]).source;
 	const int index = addresses_find(&udp->link.addresses, &source);
+	uint16_t at = 0;
 
 	batch->socket = &udp->own[index];
 	batch->outlet = &udp->outlets[index];
-	batch->count = batch->piece_count = 0;
-	for (uint16_t at = 0; at < count;) {
+	batch->count = 0;
+	batch->end = udp->stage;
+	for (uint16_t taken = 1; taken && at < count; at += taken) {
 		const struct flow flow = flow_of(frames[at]);
 
 		if (!gid_equal(&flow.source, &batch->socket->gid))
-			return;
-		at += add_datagram(udp, batch, &flow, frames + at, count - at);
+			break;
+		taken = add_datagram(udp, batch, &flow, frames + at, count - at);
 	}
+	return at;
+}
+
+/* As sendmmsg(). The plainest call takes 3% off a lone message's way. */
+static inline int
+send_some(int fd, struct mmsghdr *datagrams, unsigned int count)
+{
+	const struct msghdr *first = &datagrams->msg_hdr;
+
+	if (count > 1 || first->msg_controllen)
+		return sendmmsg(fd, datagrams, count, 0);
+
+	const ssize_t length = sendto(fd, first->msg_iov->iov_base, first->msg_iov->iov_len, 0,
+				      (const struct sockaddr *)first->msg_name, first->msg_namelen);
+
+	return length < 0 ? -1 : 1;
 }
 
 /* Returns how many frames are done with: sent, or refused for good. */
@@ -224,7 +253,7 @@ send_batch(struct udp *udp, struct batch *batch)
 	uint16_t done = 0;
 
 	for (unsigned int at = 0; at < batch->count;) {
-		int sent = sendmmsg(batch->outlet->fd, batch->datagrams + at, batch->count - at, 0);
+		int sent = send_some(batch->outlet->fd, batch->datagrams + at, batch->count - at);
 
 		if (unlikely(sent < 0)) {
 			/* Before Linux 6.11, an interface without checksum offload cannot segment.
@@ -264,15 +293,18 @@ udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 {
 	struct udp *udp = (struct udp *)link;
 	struct batch batch;
+	uint16_t done = 0, taken, sent;
 
-	fill_batch(udp, &batch, frames, RTE_MIN(count, (uint16_t)MOST_FRAMES));
-
-	const uint16_t done = send_batch(udp, &batch);
-
-	if (likely(done))
-		batch.outlet->full_since_ns = 0;
-	else
-		unclog(udp, batch.outlet);
-	rte_pktmbuf_free_bulk(frames, done);
+	do {
+		taken = fill_batch(udp, &batch, frames + done,
+				   RTE_MIN(count - done, (int)MOST_FRAMES));
+		sent = send_batch(udp, &batch);
+		done += sent;
+		if (likely(sent))
+			batch.outlet->full_since_ns = 0;
+		else
+			unclog(udp, batch.outlet);
+	} while (sent == taken && done < count);
+	link_pool_free(link->pool, frames, done);
 	return done;
 }

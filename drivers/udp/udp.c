@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 enum {
-	/* Twice Linux's long-standing net.core.rmem_max, so what any peer can be counted on to
-	 * have. */
-	PLAIN_BUFFER = 2 * 212992,
+	/* Unless told, we count on no more at a peer, however much we have. */
+	TRUSTED_BUFFER = 1280 << 10,
 	/* Asked for by default. More than the window needs, but UD and many peers gain by it. */
 	WANTED_BUFFER = 8 << 20,
 	/* The pipeline keeps a quarter of rx_slots in flight. That many packets fill half a buffer.
@@ -103,11 +102,17 @@ static const struct link_socket_ops socket_ops = {
 };
 
 static int
-check_buffer(const struct udp *udp, const struct spec *spec)
+count_slots(struct udp *udp, const struct spec *spec)
 {
 	int granted = 0;
 
 	getsockopt(udp->own->fd, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){ sizeof(granted) });
+
+	const uint32_t bytes =
+		spec->buffer_size ? spec->buffer_size : RTE_MIN(granted, (int)TRUSTED_BUFFER);
+
+	for (struct link *link = &udp->link; link; link = link->next_queue)
+		link->rx_slots = bytes / BYTES_PER_SLOT;
 	if ((uint32_t)granted >= spec->buffer_size / 2 * 2)
 		return 0;
 	return error_set(EINVAL,
@@ -149,7 +154,7 @@ prepare(struct udp *udp, const struct spec *spec)
 		error = udp_add_address(udp, &spec->addresses.list[i].gid);
 	if (!error)
 		error = read_interfaces(udp, spec);
-	return error ? error : check_buffer(udp, spec);
+	return error ? error : count_slots(udp, spec);
 }
 
 /* Puts a queue without sockets in front of the others. Closes those if there is no memory. */
@@ -167,8 +172,8 @@ add_queue(const struct spec *spec, struct link *others)
 		.ops = &udp_ops,
 		.sockets = &socket_ops,
 		.pool = link_pool_create_plain(),
-		.rx_slots = (spec->buffer_size ? spec->buffer_size : PLAIN_BUFFER) / BYTES_PER_SLOT,
 		.least_probe_ns = LINK_LEAST_PROBE_NS,
+		.seals_chains = true,
 		.max_tx_segments = LINK_CHAIN_SEGMENTS,
 		.numa_node = SOCKET_ID_ANY,
 	};
@@ -176,8 +181,7 @@ add_queue(const struct spec *spec, struct link *others)
 	udp->can_segment = true;
 	udp->queues = spec->pipelines;
 	udp->buffer_size = spec->buffer_size ? (int)spec->buffer_size : WANTED_BUFFER;
-	udp->inbox.room =
-		aligned_alloc(RTE_CACHE_LINE_SIZE, (size_t)UDP_ARRIVALS * UDP_ARRIVAL_ROOM);
+	udp->inbox.room = aligned_alloc(alignof(struct udp_room), sizeof(struct udp_room));
 	/* So that the first read sets them all up. */
 	udp->inbox.count = udp->inbox.next = UDP_ARRIVALS;
 	if (udp->link.pool && udp->inbox.room)

@@ -172,7 +172,7 @@ probe(void *argument)
 bool
 cm_probe(struct uroce_cm_id *id)
 {
-	if (id->manager->net->outbox.count == OUTBOX_SIZE)
+	if (outbox_is_full(&id->manager->net->outbox))
 		return false;
 	if (id->qp)
 		cm_call_on_qp(probe, &(struct qp_call){ .id = id, .qp = id->qp });

@@ -12,6 +12,8 @@
 
 enum {
 	LINK_BURST = 32,
+	/* A link on sockets pays by the datagram, which takes so many packets. */
+	LINK_SOCKET_BURST = 64,
 	/* No link's MTU allows a longer frame. An mbuf holds any frame that its own link's allows.
 	 */
 	LINK_FRAME_ROOM = 4352,
@@ -38,7 +40,8 @@ struct link_mapping {
 struct link_ops {
 	/* These four run on the thread that holds the pipeline, the only one to touch the pool. */
 	uint16_t (*rx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t max);
-	/* Follows each rx_burst that brings frames, before any other call. NULL if they are freed. */
+	/* Follows each rx_burst that brings frames, before any other call. NULL if they are freed.
+	 */
 	void (*rx_return)(struct link *link, struct rte_mbuf **frames, uint16_t count);
 	/* Takes the first frames, as many as there is room for, and never waits. */
 	uint16_t (*tx_burst)(struct link *link, struct rte_mbuf **frames, uint16_t count);
@@ -94,7 +97,8 @@ struct link {
 	struct counters *counters;	       /* set by the pipeline */
 	bool needs_round; /* packets wait that no descriptor shows, or the descriptors have changed
 			   */
-	/* It reads a chain's payload once, as it copies it, and adds the ICRC. May change in a burst. */
+	/* It reads a chain's payload once, as it copies it, and adds the ICRC. May change in a
+	 * burst. */
 	bool seals_chains;
 	struct rte_mempool *pool; /* from link_pool_create(), or the application's */
 	struct rte_ether_addr mac;
@@ -109,29 +113,12 @@ struct link {
 	int numa_node;		  /* or SOCKET_ID_ANY */
 };
 
-/* Where the IP header is in a frame whose ICRC is left to the link; 0 in any other. */
+/* Two bursts have to fit the window, which is a quarter of the slots. */
 static inline uint16_t
-link_unsealed_ip(const struct rte_mbuf *frame)
+link_burst(const struct link *link)
 {
-	return frame->l2_len;
-}
-
-static inline void
-link_leave_unsealed(struct rte_mbuf *frame, uint16_t ip_offset)
-{
-	frame->l2_len = ip_offset;
-}
-
-/* A payload that is sent in place may still be in DRAM, so the one before it has it fetched. */
-static inline const uint8_t *
-link_next_payload(struct rte_mbuf *const *frames, uint16_t count)
-{
-	const struct rte_mbuf *part = frames[0]->next;
-
-	for (uint16_t i = 1; part && i < count; i++)
-		if (frames[i]->next)
-			return rte_pktmbuf_mtod(frames[i]->next, uint8_t *);
-	return part ? rte_pktmbuf_mtod(part, uint8_t *) : NULL;
+	return link->sockets && link->rx_slots / 4 >= 2 * LINK_SOCKET_BURST ? LINK_SOCKET_BURST
+									    : LINK_BURST;
 }
 
 static inline uint32_t

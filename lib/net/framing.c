@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Puts a path's headers before each packet, and the ICRC behind it. */
+#include "link/seal.h"
 #include "net/path.h"
-#include "wire/headers.h"
-#include "wire/icrc.h"
 
 static inline void
 add_ipv4_headers(uint8_t *bth, const struct path *path, uint16_t udp_length)
@@ -51,7 +50,7 @@ add_icrc(struct rte_mbuf *const *mbufs, uint16_t count, const uint8_t *ip, size_
 		part = part->next;
 		if (part->data_len)
 			crc = icrc_kernel->extend(crc, rte_pktmbuf_mtod(part, uint8_t *),
-						  part->data_len, link_next_payload(mbufs, count));
+						  part->data_len, seal_next_payload(mbufs, count));
 	}
 	icrc_store(rte_pktmbuf_mtod_offset(part, uint8_t *, part->data_len), crc);
 }
@@ -65,7 +64,7 @@ finish_frame(const struct outbox *outbox, uint16_t index)
 	const size_t headers = path->is_ipv6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
 
 	if (outbox->link->sockets ? !path->is_local : mbuf->next && outbox->link->seals_chains)
-		link_leave_unsealed(mbuf, path->header_length - headers);
+		seal_leave_to_link(mbuf, path->header_length - headers);
 	else
 		add_icrc(outbox->mbufs + index, outbox->count - index,
 			 rte_pktmbuf_mtod(mbuf, uint8_t *) - headers, headers + mbuf->data_len);

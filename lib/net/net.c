@@ -13,6 +13,7 @@ net_init(struct net *net, struct link *link, struct counters *counters, uint8_t 
 			    .pool = link->pool,
 			    .counters = counters,
 			    .pipeline = pipeline,
+			    .burst = link_burst(link),
 			    .can_attach = link->max_tx_segments >= LINK_CHAIN_SEGMENTS },
 		.groups = { .due_ns = NEVER },
 	};

@@ -10,7 +10,7 @@
 struct path;
 
 enum {
-	OUTBOX_SIZE = 2 * LINK_BURST
+	OUTBOX_SIZE = 2 * LINK_SOCKET_BURST
 };
 
 struct outbox {
@@ -21,6 +21,7 @@ struct outbox {
 	bool can_attach;       /* the link takes chains */
 	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */
 	uint64_t last_sent_ns; /* when the link last took a frame */
+	uint16_t burst;	       /* it takes twice as many */
 	uint16_t framed;       /* the first so many are whole frames */
 	uint16_t count;
 	bool has_local; /* a packet that is not framed yet is for this device too */
@@ -29,11 +30,17 @@ struct outbox {
 	const struct path *paths[OUTBOX_SIZE];
 };
 
+static inline bool
+outbox_is_full(const struct outbox *outbox)
+{
+	return outbox->count == 2 * outbox->burst;
+}
+
 /* An empty mbuf to fill and then add or free, or NULL if there is no room for now. */
 static inline struct rte_mbuf *
 outbox_alloc(struct outbox *outbox)
 {
-	if (outbox->count == OUTBOX_SIZE)
+	if (outbox_is_full(outbox))
 		return NULL;
 
 	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(outbox->pool);

@@ -65,7 +65,8 @@ egress_burst(struct pipeline *pipeline)
 		return 0;
 	path_frame_all(outbox);
 	if (unlikely(pipeline->tap))
-		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new, true);
+		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new,
+			  true);
 
 	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
 
@@ -81,7 +82,7 @@ egress_burst(struct pipeline *pipeline)
 		outbox_remove(outbox, sent);
 		outbox->last_sent_ns = pipeline->net.now_ns;
 		counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
-	} else if (outbox->count >= LINK_BURST && !pipeline->link->ops->is_up(pipeline->link)) {
+	} else if (outbox->count >= outbox->burst && !pipeline->link->ops->is_up(pipeline->link)) {
 		drop_held(pipeline);
 	}
 	return looped + sent;

@@ -172,12 +172,13 @@ receive_from_sockets(struct pipeline *pipeline)
 	enum {
 		ONE_EXCHANGE = 2
 	};
-	struct frame frames[LINK_BURST];
+	struct frame frames[LINK_SOCKET_BURST];
 	/* The reply to what has just come leaves without another system call before it. */
 	const bool is_replying = pipeline->transport.may_hold_acks && pipeline->rung;
 	const uint16_t count =
-		is_replying ? 0
-			    : pipeline->link->sockets->receive(pipeline->link, frames, LINK_BURST);
+		is_replying
+			? 0
+			: pipeline->link->sockets->receive(pipeline->link, frames, RTE_DIM(frames));
 
 	if (unlikely(pipeline->tap) && count)
 		tap_frames(&pipeline->tap, frames, count);

@@ -38,7 +38,8 @@ schedule_expire(struct pipeline *pipeline)
 static inline bool
 has_room(const struct pipeline *pipeline)
 {
-	return pipeline->net.outbox.count < LINK_BURST && transport_has_room(&pipeline->transport);
+	return pipeline->net.outbox.count < pipeline->net.outbox.burst &&
+	       transport_has_room(&pipeline->transport);
 }
 
 /* QPs take turns until there is a burst. Each has at most one, so the round is bounded. */

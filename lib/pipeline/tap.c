@@ -2,8 +2,7 @@
 #include "pipeline/tap.h"
 
 #include "base/error.h"
-#include "wire/headers.h"
-#include "wire/icrc.h"
+#include "link/seal.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -151,7 +150,7 @@ tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool 
 		if (in_one_piece != to)
 			memcpy(to, in_one_piece, record.kept);
 
-		const uint16_t ip_offset = are_outgoing ? link_unsealed_ip(mbufs[i]) : 0;
+		const uint16_t ip_offset = are_outgoing ? seal_ip_offset(mbufs[i]) : 0;
 
 		if (ip_offset && record.kept == record.length)
 			add_icrc(to + ip_offset, record.length - ip_offset);

@@ -57,7 +57,7 @@ allowance(const struct uroce_qp *qp)
 	const int32_t room = RTE_MIN(own, shared);
 
 	if (!qp->is_reliable)
-		return LINK_BURST;
+		return qp_burst(qp);
 	return likely(room >= MOST_SMALL_PACKETS) ? room : RTE_MAX(room, least_allowance(qp));
 }
 
@@ -68,8 +68,8 @@ packets_per_turn(const struct uroce_qp *qp)
 	const int size = qp->req.window.size;
 
 	if (likely(size == (int)qp->transport->window))
-		return LINK_BURST;
-	return RTE_MIN((size + 1) / 2, (int)LINK_BURST);
+		return qp_burst(qp);
+	return RTE_MIN((size + 1) / 2, qp_burst(qp));
 }
 
 #endif

@@ -329,7 +329,7 @@ answers_send(struct uroce_qp *qp)
 
 		struct answer *answer = answer_at(qp, resp->settled);
 
-		if (i == LINK_BURST || (i && !transport_has_room(qp->transport)))
+		if (i == qp_burst(qp) || (i && !transport_has_room(qp->transport)))
 			return true;
 		if (unlikely(is_deferred(answer))) {
 			/* A sync that has begun brings the QP back; one that found no room does

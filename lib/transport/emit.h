@@ -88,7 +88,7 @@ emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, u
 	}
 	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
 	if (span.length == length && length >= MIN_ZERO_COPY_BYTES && span.mr &&
-	    !emit->path->is_local && 
+	    !emit->path->is_local &&
 	    (pins || span.mr->grant.access & UROCE_ACCESS_STABLE ||
 	     qp->transport->net->link->seals_chains)) {
 		struct rte_mbuf *tail =

@@ -104,6 +104,12 @@ qp_count(struct uroce_qp *qp, enum counter counter)
 	tally_count(&qp->tally, counter);
 }
 
+static inline int
+qp_burst(const struct uroce_qp *qp)
+{
+	return qp->transport->net->outbox.burst;
+}
+
 static inline uint32_t
 qp_mtu(const struct uroce_qp *qp)
 {

@@ -149,6 +149,5 @@ frame_icrc_is_good(const struct frame *frame)
 {
 	const uint8_t *end = frame->body + frame->body_length;
 
-	return icrc_load(end) == (frame->is_ipv6 ? icrc_begin_ipv6(frame->ip, end - frame->ip)
-						 : icrc_begin_ipv4(frame->ip, end - frame->ip));
+	return icrc_load(end) == icrc_begin(frame->ip, end - frame->ip);
 }

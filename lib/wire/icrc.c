@@ -43,15 +43,20 @@ isal_extend(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahe
 }
 
 static uint32_t
-isal_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_size)
+isal_begin(const uint8_t *head, const uint8_t *mask, size_t mask_size, const uint8_t *rest,
+	   size_t rest_length)
 {
-	uint8_t head[ICRC_MAX_MASK_SIZE];
+	uint8_t masked[ICRC_MAX_MASK_SIZE];
 
-	memcpy(head, data, mask_size);
-	for (size_t i = 0; i < mask_size; i++)
-		head[i] |= mask[i];
-	return crc32_gzip_refl(crc32_gzip_refl(0, head, mask_size), data + mask_size,
-			       length - mask_size);
+	for (size_t at = 0; at < mask_size; at += sizeof(uint64_t)) {
+		uint64_t word, ones;
+
+		memcpy(&word, head + at, sizeof(word));
+		memcpy(&ones, mask + at, sizeof(ones));
+		word |= ones;
+		memcpy(masked + at, &word, sizeof(word));
+	}
+	return crc32_gzip_refl(crc32_gzip_refl(0, masked, mask_size), rest, rest_length);
 }
 
 static uint32_t

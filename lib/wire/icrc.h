@@ -25,15 +25,18 @@ enum {
 struct icrc_kernel {
 	const char *name;
 	bool (*is_supported)(void);
-	/* The CRC of data ORed with a mask, whose size is a multiple of 16 and at most `length`. */
-	uint32_t (*begin)(const uint8_t *data, size_t length, const uint8_t *mask,
-			  size_t mask_size);
+	/*
+	 * The CRC of `head` ORed with a mask, whose size is a multiple of 16, and then of `rest`.
+	 * The 16 bytes before that must be readable.
+	 */
+	uint32_t (*begin)(const uint8_t *head, const uint8_t *mask, size_t mask_size,
+			  const uint8_t *rest, size_t rest_length);
 	/* May meanwhile fetch as many bytes into the cache from `ahead`, which need not be mapped.
 	 */
 	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead);
 	/*
-	 * `extend` that also copies. The CRC is that of the copy, even if the data changes meanwhile.
-	 * `to_ahead` is where the next copy will go.
+	 * `extend` that also copies. The CRC is that of the copy, even if the data changes
+	 * meanwhile. `to_ahead` is where the next copy will go.
 	 */
 	uint32_t (*copy)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead,
 			 uint8_t *to, const uint8_t *to_ahead);
@@ -48,25 +51,25 @@ extern const struct icrc_kernel icrc_vpclmul;
 extern const uint8_t icrc_ipv4_mask[ICRC_IPV4_MASK_SIZE];
 extern const uint8_t icrc_ipv6_mask[ICRC_IPV6_MASK_SIZE];
 
-/* `length` reaches at least to the end of the BTH. ICRC_LEAD bytes before `ip` must be readable. */
+/*
+ * For a packet whose masked part is at `ip`, with ICRC_LEAD readable bytes before it, and which
+ * goes on as if it began at `whole`. `length` reaches at least to the end of the BTH.
+ */
 static inline uint32_t
-icrc_begin_ipv4(const uint8_t *ip, size_t length)
+icrc_begin_apart(const uint8_t *ip, const uint8_t *whole, size_t length)
 {
-	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv4_mask,
-				  sizeof(icrc_ipv4_mask));
-}
+	const bool is_ipv6 = *ip >> 4 == 6;
+	const size_t mask_size = is_ipv6 ? sizeof(icrc_ipv6_mask) : sizeof(icrc_ipv4_mask);
+	const size_t masked = mask_size - ICRC_LEAD;
 
-static inline uint32_t
-icrc_begin_ipv6(const uint8_t *ip, size_t length)
-{
-	return icrc_kernel->begin(ip - ICRC_LEAD, length + ICRC_LEAD, icrc_ipv6_mask,
-				  sizeof(icrc_ipv6_mask));
+	return icrc_kernel->begin(ip - ICRC_LEAD, is_ipv6 ? icrc_ipv6_mask : icrc_ipv4_mask,
+				  mask_size, whole + masked, length - masked);
 }
 
 static inline uint32_t
 icrc_begin(const uint8_t *ip, size_t length)
 {
-	return *ip >> 4 == 6 ? icrc_begin_ipv6(ip, length) : icrc_begin_ipv4(ip, length);
+	return icrc_begin_apart(ip, ip, length);
 }
 
 static inline uint32_t

@@ -143,13 +143,14 @@ finish(__m128i block, const uint8_t *data, size_t length, const struct errands e
 }
 
 static TARGET uint32_t
-vpclmul_begin(const uint8_t *data, size_t length, const uint8_t *mask, size_t mask_size)
+vpclmul_begin(const uint8_t *head, const uint8_t *mask, size_t mask_size, const uint8_t *rest,
+	      size_t rest_length)
 {
-	__m128i block = (load_block(data) | load_block(mask)) ^ _mm_cvtsi32_si128(-1);
+	__m128i block = (load_block(head) | load_block(mask)) ^ _mm_cvtsi32_si128(-1);
 
 	for (size_t at = BLOCK; at < mask_size; at += BLOCK)
-		block = fold_block(block, load_block(data + at) | load_block(mask + at));
-	return finish(block, data + mask_size, length - mask_size, (struct errands){ 0 });
+		block = fold_block(block, load_block(head + at) | load_block(mask + at));
+	return finish(block, rest, rest_length, (struct errands){ 0 });
 }
 
 static TARGET uint32_t

@@ -403,7 +403,7 @@ passes_with_guess(const struct frame *frame, uint16_t id, uint16_t flags)
 
 	ip->packet_id = rte_cpu_to_be_16(id);
 	ip->fragment_offset = rte_cpu_to_be_16(flags);
-	return icrc_find_ipv4_id(ip, icrc_load(end) ^ icrc_begin_ipv4(frame->ip, end - frame->ip));
+	return icrc_find_ipv4_id(ip, icrc_load(end) ^ icrc_begin(frame->ip, end - frame->ip));
 }
 
 static void

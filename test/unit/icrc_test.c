@@ -72,19 +72,72 @@ begin_is_right_at_every_length_alignment_and_mask_size(void **state)
 	for (size_t size = MASK_STEP; size <= ICRC_MAX_MASK_SIZE; size += MASK_STEP) {
 		expect_prefixes(0, mask, size);
 		for (uint32_t offset = 0; offset < ALIGNMENTS; offset++) {
-			const uint8_t *data = memcpy(room + offset, noise, sizeof(noise));
+			uint8_t *data = memcpy(room + offset, noise, sizeof(noise));
 
+			memset(data, 0, size); /* the head lies elsewhere */
 			for (size_t length = size; length <= MAX_LENGTH; length++)
-				if (kernel->begin(data, length, mask, size) != expected[length])
+				if (kernel->begin(noise, mask, size, data + size, length - size) !=
+				    expected[length])
 					fail_msg("%s: %zu bytes at %u, %zu masked", kernel->name,
 						 length, offset, size);
 		}
 	}
 }
 
+static void
+copy_is_right_at_every_length_and_writes_nothing_else(void **state)
+{
+	const struct icrc_kernel *kernel = kernel_or_skip(state);
+	static uint8_t copy[sizeof(room) + 2];
+
+	for (uint32_t offset = 0; offset < ALIGNMENTS; offset += 7) {
+		const uint8_t *data = memcpy(room + offset, noise, sizeof(noise));
+		uint8_t *to = copy + ALIGNMENTS - offset;
+
+		expect_prefixes(offset, NULL, 0);
+		for (size_t length = 0; length < MAX_LENGTH; length++) {
+			const uint8_t fence = ~noise[length];
+
+			memset(to - 1, fence, length + 2);
+			if (kernel->copy(offset, data, length, data, to, to) != expected[length] ||
+			    memcmp(to, noise, length) != 0 || to[-1] != fence ||
+			    to[length] != fence)
+				fail_msg("%s: %zu bytes at %u", kernel->name, length, offset);
+		}
+	}
+}
+
+/* Two mappings of one page make the source change while it is being copied. */
+static void
+copy_gives_the_crc_of_the_copy_although_the_source_changes(void **state)
+{
+	enum {
+		LENGTH = 2000,
+		SHIFT = 96
+	};
+	const struct icrc_kernel *kernel = kernel_or_skip(state);
+	const size_t page = sysconf(_SC_PAGESIZE);
+	uint8_t *source =
+		mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	uint8_t *alias = mremap(source, 0, page, MREMAP_MAYMOVE);
+	uint32_t of_copy = 0;
+
+	assert_ptr_not_equal(alias, MAP_FAILED);
+	memcpy(source, noise, LENGTH + SHIFT);
+
+	const uint32_t crc = kernel->copy(0, source + SHIFT, LENGTH, source, alias, alias);
+
+	for (size_t i = 0; i < LENGTH; i++)
+		of_copy = crc_add_byte(of_copy, alias[i]);
+	assert_memory_not_equal(source + SHIFT, noise + SHIFT, LENGTH);
+	assert_int_equal(crc, of_copy);
+	munmap(alias, page);
+	munmap(source, page);
+}
+
 /* A payload may start or end where the application's mapping does. */
 static void
-extend_reads_nothing_outside_its_data(void **state)
+payload_is_read_only_within_its_bounds(void **state)
 {
 	const struct icrc_kernel *kernel = kernel_or_skip(state);
 	const size_t page = sysconf(_SC_PAGESIZE), size = RTE_ALIGN_CEIL(MAX_LENGTH, page);
@@ -100,6 +153,8 @@ extend_reads_nothing_outside_its_data(void **state)
 		assert_int_equal(kernel->extend(0, memcpy(first, noise, length), length, fenced),
 				 expected[length]);
 		assert_int_equal(kernel->extend(0, memcpy(last, noise, length), length, fenced),
+				 expected[length]);
+		assert_int_equal(kernel->copy(0, last, length, fenced, room, fenced),
 				 expected[length]);
 	}
 	munmap(fenced, size + 2 * page);
@@ -133,7 +188,9 @@ test_kernel(const struct icrc_kernel *kernel)
 	const struct CMUnitTest tests[] = {
 		TEST(extend_is_right_at_every_length_and_alignment),
 		TEST(begin_is_right_at_every_length_alignment_and_mask_size),
-		TEST(extend_reads_nothing_outside_its_data),
+		TEST(copy_is_right_at_every_length_and_writes_nothing_else),
+		TEST(copy_gives_the_crc_of_the_copy_although_the_source_changes),
+		TEST(payload_is_read_only_within_its_bounds),
 	};
 
 	return cmocka_run_group_tests_name(kernel->name, tests, NULL, NULL);

@@ -43,7 +43,7 @@ icrc_as_sent(const uint8_t *packet, uint32_t length, rte_be16_t ip_id, rte_be16_
 	};
 
 	memcpy(mempcpy(whole + ICRC_LEAD, &headers, sizeof(headers)), packet, length);
-	return icrc_begin_ipv4(whole + ICRC_LEAD, sizeof(headers) + length - ICRC_SIZE);
+	return icrc_begin(whole + ICRC_LEAD, sizeof(headers) + length - ICRC_SIZE);
 }
 
 /* Returns how many segments have to be accepted now. */
