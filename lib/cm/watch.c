@@ -172,7 +172,7 @@ probe(void *argument)
 bool
 cm_probe(struct uroce_cm_id *id)
 {
-	if (outbox_is_full(&id->manager->net->outbox))
+	if (!outbox_room(&id->manager->net->outbox))
 		return false;
 	if (id->qp)
 		cm_call_on_qp(probe, &(struct qp_call){ .id = id, .qp = id->qp });

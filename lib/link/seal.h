@@ -3,6 +3,7 @@
 #ifndef UROCE_LINK_SEAL_H
 #define UROCE_LINK_SEAL_H
 
+#include "base/copy.h"
 #include "wire/headers.h"
 #include "wire/icrc.h"
 
@@ -44,7 +45,8 @@ seal_copy(uint8_t *to, size_t stride, struct rte_mbuf *const *frames, uint16_t c
 	const uint16_t head_length = frames[0]->data_len - (payload ? 0 : ICRC_SIZE);
 	uint32_t crc = icrc_begin(head + ip_offset, head_length - ip_offset);
 
-	to = mempcpy(to, head + skip, head_length - skip);
+	copy_short(to, head + skip, head_length - skip);
+	to += head_length - skip;
 	if (payload) {
 		const uint8_t *pad = rte_pktmbuf_mtod(payload->next, uint8_t *);
 		const uint16_t pad_length = payload->next->data_len - ICRC_SIZE;

@@ -3,6 +3,7 @@
 #ifndef UROCE_MEMORY_SG_H
 #define UROCE_MEMORY_SG_H
 
+#include "base/copy.h"
 #include "memory/key.h"
 
 #include <uroce/post.h>
@@ -96,7 +97,7 @@ span_store_ending(const struct span *span, const uint8_t *from, uint32_t length)
 {
 	uint8_t *to = span->data;
 
-	memcpy(to, from, length - 1);
+	copy_short(to, from, length - 1);
 	__atomic_store_n(to + length - 1, from[length - 1], __ATOMIC_RELEASE);
 }
 

@@ -57,21 +57,23 @@ add_icrc(struct rte_mbuf *const *mbufs, uint16_t count, const uint8_t *ip, size_
 
 /* The mbuf still starts at the BTH, with the headers before it. */
 static inline void
-finish_frame(const struct outbox *outbox, uint16_t index)
+finish_frame(const struct link *link, struct rte_mbuf *const *mbufs, uint16_t count,
+	     const struct path *path)
 {
-	struct rte_mbuf *mbuf = outbox->mbufs[index];
-	const struct path *path = outbox->paths[index];
+	struct rte_mbuf *mbuf = mbufs[0], *tail = mbuf->next ? mbuf->next->next : NULL;
 	const size_t headers = path->is_ipv6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
+	const uint16_t header_length = path->header_length;
 
-	if (outbox->link->sockets ? !path->is_local : mbuf->next && outbox->link->seals_chains)
-		seal_leave_to_link(mbuf, path->header_length - headers);
+	if (link->sockets ? !path->is_local : tail && link->seals_chains)
+		seal_leave_to_link(mbuf, header_length - headers);
 	else
-		add_icrc(outbox->mbufs + index, outbox->count - index,
-			 rte_pktmbuf_mtod(mbuf, uint8_t *) - headers, headers + mbuf->data_len);
-	rte_pktmbuf_lastseg(mbuf)->data_len += ICRC_SIZE;
-	mbuf->data_off -= path->header_length;
-	mbuf->data_len += path->header_length;
-	mbuf->pkt_len += path->header_length + ICRC_SIZE;
+		add_icrc(mbufs, count, rte_pktmbuf_mtod(mbuf, uint8_t *) - headers,
+			 headers + mbuf->data_len);
+	if (tail)
+		tail->data_len += ICRC_SIZE;
+	mbuf->data_off -= header_length;
+	mbuf->data_len += header_length + (tail ? 0 : ICRC_SIZE);
+	mbuf->pkt_len += header_length + ICRC_SIZE;
 }
 
 /* Back to back, so that the walks of their page tables overlap. */
@@ -87,13 +89,16 @@ touch_payloads(const struct outbox *outbox)
 void
 path_frame_all(struct outbox *outbox)
 {
+	const struct link *link = outbox->link;
+	const uint32_t first = outbox->framed, end = outbox->count;
+
 	if (outbox->attachments)
 		touch_payloads(outbox);
-	for (uint16_t i = outbox->framed; i < outbox->count; i++)
+	for (uint32_t i = first; i < end; i++)
 		if (likely(outbox->paths[i]))
 			add_headers(outbox->mbufs[i], outbox->paths[i]);
-	for (uint16_t i = outbox->framed; i < outbox->count; i++)
+	for (uint32_t i = first; i < end; i++)
 		if (likely(outbox->paths[i]))
-			finish_frame(outbox, i);
-	outbox->framed = outbox->count;
+			finish_frame(link, outbox->mbufs + i, end - i, outbox->paths[i]);
+	outbox->framed = end;
 }

@@ -30,17 +30,17 @@ struct outbox {
 	const struct path *paths[OUTBOX_SIZE];
 };
 
-static inline bool
-outbox_is_full(const struct outbox *outbox)
+static inline uint32_t
+outbox_room(const struct outbox *outbox)
 {
-	return outbox->count == 2 * outbox->burst;
+	return 2U * outbox->burst - outbox->count;
 }
 
 /* An empty mbuf to fill and then add or free, or NULL if there is no room for now. */
 static inline struct rte_mbuf *
 outbox_alloc(struct outbox *outbox)
 {
-	if (outbox_is_full(outbox))
+	if (!outbox_room(outbox))
 		return NULL;
 
 	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(outbox->pool);

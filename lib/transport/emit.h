@@ -21,6 +21,18 @@ struct emit {
 
 #define EMIT_HEADER(emit, name) ((struct name *)((uint8_t *)(emit)->bth + (emit)->op->name))
 
+static inline struct bth
+emit_bth(const struct uroce_qp *qp, uint8_t opcode, uint32_t pad, uint32_t psn)
+{
+	return (struct bth){
+		.opcode = opcode,
+		.flags = qp->migration_bit | pad << BTH_PAD_SHIFT,
+		.pkey = RTE_BE16(PKEY_DEFAULT),
+		.qpn = rte_cpu_to_be_32(qp->attr.dest_qp_num),
+		.psn = rte_cpu_to_be_32(psn & PSN_MASK),
+	};
+}
+
 /* Returns false if there is no room for now. */
 static __rte_always_inline bool
 emit_begin_opcode(struct emit *emit, struct uroce_qp *qp, const struct path *path, uint8_t opcode,
@@ -39,13 +51,7 @@ emit_begin_opcode(struct emit *emit, struct uroce_qp *qp, const struct path *pat
 		.op = &opcode_table[opcode],
 		.pad = -payload_length & BTH_PAD_MASK,
 	};
-	*emit->bth = (struct bth){
-		.opcode = opcode,
-		.flags = qp->migration_bit | emit->pad << BTH_PAD_SHIFT,
-		.pkey = RTE_BE16(PKEY_DEFAULT),
-		.qpn = rte_cpu_to_be_32(qp->attr.dest_qp_num),
-		.psn = rte_cpu_to_be_32(psn & PSN_MASK),
-	};
+	*emit->bth = emit_bth(qp, opcode, emit->pad, psn);
 	mbuf->pkt_len = mbuf->data_len = emit->op->payload;
 	return true;
 }
@@ -113,23 +119,35 @@ refused:
 	return false;
 }
 
+/* Lengths here run from the BTH to the pad. */
+static inline uint32_t
+emit_wire_bytes(const struct path *path, uint32_t length)
+{
+	return path->header_length + length + ICRC_SIZE + FRAME_OVERHEAD;
+}
+
+static inline void
+emit_count(struct uroce_qp *qp, const struct path *path, uint32_t packets, uint32_t length)
+{
+	struct transport *transport = qp->transport;
+	const uint32_t bytes = packets * emit_wire_bytes(path, 0) + length;
+
+	transport->sent_bytes += bytes;
+	transport->traffic.tx_bytes += length;
+	qp->tally.traffic.tx_bytes += length;
+	if (unlikely(path->is_local)) {
+		transport->net->outbox.has_local = true;
+		transport->looped_bytes += path->is_remote ? 0 : bytes;
+	}
+}
+
 static inline void
 emit_finish(struct emit *emit, struct uroce_qp *qp)
 {
 	/* A fixed size is one store, and the ICRC will overwrite the excess. */
 	memset(emit_append(emit, emit->pad), 0, ICRC_SIZE);
 	outbox_add(&qp->transport->net->outbox, emit->head, emit->path);
-
-	const uint32_t bytes =
-		emit->path->header_length + emit->head->pkt_len + ICRC_SIZE + FRAME_OVERHEAD;
-
-	qp->transport->sent_bytes += bytes;
-	qp->transport->traffic.tx_bytes += emit->head->pkt_len;
-	qp->tally.traffic.tx_bytes += emit->head->pkt_len;
-	if (unlikely(emit->path->is_local)) {
-		qp->transport->net->outbox.has_local = true;
-		qp->transport->looped_bytes += emit->path->is_remote ? 0 : bytes;
-	}
+	emit_count(qp, emit->path, 1, emit->head->pkt_len);
 }
 
 #endif

@@ -23,6 +23,9 @@ enum qp_queue requester_send(struct uroce_qp *qp);
 /* Unreliable: finishes the waiting requests without sending them. */
 void requester_discard(struct uroce_qp *qp);
 
+/* straight.c: sends up to `most` new requests, at most a burst. Returns how many. */
+uint32_t straight_send(struct uroce_qp *qp, uint32_t most, struct bth **last);
+
 /* local.c: carries out a request that sends nothing. */
 struct refusal local_execute(struct uroce_qp *qp, const struct send_wqe *wqe);
 

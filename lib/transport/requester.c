@@ -321,6 +321,24 @@ send_packet(struct uroce_qp *qp, struct turn *turn)
 					  : send_data(qp, turn, wqe, path);
 }
 
+static inline uint32_t
+try_straight(struct uroce_qp *qp, struct turn *turn, uint32_t most)
+{
+	const struct requester *req = &qp->req;
+
+	if (req->sending != req->started || qp->type != UROCE_QPT_RC ||
+	    sq_entry(qp, req->sending)->head.length >= MIN_ZERO_COPY_BYTES ||
+	    req->next_psn != req->fresh_psn || req->credits != UNLIMITED_CREDITS || req->is_probing)
+		return 0;
+
+	const uint32_t sent = straight_send(qp, RTE_MIN(most, turn->allowance), &turn->last);
+
+	if (sent)
+		turn->last_psn = req->next_psn - 1;
+	turn->allowance -= sent;
+	return sent;
+}
+
 /* While the link is stuck the QP gets no turns, so this stands in for them. */
 void
 requester_discard(struct uroce_qp *qp)
@@ -385,13 +403,17 @@ requester_send(struct uroce_qp *qp)
 		.allowance = allowance(qp),
 		.is_fresh = req->next_psn == req->fresh_psn,
 	};
-	int packets = packets_per_turn(qp);
+	uint32_t packets = packets_per_turn(qp);
 	enum step step;
 
-	do
-		step = send_packet(qp, &turn);
-	while (--packets && step == STEP_SENT && req->sending != limit &&
-	       transport_has_room(qp->transport));
+	do {
+		const uint32_t sent =
+			try_straight(qp, &turn, RTE_MIN(packets, limit - req->sending));
+
+		step = sent ? STEP_SENT : send_packet(qp, &turn);
+		packets -= sent ? sent : 1;
+	} while (packets && step == STEP_SENT && req->sending != limit &&
+		 transport_has_room(qp->transport));
 	if (turn.last && qp->is_reliable) {
 		req->has_spoken = true;
 		end_turn(qp, &turn, limit);

@@ -104,7 +104,7 @@ retry_ask_for_ack(struct uroce_qp *qp)
 void
 retry_probe(struct uroce_qp *qp)
 {
-	qp->owes_probe = qp->transport->net->outbox.count == OUTBOX_SIZE;
+	qp->owes_probe = !outbox_room(&qp->transport->net->outbox);
 	if (qp->owes_probe) {
 		qp->req.probe_ns = NEVER;
 		return;

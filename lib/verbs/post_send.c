@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Checks send requests and copies them into the ring. */
+#include "base/copy.h"
 #include "transport/work.h"
 #include "verbs/post.h"
 
@@ -17,8 +18,7 @@ static inline void
 copy_inline(uint8_t *to, const struct uroce_sge *list, int count)
 {
 	for (int i = 0; i < count; to += list[i++].length)
-		if (list[i].length)
-			memcpy(to, (const void *)(uintptr_t)list[i].addr, list[i].length);
+		copy_short(to, (const void *)(uintptr_t)list[i].addr, list[i].length);
 }
 
 static inline int
@@ -111,7 +111,7 @@ fill_fetch(const struct uroce_qp *qp, const struct uroce_send_wr *wr, uint32_t f
 }
 
 /* `window` is the kind that a bind may name. */
-static inline int
+static __rte_always_inline int
 queue_send(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind window,
 	   uint32_t index)
 {
