@@ -239,8 +239,8 @@ def test_buffers_below_what_peers_assume_are_noted(machine, host, tmp_path):
     (tmp_path / "stingy.c").write_text(STINGY_KERNEL)
     host.run("gcc", "-shared", "-fPIC", "-o", tmp_path / "stingy.so", tmp_path / "stingy.c")
     report = machine.doctor("udp", "env", f"LD_PRELOAD={tmp_path / 'stingy.so'}")
-    assert report.says("note", "buffers", "64 KiB", "rmem_max=212992")
-    assert report.says("note", "buffers", "64 KiB", "wmem_max=212992")
+    assert report.says("note", "buffers", "64 KiB", "rmem_max=655360")
+    assert report.says("note", "buffers", "64 KiB", "wmem_max=655360")
 
 
 def test_advice_leads_from_a_raw_interface_to_a_clean_report(machine):

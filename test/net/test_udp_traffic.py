@@ -94,5 +94,8 @@ def test_faults_on_the_wire_are_repaired(udp, fault):
     with closing(BadRelay(middle, fault)) as relay:
         for words in "write_bw", "read_bw", "send_bw --ipv6":
             before = relay.faults
-            result, (_, at_client) = transfer(ends, f"{words} -n 8 -u 14 --verify")
-            assert result["verified"] and relay.faults > before and at_client["retransmits"]
+            result, counters = transfer(ends, f"{words} -n 8 -u 14 --verify")
+            assert result["verified"] and relay.faults > before
+            # A packet that is late by little is waited for instead.
+            is_held = fault == "reordering" and any("held_packets" in end for end in counters)
+            assert is_held or counters[1]["retransmits"]

@@ -8,8 +8,8 @@
 
 enum {
 	KIB = 1024,
-	/* Without buffer=, a sender takes its peer to have what Linux grants by default. */
-	ASSUMED_BYTES = 416 * KIB,
+	/* Without buffer=, a sender takes its peer to have as much as it has itself, up to this. */
+	ASSUMED_BYTES = 1280 * KIB,
 };
 
 /* Twice the sysctl, which not every network namespace shows. */
@@ -34,7 +34,7 @@ check_grant(int option, uint32_t wanted, enum verdict if_short)
 
 	if (granted >= wanted / 2 * 2)
 		return true;
-	find(if_short, "the kernel grants a %s buffer of %u KiB, and the device counts on %u KiB",
+	find(if_short, "the kernel grants a %s buffer of %u KiB, and the device would use %u KiB",
 	     option == SO_RCVBUF ? "receive" : "send", granted / KIB, wanted / KIB);
 	advise("as root, run `sysctl net.core.%cmem_max=%u`", option == SO_RCVBUF ? 'r' : 'w',
 	       wanted / 2);

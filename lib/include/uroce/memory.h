@@ -46,7 +46,7 @@ enum uroce_access_flags {
 	UROCE_ACCESS_RELAXED_ORDERING = 1 << 20,
 	/**
 	 * A promise that bytes do not change while a peer reads them, so READ responses need no
-	 * copy. Breaking it spoils ICRCs: the peer retries, and may give up.
+	 * copy on any link. Breaking it spoils ICRCs: the peer retries, and may give up.
 	 */
 	UROCE_ACCESS_STABLE = 1 << 30,
 };
