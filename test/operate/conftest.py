@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The fixtures of the tests of `uroce stat`, `top` and `capture`."""
 
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
+from harness.needs import missing_package, need_program
 from ward import Ward
 
 
@@ -16,3 +18,18 @@ def ward(network, stage):
         Path(runtime).chmod(0o1777)
         yield Ward(network.namespace(), stage, Path(runtime))
         network.close()
+
+
+@pytest.fixture
+def promtool(host):
+    """Unpacked from Debian's package, since installing that would start a server."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uroce"
+    cache.mkdir(parents=True, exist_ok=True)
+    if not (cache / "promtool").exists():
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            if host.attempt(need_program("apt-get", "apt"), "download", "prometheus", cwd=scratch,
+                            limit_s=300).status:
+                missing_package("prometheus from `apt-get download`")
+            host.run("dpkg-deb", "--extract", *Path(scratch).glob("*.deb"), scratch)
+            Path(scratch, "usr/bin/promtool").rename(cache / "promtool")
+    return cache / "promtool"

@@ -103,7 +103,7 @@ def test_every_kind_of_link_gives_frames_that_tshark_dissects_with_a_good_icrc(w
     assert opcodes[ACK] >= writes and any(row[1] for row in rows)
 
 
-def test_count_snap_length_and_device_narrow_it_on_standard_output(ward, file):
+def test_count_and_snap_length_narrow_it_on_standard_output(ward, file):
     tell(ward.patient(uid=OWNER), "stream")
     ward.start("sh", "-c", '"$0" capture -w - -c 1k -s 64 -d 1 >"$1"', ward.stage.uroce, file,
                uid=OWNER).finish()
@@ -111,7 +111,16 @@ def test_count_snap_length_and_device_narrow_it_on_standard_output(ward, file):
     assert len(frames) == 1024 and list(times) == sorted(times)
     assert abs(times[0] - file.stat().st_mtime) < 60 and max(lengths) > 1024
     assert [len(frame) for frame in frames] == [min(length, 64) for length in lengths]
-    assert len(set(frames)) == len(frames), "the other device would show each frame again"
+
+
+def test_device_that_is_not_chosen_stays_out(ward, file):
+    patient = ward.patient("astray=::ffff:127.0.0.99", "timeout=8")
+    tools = [capturing(ward, file.with_stem(str(device)), "-d", device) for device in (0, 1)]
+    tell(patient, "transfer").finish()
+    for tool in tools:
+        tool.finish()
+    assert frames_in(file.with_stem("0").read_bytes())
+    assert not frames_in(file.with_stem("1").read_bytes())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

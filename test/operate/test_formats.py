@@ -9,26 +9,25 @@ from pathlib import Path
 import pytest
 
 from harness.links import memif_spec
-from harness.needs import need_program
 from ward import tell
 
 AWKWARD = 'a"b\\c\n\x1b[2J\u00e9'
 
 
-def check_metrics(ward, metrics):
-    promtool = ward.start(need_program("promtool", "prometheus"), "check", "metrics")
-    promtool.write(metrics)
-    promtool.finish()
+def check_metrics(ward, promtool, metrics):
+    checker = ward.start(promtool, "check", "metrics")
+    checker.write(metrics)
+    checker.finish()
     samples = [line.rpartition(" ")[0] for line in metrics.splitlines() if line[0] != "#"]
     assert len(set(samples)) == len(samples)
 
 
-def test_metrics_of_several_processes_pass_promtool_and_name_the_cause(ward):
+def test_metrics_of_several_processes_pass_promtool_and_name_the_cause(ward, promtool):
     failed = tell(ward.patient("rkey=0x100"), "transfer")
     healthy = tell(ward.patient("sender=udp,addr=127.0.0.4,pipelines=2", "qps=2",
                                 "receiver=udp,addr=127.0.0.5"), "transfer")
     metrics = ward.stat("--prometheus")
-    check_metrics(ward, metrics)
+    check_metrics(ward, promtool, metrics)
     receiver = f'{{pid="{failed.pid}",process="patient",device="1"'
     for sample in (f'uroce_findings{receiver},cause="failed"}} 1',
                    f'uroce_drops_total{receiver},reason="access_denied"}} 1',
@@ -46,13 +45,13 @@ def test_manual_explains_each_counter_and_no_other(ward):
     assert set(re.findall(r"\w+", names)) == set(ward.devices(ward.patient().pid)[0]["counters"])
 
 
-def test_no_process_is_an_answer_to_a_collector_and_an_error_to_a_person(ward):
-    check_metrics(ward, ward.stat("--prometheus"))
+def test_no_process_is_an_answer_to_a_collector_and_an_error_to_a_person(ward, promtool):
+    check_metrics(ward, promtool, ward.stat("--prometheus"))
     assert json.loads(ward.stat("--json")) == {"devices": [], "unresponsive": []}
     assert "found no process" in ward.refusal("stat")
 
 
-def test_names_stay_text_in_each_format(ward):
+def test_names_stay_text_in_each_format(ward, promtool):
     path = ward.runtime / 'm"\\\u00e9'
     patient = ward.patient(f"name={AWKWARD}", f"sender={memif_spec(path, 'server')}",
                            f"receiver={memif_spec(path, 'client')}")
@@ -62,7 +61,7 @@ def test_names_stay_text_in_each_format(ward):
     assert table.startswith('a"b\\c\\x0a\\x1b[2J\\xc3\\xa9 (pid ')
     assert re.fullmatch("[ -~\n]*", table)
     metrics = ward.stat("--prometheus")
-    check_metrics(ward, metrics)
+    check_metrics(ward, promtool, metrics)
     assert 'process="a\\"b\\\\c\\n?[2J\u00e9"' in metrics and '/m\\"\\\\??"' in metrics
 
 
