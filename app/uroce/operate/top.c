@@ -115,7 +115,7 @@ draw(struct top *top)
 		top->first_line = 0;
 	erase();
 	draw_title(top, lines);
-	for (int i = 0; i < lines && i < top->first_line + room; i++) {
+	for (int i = 0; rest && i < lines && i < top->first_line + room; i++) {
 		const char *line = strsep(&rest, "\n");
 
 		attrset(strncmp(line, "  !", 3) ? A_NORMAL : A_BOLD);
