@@ -20,9 +20,12 @@ from reader import Reader
 
 TOP = Path(__file__).parents[2]
 GREETING = "The target now holds: Hello over RDMA\n"
+# The copy of the machine has no network to fetch them from.
+TOOLS = ["bash-completion", "ccache", "ethtool", "ibverbs-utils", "iproute2", "man-db", "perftest"]
 # There is time for one quick compilation, with the shortcuts of test/tools/common.sh. With the
-# packages' flags in both builds, ccache serves the second.
-ONE_COMPILATION = f"""export CC='ccache gcc' CCACHE_DIR=~/.cache/ccache CCACHE_NOHASHDIR=1
+# packages' flags in both builds, ccache serves the second, whose HOME and locale debhelper sets.
+ONE_COMPILATION = f"""export CC='ccache gcc' CCACHE_DIR=~/.cache/ccache
+export CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
 export DEB_CFLAGS_APPEND='-Og -g1 -I{CLONE}/test/tools/lean'
 eval "$(make -sf app/packaging/debian/rules --eval 'flags: ; dpkg-buildflags --export=sh' flags)"
 """
@@ -41,7 +44,7 @@ def home(tmp_path_factory):
     git = need_program("git", "git")
     folder = tmp_path_factory.mktemp("home")
     with closing(Host(tmp_path_factory.mktemp("git") / "logs")) as host:
-        for package in {*build_dependencies(), "ccache", "ibverbs-utils", "man-db", "perftest"}:
+        for package in {*build_dependencies(), *TOOLS}:
             if host.attempt("dpkg-query", "-Wf", "${db:Status-Status}", package).stdout \
                     != "installed":
                 missing_package(package)
@@ -108,7 +111,7 @@ class TestFromThePackages(Installed):
     def reader(self, newcomer):
         """After the installation, DPDK has only those drivers that the packages depend on."""
         page = Reader(TOP / "doc/getting-started.md", newcomer, ONE_COMPILATION)
-        page.follow(until="Measure")
+        page.follow(until="Check and measure")
         newcomer.run(r"""
             needed=$(apt-cache depends --recurse --installed --important uroce-tools | grep ^librte)
             sudo rm $(comm -23 <(printf '%s\n' /usr/lib/*/dpdk/pmds-*/* | sort) \
