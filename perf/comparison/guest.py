@@ -2,14 +2,12 @@
 """Runs uroce and Linux Soft-RoCE by turns, inside the guest of test/interop."""
 
 import os
-import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 import pytest
 
@@ -63,17 +61,14 @@ def run_ends(guest: Guest, command: str, stack: Stack) -> Result:
 
 @contextmanager
 def booted(bench: Bench) -> Iterator[Guest]:
-    """A script that is first in PATH gives the tests' QEMU our cores and our options."""
-    qemu = Path(need_program("qemu-system-x86_64", "qemu-system-x86"))
-    command = ["taskset", "-c", ",".join(map(str, bench.cores)), str(qemu), *QEMU_OPTIONS]
+    usable = os.sched_getaffinity(0)
     with (tempfile.TemporaryDirectory() as folder,
           closing(Network(Path(folder, "network"))) as network):
-        script = Path(folder, qemu.name)
-        script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-        script.chmod(0o700)
-        with patch.dict(os.environ, PATH=os.pathsep.join([folder, *os.get_exec_path()])):
-            guest = Guest(network.namespace(), Path(folder))
-        yield guest
+        os.sched_setaffinity(0, bench.cores)  # for QEMU to inherit
+        try:
+            yield Guest(network.namespace(), Path(folder), options=QEMU_OPTIONS)
+        finally:
+            os.sched_setaffinity(0, usable)
 
 
 def alternate(bench: Bench, command: str, pairs: int) -> list[dict[str, Result]]:
