@@ -59,6 +59,17 @@ def run_ends(guest: Guest, command: str, stack: Stack) -> Result:
     return read_stock_table(command, text)
 
 
+def boot(network: Network, folder: Path, tries: int = 3) -> Guest:
+    """With two CPUs in QEMU 7.2, the kernel now and then trips over code that it is patching."""
+    try:
+        return Guest(network.namespace(), Path(tempfile.mkdtemp(dir=folder)), QEMU_OPTIONS)
+    except pytest.fail.Exception as failure:
+        if tries == 1 or "Kernel panic" not in str(failure):
+            raise
+    print("The guest's kernel panicked while booting; trying again", file=sys.stderr)
+    return boot(network, folder, tries - 1)
+
+
 @contextmanager
 def booted(bench: Bench) -> Iterator[Guest]:
     usable = os.sched_getaffinity(0)
@@ -66,7 +77,7 @@ def booted(bench: Bench) -> Iterator[Guest]:
           closing(Network(Path(folder, "network"))) as network):
         os.sched_setaffinity(0, bench.cores)  # for QEMU to inherit
         try:
-            yield Guest(network.namespace(), Path(folder), options=QEMU_OPTIONS)
+            yield boot(network, Path(folder))
         finally:
             os.sched_setaffinity(0, usable)
 

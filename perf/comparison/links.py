@@ -68,9 +68,13 @@ def add_udp_ends() -> None:
             time.sleep(0.02)
 
 
+def is_in_own_network() -> bool:
+    return bool(os.environ.get(IN_NAMESPACE))
+
+
 def enter_own_network() -> None:
     """Starts again in new namespaces, which need no privilege and end with us."""
-    if not os.environ.get(IN_NAMESPACE):
+    if not is_in_own_network():
         unshare = ["unshare", "--net", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
         os.execvpe("unshare", [*unshare, sys.executable, *sys.argv],
                    os.environ | {IN_NAMESPACE: "1"})

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The kinds of row. Each measures, and returns its record for results.json."""
 
+import importlib
 import re
 import time
 from collections.abc import Callable
 from statistics import median
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from comparison.links import Link
@@ -70,15 +72,21 @@ class Speed(NamedTuple):
                             runs)
 
 
+def guest_module() -> ModuleType:
+    """Loaded late, since no other row needs the tests' packages."""
+    try:
+        return importlib.import_module("comparison.guest")
+    except ImportError as error:
+        raise RunFailed(f"{error}; the guest needs the packages in test/packages") from None
+
+
 class Emulated(NamedTuple):
     """One stock program on uroce and on Linux Soft-RoCE, with both ends in one QEMU guest."""
     flags: str
     metric: Metric
 
     def measure(self, bench: Bench) -> Record:
-        from comparison.guest import alternate  # only these rows need the tests' packages
-
-        runs = alternate(bench, self.flags, min(bench.pairs, FEW_PAIRS))
+        runs = guest_module().alternate(bench, self.flags, min(bench.pairs, FEW_PAIRS))
         return ratio_record(without_length(self.flags), "**emulated** guest", self.metric, None,
                             runs)
 
