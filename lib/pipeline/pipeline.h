@@ -217,8 +217,8 @@ int pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed);
 uint16_t pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count);
 /* Sends the ACKs that are being held, without receiving anything or starting a request. */
 void pipeline_try_acknowledge(struct pipeline *pipeline);
-/* Says that work has been posted. */
-void pipeline_ring(struct uroce_qp *qp);
+/* Says that work has been posted. What `may_wait` joins the next round of a QP that streams. */
+void pipeline_ring(struct uroce_qp *qp, bool may_wait);
 /*
  * Has `function` run between rounds, on this thread or the holder's, and waits for it. A negative
  * result brings its recorded reason along.

@@ -114,7 +114,7 @@ pipeline_try_acknowledge(struct pipeline *pipeline)
 }
 
 void
-pipeline_ring(struct uroce_qp *qp)
+pipeline_ring(struct uroce_qp *qp, bool may_wait)
 {
 	struct pipeline *pipeline = qp->pipeline;
 
@@ -123,7 +123,8 @@ pipeline_ring(struct uroce_qp *qp)
 		while (!atomic_compare_exchange_weak(&pipeline->rung, &qp->next_rung, qp))
 			;
 	}
-	if (pipeline->mode == UROCE_MODE_ASSISTED)
+	/* The holder ends a stream before it lets go, and then looks at `rung`. */
+	if (pipeline->mode == UROCE_MODE_ASSISTED && !(may_wait && qp->is_streaming))
 		pipeline_try_run(pipeline);
 }
 

@@ -15,7 +15,7 @@ enum {
 	POLLING_NS = 20000,
 	/* In a stream, waking up takes longer than the gaps last; `perf/compare udp-stock` shows
 	 * it. */
-	STREAM_PACKETS = 256,
+	SPIN_AFTER_PACKETS = 256,
 	STREAM_GAP_NS = 100000,
 };
 
@@ -150,7 +150,7 @@ serve_and_listen(struct helper *helper)
 
 	const int moved = pipeline_round(pipeline);
 
-	helper->streamed = RTE_MIN(helper->streamed + moved, (uint32_t)STREAM_PACKETS);
+	helper->streamed = RTE_MIN(helper->streamed + moved, (uint32_t)SPIN_AFTER_PACKETS);
 	helper->own_round_ns = pipeline->net.now_ns;
 	pipeline_serve_call(pipeline);
 	if (!is_preempting)
@@ -162,7 +162,7 @@ serve_and_listen(struct helper *helper)
 
 	const uint64_t now_ns = pipeline->net.now_ns, wake_ns = pipeline_rest_until_ns(pipeline);
 	const bool awaits_reply = pipeline->transport.has_held_ack;
-	const bool spins = helper->streamed == STREAM_PACKETS && !awaits_reply;
+	const bool spins = helper->streamed == SPIN_AFTER_PACKETS && !awaits_reply;
 	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK && !spins;
 
 	watch->wake_ns = listens ? wake_ns : 0;

@@ -16,6 +16,10 @@ enum {
 	READ_PIECE_PACKETS = 32,
 	/* How long an unreliable request waits for its neighbour, or for a stuck link. */
 	UNRELIABLE_PATIENCE_NS = 1000000000,
+	/* So many in flight are no longer an exchange, in which each message has to leave at once.
+	 */
+	STREAM_PACKETS = 4,
+	STREAM_RTT_NS = 200000,
 };
 
 /* requester.c: sends requests. */
@@ -235,6 +239,9 @@ requester_recharge(struct uroce_qp *qp)
 	qp->transport->in_flight[qp->req.is_unheard] += in_flight - qp->req.charged;
 	qp->transport->senders[qp->req.is_unheard] += (in_flight > 0) - (qp->req.charged > 0);
 	qp->req.charged = in_flight;
+	if (in_flight < STREAM_PACKETS &&
+	    atomic_load_explicit(&qp->is_streaming, memory_order_relaxed))
+		qp->is_streaming = false;
 }
 
 static inline void

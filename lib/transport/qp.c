@@ -219,6 +219,7 @@ qp_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame 
 		return;
 	}
 	qp->is_peer_alive = true;
+	qp->req.unanswered_turns = 0;
 	qp->transport->traffic.rx_bytes += frame->body_length;
 	qp->tally.traffic.rx_bytes += frame->body_length;
 	if (unlikely(packet->bth->opcode == OPCODE_CNP)) {

@@ -87,8 +87,9 @@ struct requester {
 	uint8_t reads;	    /* requests that await a response, between unacked_psn and next_psn */
 	uint8_t retries;    /* since the last progress */
 	uint8_t rnr_retries;
-	bool is_recovering; /* has gone back, so more signs of the same loss are ignored */
-	bool is_probing;    /* has sent a packet without a credit, and waits for its answer */
+	uint8_t unanswered_turns; /* without asking for an ACK, since the peer last sent anything */
+	bool is_recovering;	  /* has gone back, so more signs of the same loss are ignored */
+	bool is_probing;	  /* has sent a packet without a credit, and waits for its answer */
 	bool is_rnr_waiting;
 	uint8_t unanswered_probes; /* of qp_probe(), whose ACKs are no strays */
 	bool is_unasked;	   /* the last packet in flight has not asked for an ACK */
@@ -213,6 +214,9 @@ struct uroce_qp {
 
 	/* Posters set it and the pipeline clears it; see pipeline_ring(). */
 	alignas(RTE_CACHE_LINE_SIZE) atomic_bool has_rung;
+	/* The pipeline writes: several packets are in flight, and their ACK will bring a round
+	 * soon. */
+	atomic_bool is_streaming;
 	struct uroce_qp *next_rung;
 
 	/* The rest is the pipeline's alone. */

@@ -365,10 +365,22 @@ needs_no_ack(const struct uroce_qp *qp, const struct bth *last, uint32_t limit)
 
 	return transport->spares_acks && !(last->psn & RTE_BE32(BTH_ACK_REQUEST)) &&
 	       req->sending == limit && !req->is_recovering && qp->attr.timeout &&
-	       qp_state(qp) == UROCE_QPS_RTS &&
+	       qp_state(qp) == UROCE_QPS_RTS && req->unanswered_turns < STREAM_PACKETS - 1 &&
 	       transport->in_flight[false] < transport->budget / 4 &&
 	       req->charged < req->window.size / 4U && limit - req->acked < qp->sq.depth / 4 &&
 	       !work_is_local(&work_table[sq_entry(qp, limit - 1)->kind]);
+}
+
+static inline void
+note_stream(struct uroce_qp *qp)
+{
+	const struct requester *req = &qp->req;
+	const bool is_streaming = !req->is_unasked && req->charged >= STREAM_PACKETS &&
+				  req->window.smooth_rtt_ns < STREAM_RTT_NS &&
+				  req->window.smooth_rtt_ns && !qp_is_latency_class(qp);
+
+	if (is_streaming != atomic_load_explicit(&qp->is_streaming, memory_order_relaxed))
+		qp->is_streaming = is_streaming;
 }
 
 /* Whatever else has stopped us, an ACK is what lets us go on. */
@@ -381,6 +393,9 @@ end_turn(struct uroce_qp *qp, const struct turn *turn, uint32_t limit)
 
 	requester_recharge(qp);
 	req->is_unasked = needs_no_ack(qp, last, limit);
+	req->unanswered_turns += req->is_unasked;
+	if (qp->transport->spares_acks)
+		note_stream(qp);
 	if (req->is_unasked)
 		return;
 	last->psn |= RTE_BE32(BTH_ACK_REQUEST);

@@ -10,6 +10,7 @@
 static_assert(sizeof(struct uroce_send_wr) == 128, "the layout of a request is frozen");
 
 enum {
+	SHORT_BYTES = 4096,
 	KNOWN_SEND_FLAGS =
 		UROCE_SEND_FENCE | UROCE_SEND_SIGNALED | UROCE_SEND_SOLICITED | UROCE_SEND_INLINE
 };
@@ -153,6 +154,16 @@ queue_send(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind 
 	return flags & OP_ANSWERED ? fill_fetch(qp, wr, flags, wqe) : 0;
 }
 
+/* A system call for one short message costs as much as for a burst of them. */
+static inline bool
+could_share_datagram(const struct uroce_qp *qp, uint32_t index)
+{
+	const struct send_wqe *wqe = wq_entry(&qp->sq, index);
+
+	return wqe->head.length <= SHORT_BYTES && !work_is_local(&work_table[wqe->kind]) &&
+	       (index + 1) % LINK_SOCKET_BURST;
+}
+
 static __rte_always_inline int
 post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind window,
 	  bool all_or_none, const struct uroce_send_wr **bad_wr)
@@ -173,9 +184,12 @@ post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind w
 		end++;
 	if (all_or_none && error)
 		end = first;
+
+	const bool may_wait = end == first + 1 && could_share_datagram(qp, first);
+
 	wq_publish(&qp->sq, end);
 	if (end != first)
-		pipeline_ring(qp);
+		pipeline_ring(qp, may_wait);
 	if (unlikely(error) && bad_wr)
 		*bad_wr = wr;
 	return error;

@@ -109,6 +109,70 @@ held_ack_leaves_behind_the_reply(void **state)
 	EXPECT_ACK(peer, default_setup.qp.rq_psn, 1);
 }
 
+static void
+fourth_send_in_a_row_asks_for_its_ack(void **state)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	for (int i = 0; i < 3; i++)
+		whisper(peer);
+	POST(peer->node, SEND, .length = 8, .unsignaled = true);
+	assert_true(TAKE_PACKET(peer)->ack_req);
+}
+
+/* Returns how many packets have left by the time that the posts have returned. */
+static uint64_t
+post_singly(struct peer *peer, int count, uint32_t length)
+{
+	const uint64_t before = node_counter(peer->node, "tx_frames");
+
+	device_run_on_post(peer->node->device, true);
+	while (count--)
+		POST(peer->node, SEND, .length = length, .unsignaled = true);
+	device_run_on_post(peer->node->device, false);
+	return node_counter(peer->node, "tx_frames") - before;
+}
+
+static struct peer *
+connect_at_distance(void **state, uint64_t rtt_ns)
+{
+	struct peer *peer = connect_thrifty(state);
+
+	POST(peer->node, SEND, .length = 8);
+	TAKE_PACKET(peer);
+	world_run(peer->world, rtt_ns);
+	PEER_ACK(peer, 100);
+	world_settle(peer->world);
+	return peer;
+}
+
+static void
+short_posts_behind_a_stream_leave_together_with_the_next_round(void **state)
+{
+	struct peer *peer = connect_at_distance(state, 10000);
+
+	assert_int_equal(post_singly(peer, 10, 8), 4);
+	EXPECT_PSNS(peer, 101, 110);
+	PEER_ACK(peer, 110);
+	world_settle(peer->world);
+	assert_int_equal(post_singly(peer, 1, 8), 1);
+}
+
+static void
+long_post_behind_a_stream_leaves_at_once(void **state)
+{
+	struct peer *peer = connect_at_distance(state, 10000);
+
+	assert_int_equal(post_singly(peer, 5, 8), 4);
+	assert_int_equal(post_singly(peer, 1, 20 * 256), 1 + 20);
+}
+
+static void
+no_post_waits_where_the_ack_takes_long(void **state)
+{
+	assert_int_equal(post_singly(connect_at_distance(state, 300000), 10, 8), 10);
+}
+
 int
 main(void)
 {
@@ -119,6 +183,10 @@ main(void)
 		SIM_TEST(send_queue_never_fills_for_want_of_asking),
 		SIM_TEST(request_that_has_to_wait_asks_at_once),
 		SIM_TEST(held_ack_leaves_behind_the_reply),
+		SIM_TEST(fourth_send_in_a_row_asks_for_its_ack),
+		SIM_TEST(short_posts_behind_a_stream_leave_together_with_the_next_round),
+		SIM_TEST(long_post_behind_a_stream_leaves_at_once),
+		SIM_TEST(no_post_waits_where_the_ack_takes_long),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

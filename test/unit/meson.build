@@ -4,7 +4,7 @@ unit_tests = [
 	'dma',
 	'icrc',
 	'id_table',
-	'opcode',
+	'memif_ring', 'opcode',
 	'psn',
 	'spec',
 	'wheel',
