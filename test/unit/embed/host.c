@@ -164,9 +164,19 @@ host_pose_as_nic(struct host *host)
 }
 
 void
-host_open(struct host *host)
+host_take_port(struct host *host, uint16_t id)
 {
-	host->device = uroce_open_port(&host->attr);
+	assert_false(rte_eth_dev_configure(id, 1, 1, &(struct rte_eth_conf){ 0 }) ||
+		     rte_eth_rx_queue_setup(id, 0, 256, 0, NULL, host->pool) ||
+		     rte_eth_tx_queue_setup(id, 0, 256, 0, NULL) || rte_eth_dev_start(id));
+	host->attr.port_id = id;
+	host->queues.rx_queue = host->queues.tx_queue = 0;
+}
+
+static void
+adopt(struct host *host, struct uroce_device *device)
+{
+	host->device = device;
 	if (!host->device)
 		fail_msg("%s", uroce_last_error());
 	host->pd = uroce_alloc_pd(host->device);
@@ -174,6 +184,18 @@ host_open(struct host *host)
 				   &(struct uroce_cq_init_attr){
 					   .size = sizeof(struct uroce_cq_init_attr), .cqe = 4 });
 	host->qp = NULL;
+}
+
+void
+host_open(struct host *host)
+{
+	adopt(host, uroce_open_port(&host->attr));
+}
+
+void
+host_open_spec(struct host *host, const char *spec)
+{
+	adopt(host, uroce_open_device(spec, NULL));
 }
 
 void
@@ -206,12 +228,9 @@ host_frame(const struct host *host, const void *bytes, uint16_t length)
 }
 
 static struct uroce_endpoint
-open_with_qp(struct host *host, uint8_t gid_index)
+add_qp(struct host *host, uint8_t gid_index)
 {
 	struct uroce_endpoint endpoint;
-
-	host_open(host);
-
 	const struct uroce_qp_init_attr attr = { .size = sizeof(attr),
 						 .qp_type = UROCE_QPT_RC,
 						 .send_cq = host->cq,
@@ -225,13 +244,21 @@ open_with_qp(struct host *host, uint8_t gid_index)
 }
 
 void
-hosts_connect(uint8_t gid_index)
+hosts_join(uint8_t gid_index)
 {
-	const struct uroce_endpoint near_end = open_with_qp(&near, gid_index);
-	const struct uroce_endpoint far_end = open_with_qp(&far, gid_index);
+	const struct uroce_endpoint near_end = add_qp(&near, gid_index);
+	const struct uroce_endpoint far_end = add_qp(&far, gid_index);
 
 	assert_int_equal(uroce_connect_qp(near.qp, &far_end), 0);
 	assert_int_equal(uroce_connect_qp(far.qp, &near_end), 0);
+}
+
+void
+hosts_connect(uint8_t gid_index)
+{
+	host_open(&near);
+	host_open(&far);
+	hosts_join(gid_index);
 }
 
 static struct rte_mbuf *

@@ -49,7 +49,10 @@ int hosts_start(void **state);
 int hosts_reset(void **state);
 
 void host_pose_as_nic(struct host *host);
+/* Starts another port, for host_open() to use. */
+void host_take_port(struct host *host, uint16_t id);
 void host_open(struct host *host);
+void host_open_spec(struct host *host, const char *spec);
 void host_close(struct host *host);
 uint64_t host_counter(const struct host *host, const char *name);
 /* A frame from the host's pool with these bytes. */
@@ -57,7 +60,9 @@ struct rte_mbuf *host_frame(const struct host *host, const void *bytes, uint16_t
 /* NULL if the ring is empty. */
 struct rte_mbuf *take_frame(struct rte_ring *ring);
 
-/* Opens both, and connects their QPs from the GIDs with this index. */
+/* Gives both a QP, and connects those from the GIDs with this index. */
+void hosts_join(uint8_t gid_index);
+/* Opens both first. */
 void hosts_connect(uint8_t gid_index);
 /* Polls both, and carries their frames across until none is left. */
 void hosts_settle(void);

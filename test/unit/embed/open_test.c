@@ -32,16 +32,6 @@ pool_with_room(uint16_t room)
 }
 
 static void
-start_other_port(uint16_t id)
-{
-	assert_false(rte_eth_dev_configure(id, 1, 1, &(struct rte_eth_conf){ 0 }) ||
-		     rte_eth_rx_queue_setup(id, 0, 256, 0, NULL, near.pool) ||
-		     rte_eth_tx_queue_setup(id, 0, 256, 0, NULL) || rte_eth_dev_start(id));
-	near.attr.port_id = id;
-	near.queues.rx_queue = near.queues.tx_queue = 0;
-}
-
-static void
 bad_attributes_are_refused(void **state)
 {
 	near.attr.size = 0;
@@ -131,7 +121,7 @@ port_without_a_mac_is_refused(UNUSED void **state)
 {
 	const uint16_t id = rte_eth_from_rings("bare", near.rx, 1, near.tx, 1, 0);
 
-	start_other_port(id);
+	host_take_port(&near, id);
 	expect_refusal(EINVAL, "no MAC");
 }
 
@@ -168,7 +158,7 @@ memif_carries_what_its_slots_hold(UNUSED void **state)
 	snprintf(args, sizeof(args), "role=server,bsize=1818,socket=uroce-test-%d", getpid());
 	assert_int_equal(rte_eal_hotplug_add("vdev", "net_memif0", args), 0);
 	assert_int_equal(rte_eth_dev_get_port_by_name("net_memif0", &id), 0);
-	start_other_port(id);
+	host_take_port(&near, id);
 	near.attr.spec = "addr=192.0.2.1/24,mtu=1801";
 	expect_refusal(EINVAL, "bsize=");
 	near.attr.spec = "addr=192.0.2.1/24,mtu=1800";
