@@ -61,12 +61,27 @@ allowance(const struct uroce_qp *qp)
 	return likely(room >= MOST_SMALL_PACKETS) ? room : RTE_MAX(room, least_allowance(qp));
 }
 
+/*
+ * When senders start together, only their first packets meet no queue. So that one asks for an ACK
+ * of its own, or the queue would pass for the length of the path, and its losses for random ones.
+ * What a reader draws towards itself is bounded by its budget.
+ */
+static inline bool
+sounds_path(const struct uroce_qp *qp)
+{
+	return unlikely(!qp->req.window.smooth_rtt_ns) && !qp->req.window.timed_ns &&
+	       qp->is_reliable && qp->transport->net->link->bits_per_s &&
+	       !work_awaits_response(&work_table[sq_entry(qp, qp->req.sending)->kind]);
+}
+
 /* A window that has shrunk takes two turns, so that one ACK comes while half is still out. */
 static inline int
 packets_per_turn(const struct uroce_qp *qp)
 {
 	const int size = qp->req.window.size;
 
+	if (sounds_path(qp))
+		return 1;
 	if (likely(size == (int)qp->transport->window))
 		return qp_burst(qp);
 	return RTE_MIN((size + 1) / 2, qp_burst(qp));
