@@ -118,7 +118,7 @@ receive_repeated_ack(struct uroce_qp *qp, uint8_t syndrome)
 	else
 		qp_count(qp, COUNTER_drop_stale_response);
 	if (req->suspects_loss)
-		retry_after_loss(qp);
+		retry_after_repeated_ack(qp);
 }
 
 static inline enum fault

@@ -40,6 +40,8 @@ void retry_end_silence(struct uroce_qp *qp);
 /* For the packets that have not asked. */
 void retry_ask_for_ack(struct uroce_qp *qp);
 void retry_after_loss(struct uroce_qp *qp);
+/* An ACK without progress has come while a loss is suspected. */
+void retry_after_repeated_ack(struct uroce_qp *qp);
 /* `timer_ns` has come; `probe_ns` has. */
 void retry_time_out(struct uroce_qp *qp);
 void retry_probe(struct uroce_qp *qp);

@@ -96,11 +96,13 @@ struct requester {
 	bool has_spoken;	   /* since an ACK of ours was last held */
 	bool is_unheard;	   /* has timed out, and had no progress since */
 	bool suspects_loss;	   /* has asked what became of the packets before `suspect_psn` */
-	bool is_prompted;    /* has gone back on a probe's word, with the timeout still running */
-	uint8_t loss_probes; /* since the last progress */
+	bool is_prompted;     /* has gone back on a probe's word, with the timeout still running */
+	uint8_t loss_probes;  /* since the last progress */
+	uint8_t stale_probes; /* of those unanswered, the ones from before `suspects_loss` */
 	uint32_t suspect_psn;
-	uint64_t timer_ns; /* the RNR wait's end, the timeout, or NEVER */
-	uint64_t probe_ns; /* when a loss is next suspected, or NEVER */
+	uint32_t probed_psn; /* the last probe went ahead of it */
+	uint64_t timer_ns;   /* the RNR wait's end, the timeout, or NEVER */
+	uint64_t probe_ns;   /* when a loss is next suspected, or NEVER */
 	struct window window;
 	struct early early;
 };

@@ -456,6 +456,7 @@ qp_probe(struct uroce_qp *qp, enum counter counter)
 	memset(emit.bth + 1, 0, emit.op->payload - sizeof(*emit.bth));
 	emit.bth->psn |= RTE_BE32(BTH_ACK_REQUEST);
 	emit_finish(&emit, qp);
+	qp->req.probed_psn = qp->req.next_psn;
 	qp->req.unanswered_probes += qp->req.unanswered_probes < UINT8_MAX;
 	qp_count(qp, counter);
 }

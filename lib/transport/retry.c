@@ -79,6 +79,17 @@ retry_restart_timer(struct uroce_qp *qp)
 	restart_probe_timer(qp);
 }
 
+/* One ACK may answer several probes, so only the ACK of a later packet shows that none is out. */
+static void
+suspect_loss(struct requester *req)
+{
+	if ((int32_t)(req->unacked_psn - req->probed_psn) > 0)
+		req->unanswered_probes = 0;
+	req->stale_probes = req->unanswered_probes;
+	req->suspect_psn = req->next_psn;
+	req->suspects_loss = true;
+}
+
 /* The probe follows our packets, so its ACK tells for certain how far they have got. */
 static void
 ask(struct uroce_qp *qp, enum counter counter)
@@ -86,8 +97,7 @@ ask(struct uroce_qp *qp, enum counter counter)
 	struct requester *req = &qp->req;
 
 	if (!req->suspects_loss)
-		req->suspect_psn = req->next_psn;
-	req->suspects_loss = true;
+		suspect_loss(req);
 	req->loss_probes += req->loss_probes < MOST_PROBE_DOUBLINGS;
 	qp_probe(qp, counter);
 }
@@ -194,6 +204,25 @@ retry_after_loss(struct uroce_qp *qp)
 	qp_count(qp, COUNTER_probed_losses);
 	go_back(qp);
 	qp->req.is_recovering = qp->req.is_prompted = true;
+}
+
+/* An older probe went ahead of the suspected packets, so its answer only shows that the peer runs.
+ */
+void
+retry_after_repeated_ack(struct uroce_qp *qp)
+{
+	struct requester *req = &qp->req;
+	const uint64_t wait_ns = answer_wait_ns(qp);
+
+	if (!req->stale_probes) {
+		req->unanswered_probes = 0;
+		retry_after_loss(qp);
+		return;
+	}
+	req->stale_probes--;
+	req->loss_probes -= req->loss_probes > 0;
+	if (wait_ns)
+		req->probe_ns = qp_now_ns(qp) + wait_ns;
 }
 
 void

@@ -116,6 +116,45 @@ peer_that_was_only_away_gets_nothing_twice(void **state)
 	assert_int_equal(node_drops(peer->node), 0);
 }
 
+/* Ends with a probe for 101, and one for 100 that may still be answered. */
+static struct peer *
+suspect_twice(void **state)
+{
+	struct peer *peer = connect_with(state, LEAST_NS, 14, 0);
+
+	POST(peer->node, SEND);
+	EXPECT_PSNS(peer, 100, 100);
+	expect_probe_after(peer, LEAST_NS, 100);
+	PEER_ACK(peer, 100);
+	POST(peer->node, SEND);
+	EXPECT_PSNS(peer, 101, 101);
+	expect_probe_after(peer, LEAST_NS, 101);
+	return peer;
+}
+
+static void
+late_answer_to_an_older_probe_proves_no_loss(void **state)
+{
+	struct peer *peer = suspect_twice(state);
+
+	PEER_ACK(peer, 100);
+	EXPECT_SILENCE(peer);
+	PEER_ACK(peer, 101);
+	world_run(peer->world, SECOND);
+	EXPECT_SILENCE(peer);
+}
+
+static void
+answer_that_may_be_late_is_checked_by_another_probe(void **state)
+{
+	struct peer *peer = suspect_twice(state);
+
+	PEER_ACK(peer, 100);
+	expect_probe_after(peer, LEAST_NS / 4, 101);
+	PEER_ACK(peer, 100);
+	EXPECT_PSNS(peer, 101, 101);
+}
+
 static void
 many_qps_that_lose_their_tails_together_all_probe(void **state)
 {
@@ -233,6 +272,8 @@ main(void)
 		SIM_TEST(lost_resend_is_probed_for),
 		SIM_TEST(lost_read_tail_is_asked_for_again),
 		SIM_TEST(peer_that_was_only_away_gets_nothing_twice),
+		SIM_TEST(late_answer_to_an_older_probe_proves_no_loss),
+		SIM_TEST(answer_that_may_be_late_is_checked_by_another_probe),
 		OWNING_TEST(many_qps_that_lose_their_tails_together_all_probe),
 		SIM_TEST(probes_back_off_and_do_not_put_off_the_timeout),
 		SIM_TEST(timeout_of_zero_and_an_rnr_wait_draw_no_probe),
