@@ -38,7 +38,7 @@ class Terminal:
 
 
 def test_top_follows_a_process_through_a_resize_to_its_end(ward):
-    patient = ward.patient("send=1", "qps=15")
+    patient = ward.patient("send=1", "qps=20")  # which put device 1 on the second page
     terminal = Terminal(ward, patient.pid)
     assert len(terminal.shows("Nothing is wrong here.", "arrows scroll", "CNP/s")) == 24
     terminal.tmux("send-keys", "NPage")
