@@ -85,7 +85,7 @@ def render(draw: Callable[[Axes, Record], None], panels: list[Record]) -> str:
 
 
 def write_charts(folder: Path, records: Records) -> dict[str, str]:
-    """Leaves out a chart that has no rows. Returns a description for each file."""
+    """Removes a chart that has no rows. Returns a description for each file."""
     written = {}
     for file, description, draw, panels in (
             ("bandwidth.svg", "Bandwidth against message size", draw_bandwidth,
@@ -95,4 +95,6 @@ def write_charts(folder: Path, records: Records) -> dict[str, str]:
         if panels:
             (folder / file).write_text(render(draw, panels), encoding="utf-8")
             written[file] = description
+        else:
+            (folder / file).unlink(missing_ok=True)
     return written

@@ -109,6 +109,7 @@ def test_charts_show_the_figures_in_small_files_that_repeat(records, tmp_path):
                 if "#0072b2" in path.get("style", ""))
     low, middle, high = map(float, line[2::3])
     assert low - middle == pytest.approx(middle - high, abs=0.3) and low > middle + 10
+    assert not write_charts(tmp_path, {}) and not list(tmp_path.glob("*.svg"))
 
 
 def test_doc_replaces_only_what_lies_between_the_marks(records, host, tmp_path):
