@@ -3,11 +3,15 @@
 #include "base/error.h"
 #include "ethdev/dma.h"
 #include "ethdev/port.h"
+#include "ethdev/vmxnet3.h"
 #include "link/pool.h"
 
 #include <libgen.h>
 #include <rte_eal.h>
+#include <rte_spinlock.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define PCI_DEVICES "/sys/bus/pci/devices/"
@@ -15,21 +19,79 @@
 struct nic {
 	struct port port;
 	struct rte_eth_dev_info info;
+	bool is_vmxnet3;
+	/* Drivers ask the NIC through shared registers, so threads take turns. */
+	rte_spinlock_t asking;
+	atomic_bool was_up;
 };
+
+/* The first link holds what is the port's. */
+static struct nic *
+nic_of(const struct link *link)
+{
+	return (struct nic *)((const struct port *)link)->first;
+}
+
+/* e1000 splits a frame at 4096 bytes, though its mbuf has more room. An oversize one stays so. */
+static uint16_t
+nic_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
+{
+	const uint16_t count = port_rx_burst(link, frames, max);
+
+	for (uint16_t i = 0; i < count; i++)
+		rte_pktmbuf_linearize(frames[i]);
+	return count;
+}
+
+static uint16_t
+nic_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
+{
+	return nic_of(link)->is_vmxnet3 ? vmxnet3_tx_burst(link, frames, count)
+					: port_tx_burst(link, frames, count);
+}
 
 static void
 nic_tx_reclaim(struct link *link)
 {
 	const struct port *port = (struct port *)link;
 
-	rte_eth_tx_done_cleanup(port->id, port->queue, 0);
+	if (nic_of(link)->is_vmxnet3)
+		vmxnet3_tx_reclaim(link);
+	else
+		rte_eth_tx_done_cleanup(port->id, port->queue, 0);
+}
+
+/* Pipelines call this, so it does not wait for its turn. */
+static bool
+nic_is_up(struct link *link)
+{
+	struct nic *nic = nic_of(link);
+
+	if (rte_spinlock_trylock(&nic->asking)) {
+		nic->was_up = port_is_up(link);
+		rte_spinlock_unlock(&nic->asking);
+	}
+	return nic->was_up;
+}
+
+static uint64_t
+nic_rx_missed(struct link *link)
+{
+	struct nic *nic = nic_of(link);
+
+	rte_spinlock_lock(&nic->asking);
+
+	const uint64_t missed = port_rx_missed(link);
+
+	rte_spinlock_unlock(&nic->asking);
+	return missed;
 }
 
 static bool
 nic_map(struct link *link, void *addr, size_t length, struct link_mapping *mapping)
 {
 	return link->max_tx_segments > 1 &&
-	       dma_map(((struct nic *)link)->info.device, addr, length, mapping);
+	       dma_map(nic_of(link)->info.device, addr, length, mapping);
 }
 
 static void
@@ -46,12 +108,12 @@ nic_close(struct link *link)
 }
 
 static const struct link_ops nic_ops = {
-	.rx_burst = port_rx_burst,
-	.tx_burst = port_tx_burst,
+	.rx_burst = nic_rx_burst,
+	.tx_burst = nic_tx_burst,
 	.tx_reclaim = nic_tx_reclaim,
 	.now_ns = port_now_ns,
-	.is_up = port_is_up,
-	.rx_missed = port_rx_missed,
+	.is_up = nic_is_up,
+	.rx_missed = nic_rx_missed,
 	.map = nic_map,
 	.unmap = nic_unmap,
 	.close = nic_close,
@@ -70,6 +132,8 @@ prepare(struct nic *nic, const struct spec *spec, const char *bus)
 	if (rte_eth_dev_info_get(port->id, &nic->info))
 		return error_set(EIO, "the driver of %s does not describe it", port->target);
 
+	nic->is_vmxnet3 = !strcmp(info->driver_name, "net_vmxnet3");
+
 	const uint16_t queues = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
 
 	if (spec->pipelines > queues)
@@ -82,8 +146,23 @@ prepare(struct nic *nic, const struct spec *spec, const char *bus)
 			each->link.numa_node = rte_eth_dev_socket_id(port->id);
 	frame_limit = info->max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN;
 	error = port_choose_mtu(port, spec, RTE_ETHER_MTU, RTE_MIN(frame_limit, info->max_mtu));
-	/* Both rings full, and a refill of the receive ring under way. */
-	return error ? error : port_create_pools(port, link_pool_create, 2 * PORT_SLOTS + 256);
+
+	/* All rings full, and a refill under way. vmxnet3 has two for receiving. */
+	const unsigned int mbufs = (nic->is_vmxnet3 ? 3 : 2) * PORT_SLOTS + 256;
+
+	return error ? error : port_create_pools(port, link_pool_create, mbufs);
+}
+
+static int
+admit_vlan(const struct port *port)
+{
+	const int error = rte_eth_dev_vlan_filter(port->id, port->link.vlan_id, 1);
+
+	if (!error || error == -ENOTSUP)
+		return 0;
+	return error_set(
+		EPERM, "%s will not receive VLAN %u; for a virtual function, allow it on the host",
+		port->target, port->link.vlan_id);
 }
 
 static int
@@ -100,6 +179,9 @@ start(struct nic *nic, uint16_t tx_segments)
 		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
 		conf.rx_adv_conf.rss_conf.rss_hf = hashes;
 	}
+	/* Some NICs, such as virtio, let no tagged frame in until their filter is told of it. */
+	if (nic->port.link.vlan_id)
+		conf.rxmode.offloads = nic->info.rx_offload_capa & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	nic->port.link.max_tx_segments = tx_segments;
 	if (tx_segments > 1) {
 		conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
@@ -110,6 +192,8 @@ start(struct nic *nic, uint16_t tx_segments)
 	error = port_configure(&nic->port, &conf, &tx_conf);
 	if (!error)
 		error = port_start(&nic->port);
+	if (!error && conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER)
+		error = admit_vlan(&nic->port);
 	/* For groups and neighbour discovery. A driver that lacks the call has no filter to open.
 	 */
 	if (!error)
@@ -126,10 +210,29 @@ start_zero_copy(struct nic *nic)
 	if (!(nic->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
 	    tx_segments < LINK_CHAIN_SEGMENTS || start(nic, tx_segments))
 		return false;
-	if (rte_eth_tx_done_cleanup(nic->port.id, 0, 0) >= 0)
+	if (nic->is_vmxnet3 || rte_eth_tx_done_cleanup(nic->port.id, 0, 0) >= 0)
 		return true;
 	rte_eth_dev_stop(nic->port.id);
 	return false;
+}
+
+/*
+ * vfio locks each page that the EAL's heap gains. Past the limit DPDK uses the page all the same,
+ * and the NIC cannot reach it. The trial mapping lets the kernel judge, and takes no memory.
+ */
+static int
+check_locked_memory(void)
+{
+	const size_t all = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+	void *pages = mmap(NULL, all, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+
+	if (pages != MAP_FAILED)
+		munmap(pages, all);
+	else if (errno == EAGAIN || errno == EPERM)
+		return error_set(EPERM,
+				 "vfio locks all memory that a NIC uses, and `ulimit -l` has a "
+				 "limit; make it unlimited, or run as root");
+	return 0;
 }
 
 /* Some DPDK drivers would take a device from under the kernel's. */
@@ -137,18 +240,19 @@ static int
 check_pci_device(const char *id)
 {
 	/* The last two share their devices with DPDK. */
-	static const char *const kernel_drivers[] = { "vfio-pci", "uio_pci_generic", "igb_uio",
-						      "mlx4_core", "mlx5_core" };
+	static const char *const other_drivers[] = { "uio_pci_generic", "igb_uio", "mlx4_core",
+						     "mlx5_core" };
 	char path[PATH_MAX], driver[PATH_MAX] = "no driver";
 
 	snprintf(path, sizeof(path), PCI_DEVICES "%s", id);
 	if (access(path, F_OK))
 		return error_set(ENODEV, "there is no PCI device %s; `lspci -D` lists them", id);
 	snprintf(path, sizeof(path), PCI_DEVICES "%s/driver", id);
-	if (readlink(path, driver, sizeof(driver) - 1) > 0)
-		for (size_t i = 0; i < RTE_DIM(kernel_drivers); i++)
-			if (!strcmp(basename(driver), kernel_drivers[i]))
-				return 0;
+	if (readlink(path, driver, sizeof(driver) - 1) > 0 && !strcmp(basename(driver), "vfio-pci"))
+		return check_locked_memory();
+	for (size_t i = 0; i < RTE_DIM(other_drivers); i++)
+		if (!strcmp(basename(driver), other_drivers[i]))
+			return 0;
 	return error_set(
 		EBUSY,
 		"%s is bound to %s; run `dpdk-devbind.py -b vfio-pci %s`, or share it with "

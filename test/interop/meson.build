@@ -1,4 +1,5 @@
 executable('every_opcode', 'every_opcode.c', dependencies: uroce_dep)
 
 subdir('cm_peer')
+subdir('pci')
 subdir('puppet')

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.process import Process
-from rxe.guest import Job
+from rxe.machine import Job
 
 # The numbers of both libraries.
 RC, UC, UD, XRC_SEND, XRC_RECV = 2, 3, 4, 9, 10

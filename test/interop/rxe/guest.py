@@ -12,7 +12,7 @@ import pytest
 from harness.needs import need_program
 from harness.network import Namespace
 from harness.process import DEFAULT_LIMIT_S
-from rxe.machine import Job as Job, Machine
+from rxe.machine import Job, Machine
 
 TAP = "tap0"
 MTU = 9000

@@ -1,0 +1,1 @@
+executable('regions', 'regions.c', '../puppet/order.c', dependencies: uroce_dep)
