@@ -2,6 +2,7 @@
 /* The link on a kernel interface's packet rings. */
 #include "base/eal.h"
 #include "base/error.h"
+#include "ethdev/af_packet_jam.h"
 #include "ethdev/iface.h"
 #include "ethdev/shared_address.h"
 #include "link/pool.h"
@@ -37,6 +38,7 @@ _Static_assert(RTE_ALIGN_CEIL(PORT_MAX_MTU + SLOT_OVERHEAD, SLOT_STEP) <= LINK_F
 struct af_packet {
 	struct iface iface;
 	int ring_socket; /* the driver's, for this queue */
+	struct jam jam;
 
 	/* The first queue's, for all. */
 	struct held_ports held;
@@ -51,7 +53,7 @@ struct af_packet {
 static bool
 flush(struct af_packet *self)
 {
-	if (!send(self->ring_socket, NULL, 0, MSG_DONTWAIT))
+	if (jam_flush(&self->jam, self->ring_socket, &self->iface.port.link))
 		self->unflushed = 0;
 	self->flush_at_ns = 0;
 	return !self->unflushed;
@@ -113,6 +115,8 @@ af_packet_close(struct link *link)
 {
 	struct af_packet *self = (struct af_packet *)link;
 
+	for (struct link *each = link; each; each = each->next_queue)
+		jam_close(&((struct af_packet *)each)->jam);
 	iface_close(&self->iface);
 	shared_address_release_ports(&self->held);
 	free(self);
@@ -127,19 +131,30 @@ static const struct link_ops af_packet_ops = {
 	.close = af_packet_close,
 };
 
+static uint32_t
+slots_per_block(void)
+{
+	return (uint32_t)getpagesize() / SLOT_STEP;
+}
+
 /* The driver takes slots to follow each other without a gap, so they must fill a block exactly. */
+static struct ring_shape
+ring_shape(const struct port *port)
+{
+	return (struct ring_shape){ RTE_ALIGN_CEIL(port->link.ip_mtu + SLOT_OVERHEAD, SLOT_STEP),
+				    RTE_ALIGN_FLOOR(RING_FRAMES, slots_per_block()) };
+}
+
 static int
 attach(void *argument)
 {
 	struct af_packet *self = argument;
-	const uint32_t slot =
-		RTE_ALIGN_CEIL(self->iface.port.link.ip_mtu + SLOT_OVERHEAD, SLOT_STEP);
-	const uint32_t per_block = (uint32_t)getpagesize() / SLOT_STEP;
+	const struct ring_shape shape = ring_shape(&self->iface.port);
 	char args[80];
 
 	snprintf(args, sizeof(args), ",qpairs=%u,framesz=%u,blocksz=%u,framecnt=%u",
-		 self->iface.port.tx_queues, slot, slot * per_block,
-		 RTE_ALIGN_FLOOR(RING_FRAMES, per_block));
+		 self->iface.port.tx_queues, shape.slot_bytes, shape.slot_bytes * slots_per_block(),
+		 shape.slots);
 	/* Named for the interface: a second port on it in this process would get half the frames.
 	 */
 	return -iface_attach(&self->iface, "net_af_packet", self->iface.index, args);
@@ -285,13 +300,18 @@ af_packet_open(struct port *port, const struct spec *spec)
 		error = attach_stubbornly(self);
 	if (!error)
 		error = tune_ring_sockets(self);
+	for (struct port *each = port; each && !error; each = port_next(each)) {
+		struct af_packet *queue = (struct af_packet *)each;
+
+		error = jam_open(&queue->jam, queue->ring_socket, ring_shape(port));
+	}
 	if (!error)
 		error = take_address(self);
 	if (!error)
 		error = port_create_pools(port, link_pool_create, 0);
 	if (!error)
 		error = port_configure(port, NULL, NULL);
-	port->link.rx_slots = RTE_ALIGN_FLOOR(RING_FRAMES, getpagesize() / SLOT_STEP);
+	port->link.rx_slots = ring_shape(port).slots;
 	return error ? error : iface_start(&self->iface);
 }
 

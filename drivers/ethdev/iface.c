@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <dirent.h>
+#include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if_arp.h>
 #include <stdlib.h>
@@ -132,6 +133,25 @@ iface_socket_inode(int fd)
 	struct stat file;
 
 	return fstat(fd, &file) ? 0 : file.st_ino;
+}
+
+/* Addressed to its own sender, it gets no further than the first switch. */
+bool
+iface_takes_probe(const struct iface *iface)
+{
+	const struct rte_ether_addr mac = iface->port.link.mac;
+	const struct rte_ether_hdr header = { mac, mac, RTE_BE16(ETH_P_802_EX1) };
+	const struct sockaddr_ll to = { .sll_family = AF_PACKET,
+					.sll_protocol = header.ether_type,
+					.sll_ifindex = iface->index };
+	const int on = 1;
+	char frame[ETH_ZLEN] = { 0 };
+
+	memcpy(frame, &header, sizeof(header));
+	return !setsockopt(iface->packet_socket, SOL_PACKET, PACKET_QDISC_BYPASS, &on,
+			   sizeof(on)) &&
+	       sendto(iface->packet_socket, frame, sizeof(frame), MSG_DONTWAIT,
+		      (const struct sockaddr *)&to, sizeof(to)) > 0;
 }
 
 bool

@@ -39,6 +39,9 @@ struct socket_list iface_list_sockets(int family);
 /* 0 if the descriptor is not open. */
 ino_t iface_socket_inode(int fd);
 
+/* Sends a short frame that is for nobody, past the qdisc. Any thread may. */
+bool iface_takes_probe(const struct iface *iface);
+
 /* For link_ops. */
 bool iface_is_up(struct link *link);
 

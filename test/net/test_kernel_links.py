@@ -2,13 +2,16 @@
 """Living on a kernel interface: addresses, routers, long frames and lost carrier."""
 
 import sys
+import time
 
 import pytest
 
 from harness.endpoint import RETRY_EXCEEDED, SUCCESS
 from harness.links import KERNEL_LINKS, need_link, ping
+from harness.needs import need_kernel, need_program
 
 SHARED = "af_packet,iface=veth0"
+LONG_STALL_S = 0.2  # several times what af_packet takes to give up a frame
 
 
 def own(link, address="192.0.2.9/24"):
@@ -147,10 +150,72 @@ def test_frames_that_the_interface_refused_go_out_without_a_later_burst(network,
     far.ip("link", "set", "veth0", "down")
     ours.ask("post", "b")
     ours.ask("offer")  # nothing is left to resend
+    time.sleep(LONG_STALL_S)
     before = near.link("veth0")["stats64"]["tx"]["packets"]
     far.ip("link", "set", "veth0", "up")
     ours.process.wait_for(lambda: near.link("veth0")["stats64"]["tx"]["packets"] >= before + 32,
                           "the frames")
+    assert ours.query("drop_link_refused") == 0
+
+
+@pytest.mark.parametrize("link, keys", [("af_packet", ""), ("af_packet", ",pipelines=2"),
+                                        ("af_xdp", "")])
+def test_frames_too_long_for_the_other_end_hold_up_no_others(network, endpoint, link, keys):
+    near, far = network.pair(3000)
+    ours, peer = endpoint(near).open(own(link) + keys), endpoint(far).open(SHARED)
+    ours.connect(peer)
+    far.ip("link", "set", "veth0", "mtu", 1500)
+    assert ours.write()["status"] == RETRY_EXCEEDED
+    assert " 1 received" in ping(far, "192.0.2.9")
+    if link == "af_packet":
+        assert ours.query("drop_link_refused") >= 32
+    far.ip("link", "set", "veth0", "mtu", 3000)
+    ours.check_writes_to(peer)
+
+
+def test_frames_that_an_egress_rule_drops_are_counted_and_the_rest_go_on(network, endpoint):
+    near, far = network.pair()
+    rule = near.attempt(
+        need_program("nft", "nftables"), "add table netdev wire;"
+        "add chain netdev wire out { type filter hook egress device veth0 priority 0; };"
+        "add rule netdev wire out meta length > 1000 drop")
+    need_kernel(rule.status == 0, "nftables' egress hook")
+    ours = endpoint(near).open(own("af_packet"))
+    assert " 1 received" in ping(far, "192.0.2.9")
+    far.attempt("ping", "-q", "-f", "-l", 100, "-c", 100, "-W", 0.1, "-s", 1200, "192.0.2.9")
+    assert " 1 received" in ping(far, "192.0.2.9")
+    assert (ours.query("ping_replies"), ours.query("drop_link_refused")) == (102, 100)
+
+
+SLOW_TAP_READER = f"""
+import fcntl, os, socket, struct, time
+TUNSETIFF, TAP_WITHOUT_PREFIX = 0x400454ca, 0x1002
+tap = os.open("/dev/net/tun", os.O_RDWR)
+fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", b"tap0", TAP_WITHOUT_PREFIX))
+print("attached", flush=True)
+input()
+mac, arp = bytes([2] * 6), bytes.fromhex("0806")
+for _ in range(50):
+    os.write(tap, bytes([255] * 6) + mac + arp + bytes.fromhex("0001 0800 0604 0001") + mac +
+             socket.inet_aton("192.0.2.2") + bytes(6) + socket.inet_aton("192.0.2.9"))
+time.sleep({LONG_STALL_S})
+for _ in range(50):
+    while os.read(tap, 2048)[:6] != mac:
+        pass
+print("all answered", flush=True)
+"""
+
+
+def test_interface_that_stays_busy_loses_nothing(network, endpoint):
+    namespace = network.namespace()
+    namespace.add_tap("tap0")
+    namespace.ip("link", "set", "tap0", "txqueuelen", 8, "up")
+    reader = namespace.start(sys.executable, "-c", SLOW_TAP_READER)
+    reader.wait_for_output("attached")
+    ours = endpoint(namespace).open("af_packet,iface=tap0,addr=192.0.2.9/24")
+    reader.write("\n")
+    reader.wait_for_output("all answered")
+    assert ours.query("drop_link_refused") == 0
 
 
 def test_two_processes_whose_fanout_numbers_collide_both_open(network, endpoint):
