@@ -188,10 +188,10 @@ def test_vfio_without_an_iommu_needs_root(machine):
 
 def test_plain_user_needs_the_group_file_and_locked_memory(machine):
     (machine.root / "dev/vfio/vfio").chmod(0o666)
-    report = machine.doctor(PCI, "prlimit", "--memlock=65536", *NOBODY)
+    report = machine.doctor(PCI, "prlimit", f"--memlock={8 << 20}", *NOBODY)
     assert report.failures == ["permissions"] * 2
     assert report.says("FAIL", "permissions", "`chown 65534 /dev/vfio/7`")
-    assert report.says("FAIL", "permissions", "`ulimit -l` is 64 KiB")
+    assert report.says("FAIL", "permissions", "`ulimit -l` is 8192 KiB", "unlimited")
 
 
 def test_pipelines_and_pages_belong_on_the_node_of_the_nic(machine):

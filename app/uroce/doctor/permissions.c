@@ -13,10 +13,9 @@
 
 enum {
 	MIB = 1 << 20,
-	/* Locked memory: the first two for each pipeline, the last for DPDK's first hugepages. */
+	/* Locked memory, for each pipeline. */
 	AF_PACKET_MIB = 8,
 	AF_XDP_MIB = 16,
-	VFIO_MIB = 32,
 };
 
 static bool
@@ -44,8 +43,8 @@ need_locked_memory(uint32_t mib, enum verdict if_short)
 		return;
 	find(if_short, "the device locks up to %u MiB of memory, and `ulimit -l` is %ju KiB", mib,
 	     (uintmax_t)limit.rlim_cur / 1024);
-	advise("raise memlock in /etc/security/limits.conf and log in again, or give a service "
-	       "LimitMEMLOCK=infinity");
+	advise("set memlock to unlimited in /etc/security/limits.conf and log in again, or give a "
+	       "service LimitMEMLOCK=infinity");
 }
 
 static void
@@ -92,7 +91,8 @@ check_pci(const char *id)
 		return;
 	need_device_file("/dev/vfio/vfio", "vfio");
 	need_device_file(group.text, "vfio-pci");
-	need_locked_memory(VFIO_MIB, FAIL);
+	/* As the open does: past a limit, DPDK would leave pages out of the IOMMU in silence. */
+	need_locked_memory((uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / MIB, FAIL);
 }
 
 static void

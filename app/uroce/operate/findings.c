@@ -20,7 +20,7 @@ static const struct drop {
 	{ "link_down", false, "cannot leave, because the link is down" },
 	{ "link_refused", false,
 	  "are refused by the kernel: the route's MTU is too small for the path MTU, there is no "
-	  "route, or a firewall is in the way" },
+	  "route, the other end of a veth has a smaller MTU, or a firewall is in the way" },
 	{ "handover_full", false, "are for a pipeline that is not keeping up, or is not polled" },
 	{ "oversize", false, "are too long for this link; give both ends the same MTU" },
 	{ "truncated", false, "arrive cut short; give both ends the same MTU" },
