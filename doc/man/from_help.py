@@ -73,8 +73,9 @@ def expansion(name: str, template: Path, program: str) -> str:
 
 
 def main(template: Path, program: str) -> None:
-    print(re.sub(r"@([A-Z]+)@", lambda found: expansion(found[1], template, program),
-                 template.read_text()), end="")
+    def expand(found: re.Match[str]) -> str:
+        return expansion(found[1], template, program)
+    print(re.sub(r"@([A-Z]+)@", expand, template.read_text()), end="")
 
 
 if __name__ == "__main__":
