@@ -27,7 +27,10 @@ def output_of(*command: str | Path, cwd: Path, text: str = "") -> str:
 
 
 def build_stand_in(lib: Path, folder: Path) -> Path:
-    """Variables named abi_* make every struct and constant reachable from a symbol."""
+    """Variables named abi_* make every struct and constant reachable from a symbol.
+
+    Each constant has an enum to itself: in a shared one, abidiff lets some changes of value pass.
+    """
     def gcc(text: str, *options: str) -> str:
         return output_of("gcc", f"-I{lib}/include", "-xc", "-", *options, cwd=folder, text=text)
 
@@ -40,8 +43,8 @@ def build_stand_in(lib: Path, folder: Path) -> Path:
     (folder / "map").write_text((lib / "uroce.map").read_text() + "TYPES { global: abi_*; };\n")
     gcc(INCLUDE + "".join(f"{function} {{}}\n" for function in functions)
         + "".join(f"struct {name} *abi_{name};\n" for name in structs)
-        + f"enum constants {{ {', '.join(f'_{name} = {name}' for name in sorted(constants))} }}"
-        " abi_constants;\n",
+        + "".join(f"enum {name}_ {{ _{name} = {name} }} abi_{name};\n"
+                  for name in sorted(constants)),
         "-g", "-shared", "-fPIC", "-Wl,--version-script=map", "-o", "stand-in.so")
     return folder / "stand-in.so"
 

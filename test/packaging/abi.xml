@@ -102,7 +102,193 @@
     <elf-symbol name='uroce_wc_status_str' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <elf-variable-symbols>
-    <elf-symbol name='abi_constants' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_FLUSH_GLOBAL' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_LOCAL_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_MW_BIND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_RELAXED_ORDERING' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_REMOTE_ATOMIC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_REMOTE_READ' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_REMOTE_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_STABLE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_ZERO_BASED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ANY_PIPELINE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CAPTURE_RING_BYTES' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CAPTURE_SNAP_MAX' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_ACCEPT_DATA' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_AWAIT_LISTENER' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_CONNECT_DATA' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_ADDR_ERROR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_ADDR_RESOLVED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_CONNECT_ERROR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_CONNECT_REQUEST' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_CONNECT_RESPONSE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_DISCONNECTED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_ESTABLISHED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_REJECTED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_TIMEWAIT_EXIT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_EVENT_UNREACHABLE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_IPV6_ONLY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_JOIN_SEND_ONLY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_LEAVE_QP' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_NO_KEEPALIVE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_QKEY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJECT_DATA' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_CONSUMER' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_CLASS_VERSION' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_COMM_ID' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_GID' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_MTU' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_SERVICE_ID' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_INVALID_TRANSPORT_TYPE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_NO_RESOURCES' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_STALE_CONNECTION' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_TIMEOUT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_REJ_UNSUPPORTED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_UD_CONNECT_DATA' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CM_UD_REPLY_DATA' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CONN_DEPTHS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CONN_RETRIES' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_CQ_SINGLE_THREAD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_BAD_APP_TAG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_BAD_GUARD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_BAD_REF_TAG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_BOTH' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_COUNT_REF_TAG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_ESCAPE_APP' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_ESCAPE_APP_REF' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_GOOD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_INCOMPLETE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_IN_MEMORY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_ON_WIRE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_SKIP_APP_TAG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_SKIP_GUARD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_SKIP_REF_TAG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_DIF_TUPLE_SIZE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EMBED_SHARED_ADDRESS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_COMM_EST' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_CQ_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_PATH_MIG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_PATH_MIG_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_PORT_ACTIVE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_PORT_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_QP_ACCESS_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_QP_FATAL' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_QP_LAST_WQE_REACHED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_QP_REQ_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_SQ_DRAINED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_EVENT_SRQ_LIMIT_REACHED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_FLUSH_GLOBAL' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_FLUSH_MR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_FLUSH_PERSISTENT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_FLUSH_RANGE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_GRH_SIZE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MIG_ARMED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MIG_MIGRATED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MIG_REARM' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MODE_ASSISTED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MODE_DEDICATED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MODE_EMBEDDED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MTU_1024' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MTU_2048' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MTU_256' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MTU_4096' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MTU_512' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MULTICAST_QPN' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MW_TYPE_1' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_MW_TYPE_2' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_PORT_ACTIVE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_PORT_DOWN' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_INIT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_RESET' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_RTR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_RTS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_SQD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPS_SQE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPT_RC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPT_UC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPT_UD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPT_XRC_RECV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QPT_XRC_SEND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_ACCESS_FLAGS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_ALT_PATH' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_AV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_CAP' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_CUR_STATE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_DEST_QPN' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_EN_SQD_ASYNC_NOTIFY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_MAX_DEST_RD_ATOMIC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_MAX_QP_RD_ATOMIC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_MIN_RNR_TIMER' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_PATH_MIG_STATE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_PATH_MTU' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_PKEY_INDEX' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_PORT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_QKEY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_RATE_LIMIT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_RETRY_CNT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_RNR_RETRY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_RQ_PSN' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_SIGNAL_ALL' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_SINGLE_THREAD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_SQ_PSN' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_STATE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_QP_TIMEOUT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_REREG_MR_CHANGE_ACCESS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_REREG_MR_CHANGE_PD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_REREG_MR_CHANGE_TRANSLATION' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SEND_FENCE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SEND_INLINE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SEND_SIGNALED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SEND_SOLICITED' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SL_BULK' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SL_LATENCY' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SRQ_LIMIT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SRQ_MAX_WR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_SRQ_SINGLE_THREAD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_ATOMIC_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_BAD_RESP_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_BIND_MW' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_COMP_SWAP' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_FAST_REG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_FETCH_ADD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_FLUSH' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_GRH' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_LOCAL_INV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_LOC_ACCESS_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_LOC_LEN_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_LOC_PROT_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_LOC_QP_OP_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_MW_BIND_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RDMA_READ' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RDMA_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RECV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RECV_RDMA_WITH_IMM' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_REM_ACCESS_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_REM_INV_REQ_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_REM_OP_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RETRY_EXC_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_RNR_RETRY_EXC_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_SEND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_SUCCESS' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_WITH_IMM' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_WITH_INV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WC_WR_FLUSH_ERR' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_ATOMIC_CMP_AND_SWP' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_ATOMIC_FETCH_AND_ADD' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_ATOMIC_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_BIND_MW' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_FAST_REG' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_FLUSH' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_LOCAL_INV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_RDMA_READ' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_RDMA_READ_WITH_INV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_RDMA_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_RDMA_WRITE_WITH_IMM' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_SEND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_SEND_WITH_IMM' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_WR_SEND_WITH_INV' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_ah_attr' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_async_event' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_uroce_capture_record' size='8' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -151,194 +337,752 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='128' id='ac1fa8c0'>
       <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
-    <enum-decl name='constants' id='71b97ec5'>
+    <enum-decl name='UROCE_ACCESS_FLUSH_GLOBAL_' id='b5891fa5'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_FLUSH_GLOBAL' value='256'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_FLUSH_PERSISTENT_' id='f9e688c3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_FLUSH_PERSISTENT' value='512'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_LOCAL_WRITE_' id='c112de44'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_LOCAL_WRITE' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_MW_BIND_' id='5e6da373'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_MW_BIND' value='16'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_RELAXED_ORDERING_' id='6dd8768d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_RELAXED_ORDERING' value='1048576'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_REMOTE_ATOMIC_' id='845f33ab'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_REMOTE_ATOMIC' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_REMOTE_READ_' id='2dd456f8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_REMOTE_READ' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_REMOTE_WRITE_' id='950d080b'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_REMOTE_WRITE' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_STABLE_' id='bbcefddc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_STABLE' value='1073741824'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_ZERO_BASED_' id='60831b37'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_ZERO_BASED' value='32'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ANY_PIPELINE_' id='2f3202e1'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ANY_PIPELINE' value='4294967295'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CAPTURE_RING_BYTES_' id='97652af5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CAPTURE_RING_BYTES' value='16777216'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CAPTURE_SNAP_MAX_' id='69d49f18'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CAPTURE_SNAP_MAX' value='9216'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_ACCEPT_DATA_' id='188513c0'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_ACCEPT_DATA' value='196'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_AWAIT_LISTENER_' id='e549d76e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_AWAIT_LISTENER' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_CONNECT_DATA_' id='a4e253d6'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_CONNECT_DATA' value='56'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_ADDR_ERROR_' id='e57bb196'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_ADDR_ERROR' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_ADDR_RESOLVED_' id='dbbce712'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_ADDR_RESOLVED' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_CONNECT_ERROR_' id='f79bcaa3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_CONNECT_ERROR' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_CONNECT_REQUEST_' id='6fde25f2'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_CONNECT_REQUEST' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_CONNECT_RESPONSE_' id='2851aea8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_CONNECT_RESPONSE' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_DISCONNECTED_' id='1c91d89d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_DISCONNECTED' value='10'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_ESTABLISHED_' id='fa244acc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_ESTABLISHED' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_REJECTED_' id='8ade1222'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_REJECTED' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_TIMEWAIT_EXIT_' id='80b1788d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_TIMEWAIT_EXIT' value='15'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_EVENT_UNREACHABLE_' id='c7ed997c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_EVENT_UNREACHABLE' value='7'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_IPV6_ONLY_' id='007bbccb'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_IPV6_ONLY' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_JOIN_SEND_ONLY_' id='1c88fb35'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_JOIN_SEND_ONLY' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_LEAVE_QP_' id='7635395c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_LEAVE_QP' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_NO_KEEPALIVE_' id='98c5b17d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_NO_KEEPALIVE' value='4294967295'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_QKEY_' id='d32115ed'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_QKEY' value='19088743'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJECT_DATA_' id='d2b2d9c7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJECT_DATA' value='148'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_CONSUMER_' id='17140569'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_CONSUMER' value='28'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_CLASS_VERSION_' id='b165d9dc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_CLASS_VERSION' value='31'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_COMM_ID_' id='ab9c3b41'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_COMM_ID' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_GID_' id='fd6aa8d1'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_GID' value='12'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_MTU_' id='f14608ad'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_MTU' value='26'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_SERVICE_ID_' id='a7136736'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_SERVICE_ID' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_INVALID_TRANSPORT_TYPE_' id='3b0c0fa7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_INVALID_TRANSPORT_TYPE' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_NO_RESOURCES_' id='3c83ce0e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_NO_RESOURCES' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_STALE_CONNECTION_' id='cac5c1d7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_STALE_CONNECTION' value='10'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_TIMEOUT_' id='55cd74a4'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_TIMEOUT' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_REJ_UNSUPPORTED_' id='f8074340'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_REJ_UNSUPPORTED' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_UD_CONNECT_DATA_' id='7c14dc58'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_UD_CONNECT_DATA' value='180'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CM_UD_REPLY_DATA_' id='b41a8d46'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CM_UD_REPLY_DATA' value='136'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CONN_DEPTHS_' id='f0255d4b'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CONN_DEPTHS' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CONN_RETRIES_' id='829a99d3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CONN_RETRIES' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_CQ_SINGLE_THREAD_' id='eb398d7c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_CQ_SINGLE_THREAD' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_BAD_APP_TAG_' id='e961024c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_BAD_APP_TAG' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_BAD_GUARD_' id='37102d2f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_BAD_GUARD' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_BAD_REF_TAG_' id='2f7d3632'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_BAD_REF_TAG' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_BOTH_' id='80957063'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_BOTH' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_COUNT_REF_TAG_' id='d5fa8806'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_COUNT_REF_TAG' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_ESCAPE_APP_' id='1acaae17'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_ESCAPE_APP' value='16'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_ESCAPE_APP_REF_' id='76efe5a5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_ESCAPE_APP_REF' value='32'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_GOOD_' id='db2add41'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_GOOD' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_INCOMPLETE_' id='3f2adc92'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_INCOMPLETE' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_IN_MEMORY_' id='ac678bdd'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_IN_MEMORY' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_ON_WIRE_' id='c7a90eb9'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_ON_WIRE' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_SKIP_APP_TAG_' id='80366a62'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_SKIP_APP_TAG' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_SKIP_GUARD_' id='9cd2db2d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_SKIP_GUARD' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_SKIP_REF_TAG_' id='63388b90'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_SKIP_REF_TAG' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_DIF_TUPLE_SIZE_' id='d117c360'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_DIF_TUPLE_SIZE' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EMBED_SHARED_ADDRESS_' id='15325a32'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EMBED_SHARED_ADDRESS' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_COMM_EST_' id='06ba4354'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_COMM_EST' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_CQ_ERR_' id='cd4b86dd'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_CQ_ERR' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_PATH_MIG_' id='02e48e74'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_PATH_MIG' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_PATH_MIG_ERR_' id='4766c4b4'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_PATH_MIG_ERR' value='7'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_PORT_ACTIVE_' id='98e56f4f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_PORT_ACTIVE' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_PORT_ERR_' id='c9f1dbe0'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_PORT_ERR' value='10'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_QP_ACCESS_ERR_' id='762bf101'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_QP_ACCESS_ERR' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_QP_FATAL_' id='d8cbe0cd'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_QP_FATAL' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_QP_LAST_WQE_REACHED_' id='3082c920'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_QP_LAST_WQE_REACHED' value='16'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_QP_REQ_ERR_' id='881238bb'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_QP_REQ_ERR' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_SQ_DRAINED_' id='88b33879'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_SQ_DRAINED' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_EVENT_SRQ_LIMIT_REACHED_' id='55073c12'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_EVENT_SRQ_LIMIT_REACHED' value='15'/>
+    </enum-decl>
+    <enum-decl name='UROCE_FLUSH_GLOBAL_' id='a6ac4b3e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_FLUSH_GLOBAL' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_FLUSH_MR_' id='7a698a9e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_FLUSH_MR' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_FLUSH_PERSISTENT_' id='27075450'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_FLUSH_PERSISTENT' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_FLUSH_RANGE_' id='d86e3dd8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_FLUSH_RANGE' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_GRH_SIZE_' id='27cd1861'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_GRH_SIZE' value='40'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MIG_ARMED_' id='1a0a6249'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MIG_ARMED' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MIG_MIGRATED_' id='a03237b3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MIG_MIGRATED' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MIG_REARM_' id='fb9bd7bf'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MIG_REARM' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MODE_ASSISTED_' id='6d13e95a'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MODE_ASSISTED' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MODE_DEDICATED_' id='911940dd'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MODE_DEDICATED' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MODE_EMBEDDED_' id='f3c5d902'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MODE_EMBEDDED' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MTU_1024_' id='abe55518'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MTU_1024' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MTU_2048_' id='7a856c6b'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MTU_2048' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MTU_256_' id='73ca4e1e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MTU_256' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MTU_4096_' id='e22d264c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MTU_4096' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MTU_512_' id='3ca7489d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MTU_512' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MULTICAST_QPN_' id='3e26438c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MULTICAST_QPN' value='16777215'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MW_TYPE_1_' id='d612c92f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MW_TYPE_1' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_MW_TYPE_2_' id='961025d8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_MW_TYPE_2' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_PORT_ACTIVE_' id='0fd85f7a'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_PORT_ACTIVE' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_PORT_DOWN_' id='4d25fc9c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_PORT_DOWN' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_ERR_' id='7458cbd6'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_ERR' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_INIT_' id='ffa49f3d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_INIT' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_RESET_' id='cad89966'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_RESET' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_RTR_' id='6bed1b27'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_RTR' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_RTS_' id='6bef59be'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_RTS' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_SQD_' id='e23765f3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_SQD' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPS_SQE_' id='a23ad2ca'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPS_SQE' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPT_RC_' id='2d5aa4e3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPT_RC' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPT_UC_' id='9a461dc6'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPT_UC' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPT_UD_' id='9a34d4a5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPT_UD' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPT_XRC_RECV_' id='7975c526'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPT_XRC_RECV' value='10'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QPT_XRC_SEND_' id='94b95ee0'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QPT_XRC_SEND' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_ACCESS_FLAGS_' id='43715220'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_ACCESS_FLAGS' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_ALT_PATH_' id='fd5a6cf7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_ALT_PATH' value='16384'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_AV_' id='3ff6c1d3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_AV' value='128'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_CAP_' id='7928071c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_CAP' value='524288'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_CUR_STATE_' id='eeb72024'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_CUR_STATE' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_DEST_QPN_' id='342bdefc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_DEST_QPN' value='1048576'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_EN_SQD_ASYNC_NOTIFY_' id='b4242273'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_EN_SQD_ASYNC_NOTIFY' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_MAX_DEST_RD_ATOMIC_' id='cd7c776c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_MAX_DEST_RD_ATOMIC' value='131072'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_MAX_QP_RD_ATOMIC_' id='ee08cf6f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_MAX_QP_RD_ATOMIC' value='8192'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_MIN_RNR_TIMER_' id='580911bd'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_MIN_RNR_TIMER' value='32768'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_PATH_MIG_STATE_' id='3e552f35'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_PATH_MIG_STATE' value='262144'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_PATH_MTU_' id='b6b584de'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_PATH_MTU' value='256'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_PKEY_INDEX_' id='ce65c1aa'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_PKEY_INDEX' value='16'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_PORT_' id='20f4c12b'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_PORT' value='32'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_QKEY_' id='1644654c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_QKEY' value='64'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_RATE_LIMIT_' id='de1e3a7c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_RATE_LIMIT' value='33554432'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_RETRY_CNT_' id='630c6002'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_RETRY_CNT' value='1024'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_RNR_RETRY_' id='515631ad'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_RNR_RETRY' value='2048'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_RQ_PSN_' id='299e6277'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_RQ_PSN' value='4096'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_SIGNAL_ALL_' id='1f323ca2'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_SIGNAL_ALL' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_SINGLE_THREAD_' id='c477597b'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_SINGLE_THREAD' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_SQ_PSN_' id='37d86664'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_SQ_PSN' value='65536'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_STATE_' id='74966abb'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_STATE' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_QP_TIMEOUT_' id='f03d50e5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_QP_TIMEOUT' value='512'/>
+    </enum-decl>
+    <enum-decl name='UROCE_REREG_MR_CHANGE_ACCESS_' id='aec11a8d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_REREG_MR_CHANGE_ACCESS' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_REREG_MR_CHANGE_PD_' id='44a67bf7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_REREG_MR_CHANGE_PD' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_REREG_MR_CHANGE_TRANSLATION_' id='127cf9c2'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_REREG_MR_CHANGE_TRANSLATION' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SEND_FENCE_' id='903d6206'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SEND_FENCE' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SEND_INLINE_' id='f08795f2'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SEND_INLINE' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SEND_SIGNALED_' id='5be94e82'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SEND_SIGNALED' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SEND_SOLICITED_' id='f56bc9c3'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SEND_SOLICITED' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SL_BULK_' id='1e2ae8cc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SL_BULK' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SL_LATENCY_' id='0f692144'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SL_LATENCY' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SRQ_LIMIT_' id='e0b0de74'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SRQ_LIMIT' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SRQ_MAX_WR_' id='4375890f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SRQ_MAX_WR' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_SRQ_SINGLE_THREAD_' id='63827f06'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_SRQ_SINGLE_THREAD' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_ATOMIC_WRITE_' id='93999e8a'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_ATOMIC_WRITE' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_BAD_RESP_ERR_' id='73e4fe87'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_BAD_RESP_ERR' value='7'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_BIND_MW_' id='3d8b37e1'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_BIND_MW' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_COMP_SWAP_' id='b9968560'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_COMP_SWAP' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_FAST_REG_' id='e6956764'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_FAST_REG' value='256'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_FETCH_ADD_' id='dbb20de5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_FETCH_ADD' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_FLUSH_' id='e89134e7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_FLUSH' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_GRH_' id='1f13e774'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_GRH' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_LOCAL_INV_' id='d12a3a44'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_LOCAL_INV' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_LOC_ACCESS_ERR_' id='e9242d42'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_LOC_ACCESS_ERR' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_LOC_LEN_ERR_' id='3b3c8dfb'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_LOC_LEN_ERR' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_LOC_PROT_ERR_' id='feee7493'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_LOC_PROT_ERR' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_LOC_QP_OP_ERR_' id='b75c4e4d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_LOC_QP_OP_ERR' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_MW_BIND_ERR_' id='da89354f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_MW_BIND_ERR' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RDMA_READ_' id='f49d45b2'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RDMA_READ' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RDMA_WRITE_' id='de082ced'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RDMA_WRITE' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RECV_' id='17d8c231'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RECV' value='128'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RECV_RDMA_WITH_IMM_' id='f33446f5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RECV_RDMA_WITH_IMM' value='129'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_REM_ACCESS_ERR_' id='369cb264'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_REM_ACCESS_ERR' value='10'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_REM_INV_REQ_ERR_' id='e83b469c'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_REM_INV_REQ_ERR' value='9'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_REM_OP_ERR_' id='4ca36d8f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_REM_OP_ERR' value='11'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RETRY_EXC_ERR_' id='8385b9d0'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RETRY_EXC_ERR' value='12'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_RNR_RETRY_EXC_ERR_' id='833ddf0f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_RNR_RETRY_EXC_ERR' value='13'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_SEND_' id='cd28eaf7'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_SEND' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_SUCCESS_' id='f5c803e8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_SUCCESS' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_WITH_IMM_' id='711dacbb'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_WITH_IMM' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_WITH_INV_' id='9e51b6f9'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_WITH_INV' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WC_WR_FLUSH_ERR_' id='3e6053d5'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WC_WR_FLUSH_ERR' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_ATOMIC_CMP_AND_SWP_' id='ee68edc1'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_ATOMIC_CMP_AND_SWP' value='5'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_ATOMIC_FETCH_AND_ADD_' id='9594399e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_ATOMIC_FETCH_AND_ADD' value='6'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_ATOMIC_WRITE_' id='abe77d81'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_ATOMIC_WRITE' value='15'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_BIND_MW_' id='59b5d2c8'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_BIND_MW' value='8'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_FAST_REG_' id='5e147a3f'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_FAST_REG' value='257'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_FLUSH_' id='d3814486'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_FLUSH' value='14'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_LOCAL_INV_' id='44bfbd15'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_LOCAL_INV' value='7'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_RDMA_READ_' id='8da7cc37'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_RDMA_READ' value='4'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_RDMA_READ_WITH_INV_' id='4b5678fc'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_RDMA_READ_WITH_INV' value='256'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_RDMA_WRITE_' id='7720859e'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_RDMA_WRITE' value='0'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_RDMA_WRITE_WITH_IMM_' id='6ffdf37d'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_RDMA_WRITE_WITH_IMM' value='1'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_SEND_' id='103e9e10'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_SEND' value='2'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_SEND_WITH_IMM_' id='ab71ee27'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_SEND_WITH_IMM' value='3'/>
+    </enum-decl>
+    <enum-decl name='UROCE_WR_SEND_WITH_INV_' id='17408635'>
+      <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_WR_SEND_WITH_INV' value='9'/>
     </enum-decl>
     <enum-decl name='uroce_cm_event_type' id='b6d8ee2b'>
@@ -2131,7 +2875,193 @@
     <var-decl name='abi_uroce_srq_attr' type-id='c11f3698' mangled-name='abi_uroce_srq_attr' visibility='default' elf-symbol-id='abi_uroce_srq_attr@@TYPES'/>
     <var-decl name='abi_uroce_capture_record' type-id='e7cb4794' mangled-name='abi_uroce_capture_record' visibility='default' elf-symbol-id='abi_uroce_capture_record@@TYPES'/>
     <var-decl name='abi_uroce_capture_ring' type-id='aa30cdd1' mangled-name='abi_uroce_capture_ring' visibility='default' elf-symbol-id='abi_uroce_capture_ring@@TYPES'/>
-    <var-decl name='abi_constants' type-id='71b97ec5' mangled-name='abi_constants' visibility='default' elf-symbol-id='abi_constants@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_FLUSH_GLOBAL' type-id='b5891fa5' mangled-name='abi_UROCE_ACCESS_FLUSH_GLOBAL' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_FLUSH_GLOBAL@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' type-id='f9e688c3' mangled-name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_FLUSH_PERSISTENT@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_LOCAL_WRITE' type-id='c112de44' mangled-name='abi_UROCE_ACCESS_LOCAL_WRITE' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_LOCAL_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_MW_BIND' type-id='5e6da373' mangled-name='abi_UROCE_ACCESS_MW_BIND' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_MW_BIND@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_RELAXED_ORDERING' type-id='6dd8768d' mangled-name='abi_UROCE_ACCESS_RELAXED_ORDERING' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_RELAXED_ORDERING@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_REMOTE_ATOMIC' type-id='845f33ab' mangled-name='abi_UROCE_ACCESS_REMOTE_ATOMIC' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_REMOTE_ATOMIC@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_REMOTE_READ' type-id='2dd456f8' mangled-name='abi_UROCE_ACCESS_REMOTE_READ' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_REMOTE_READ@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_REMOTE_WRITE' type-id='950d080b' mangled-name='abi_UROCE_ACCESS_REMOTE_WRITE' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_REMOTE_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_STABLE' type-id='bbcefddc' mangled-name='abi_UROCE_ACCESS_STABLE' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_STABLE@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_ZERO_BASED' type-id='60831b37' mangled-name='abi_UROCE_ACCESS_ZERO_BASED' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_ZERO_BASED@@TYPES'/>
+    <var-decl name='abi_UROCE_ANY_PIPELINE' type-id='2f3202e1' mangled-name='abi_UROCE_ANY_PIPELINE' visibility='default' elf-symbol-id='abi_UROCE_ANY_PIPELINE@@TYPES'/>
+    <var-decl name='abi_UROCE_CAPTURE_RING_BYTES' type-id='97652af5' mangled-name='abi_UROCE_CAPTURE_RING_BYTES' visibility='default' elf-symbol-id='abi_UROCE_CAPTURE_RING_BYTES@@TYPES'/>
+    <var-decl name='abi_UROCE_CAPTURE_SNAP_MAX' type-id='69d49f18' mangled-name='abi_UROCE_CAPTURE_SNAP_MAX' visibility='default' elf-symbol-id='abi_UROCE_CAPTURE_SNAP_MAX@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_ACCEPT_DATA' type-id='188513c0' mangled-name='abi_UROCE_CM_ACCEPT_DATA' visibility='default' elf-symbol-id='abi_UROCE_CM_ACCEPT_DATA@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_AWAIT_LISTENER' type-id='e549d76e' mangled-name='abi_UROCE_CM_AWAIT_LISTENER' visibility='default' elf-symbol-id='abi_UROCE_CM_AWAIT_LISTENER@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_CONNECT_DATA' type-id='a4e253d6' mangled-name='abi_UROCE_CM_CONNECT_DATA' visibility='default' elf-symbol-id='abi_UROCE_CM_CONNECT_DATA@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_ADDR_ERROR' type-id='e57bb196' mangled-name='abi_UROCE_CM_EVENT_ADDR_ERROR' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_ADDR_ERROR@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_ADDR_RESOLVED' type-id='dbbce712' mangled-name='abi_UROCE_CM_EVENT_ADDR_RESOLVED' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_ADDR_RESOLVED@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_CONNECT_ERROR' type-id='f79bcaa3' mangled-name='abi_UROCE_CM_EVENT_CONNECT_ERROR' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_CONNECT_ERROR@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_CONNECT_REQUEST' type-id='6fde25f2' mangled-name='abi_UROCE_CM_EVENT_CONNECT_REQUEST' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_CONNECT_REQUEST@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_CONNECT_RESPONSE' type-id='2851aea8' mangled-name='abi_UROCE_CM_EVENT_CONNECT_RESPONSE' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_CONNECT_RESPONSE@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_DISCONNECTED' type-id='1c91d89d' mangled-name='abi_UROCE_CM_EVENT_DISCONNECTED' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_DISCONNECTED@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_ESTABLISHED' type-id='fa244acc' mangled-name='abi_UROCE_CM_EVENT_ESTABLISHED' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_ESTABLISHED@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_REJECTED' type-id='8ade1222' mangled-name='abi_UROCE_CM_EVENT_REJECTED' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_REJECTED@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_TIMEWAIT_EXIT' type-id='80b1788d' mangled-name='abi_UROCE_CM_EVENT_TIMEWAIT_EXIT' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_TIMEWAIT_EXIT@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_EVENT_UNREACHABLE' type-id='c7ed997c' mangled-name='abi_UROCE_CM_EVENT_UNREACHABLE' visibility='default' elf-symbol-id='abi_UROCE_CM_EVENT_UNREACHABLE@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_IPV6_ONLY' type-id='007bbccb' mangled-name='abi_UROCE_CM_IPV6_ONLY' visibility='default' elf-symbol-id='abi_UROCE_CM_IPV6_ONLY@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_JOIN_SEND_ONLY' type-id='1c88fb35' mangled-name='abi_UROCE_CM_JOIN_SEND_ONLY' visibility='default' elf-symbol-id='abi_UROCE_CM_JOIN_SEND_ONLY@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_LEAVE_QP' type-id='7635395c' mangled-name='abi_UROCE_CM_LEAVE_QP' visibility='default' elf-symbol-id='abi_UROCE_CM_LEAVE_QP@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_NO_KEEPALIVE' type-id='98c5b17d' mangled-name='abi_UROCE_CM_NO_KEEPALIVE' visibility='default' elf-symbol-id='abi_UROCE_CM_NO_KEEPALIVE@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_QKEY' type-id='d32115ed' mangled-name='abi_UROCE_CM_QKEY' visibility='default' elf-symbol-id='abi_UROCE_CM_QKEY@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJECT_DATA' type-id='d2b2d9c7' mangled-name='abi_UROCE_CM_REJECT_DATA' visibility='default' elf-symbol-id='abi_UROCE_CM_REJECT_DATA@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_CONSUMER' type-id='17140569' mangled-name='abi_UROCE_CM_REJ_CONSUMER' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_CONSUMER@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_CLASS_VERSION' type-id='b165d9dc' mangled-name='abi_UROCE_CM_REJ_INVALID_CLASS_VERSION' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_CLASS_VERSION@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_COMM_ID' type-id='ab9c3b41' mangled-name='abi_UROCE_CM_REJ_INVALID_COMM_ID' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_COMM_ID@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_GID' type-id='fd6aa8d1' mangled-name='abi_UROCE_CM_REJ_INVALID_GID' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_GID@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_MTU' type-id='f14608ad' mangled-name='abi_UROCE_CM_REJ_INVALID_MTU' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_MTU@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_SERVICE_ID' type-id='a7136736' mangled-name='abi_UROCE_CM_REJ_INVALID_SERVICE_ID' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_SERVICE_ID@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_INVALID_TRANSPORT_TYPE' type-id='3b0c0fa7' mangled-name='abi_UROCE_CM_REJ_INVALID_TRANSPORT_TYPE' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_INVALID_TRANSPORT_TYPE@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_NO_RESOURCES' type-id='3c83ce0e' mangled-name='abi_UROCE_CM_REJ_NO_RESOURCES' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_NO_RESOURCES@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_STALE_CONNECTION' type-id='cac5c1d7' mangled-name='abi_UROCE_CM_REJ_STALE_CONNECTION' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_STALE_CONNECTION@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_TIMEOUT' type-id='55cd74a4' mangled-name='abi_UROCE_CM_REJ_TIMEOUT' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_TIMEOUT@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_REJ_UNSUPPORTED' type-id='f8074340' mangled-name='abi_UROCE_CM_REJ_UNSUPPORTED' visibility='default' elf-symbol-id='abi_UROCE_CM_REJ_UNSUPPORTED@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_UD_CONNECT_DATA' type-id='7c14dc58' mangled-name='abi_UROCE_CM_UD_CONNECT_DATA' visibility='default' elf-symbol-id='abi_UROCE_CM_UD_CONNECT_DATA@@TYPES'/>
+    <var-decl name='abi_UROCE_CM_UD_REPLY_DATA' type-id='b41a8d46' mangled-name='abi_UROCE_CM_UD_REPLY_DATA' visibility='default' elf-symbol-id='abi_UROCE_CM_UD_REPLY_DATA@@TYPES'/>
+    <var-decl name='abi_UROCE_CONN_DEPTHS' type-id='f0255d4b' mangled-name='abi_UROCE_CONN_DEPTHS' visibility='default' elf-symbol-id='abi_UROCE_CONN_DEPTHS@@TYPES'/>
+    <var-decl name='abi_UROCE_CONN_RETRIES' type-id='829a99d3' mangled-name='abi_UROCE_CONN_RETRIES' visibility='default' elf-symbol-id='abi_UROCE_CONN_RETRIES@@TYPES'/>
+    <var-decl name='abi_UROCE_CQ_SINGLE_THREAD' type-id='eb398d7c' mangled-name='abi_UROCE_CQ_SINGLE_THREAD' visibility='default' elf-symbol-id='abi_UROCE_CQ_SINGLE_THREAD@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_BAD_APP_TAG' type-id='e961024c' mangled-name='abi_UROCE_DIF_BAD_APP_TAG' visibility='default' elf-symbol-id='abi_UROCE_DIF_BAD_APP_TAG@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_BAD_GUARD' type-id='37102d2f' mangled-name='abi_UROCE_DIF_BAD_GUARD' visibility='default' elf-symbol-id='abi_UROCE_DIF_BAD_GUARD@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_BAD_REF_TAG' type-id='2f7d3632' mangled-name='abi_UROCE_DIF_BAD_REF_TAG' visibility='default' elf-symbol-id='abi_UROCE_DIF_BAD_REF_TAG@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_BOTH' type-id='80957063' mangled-name='abi_UROCE_DIF_BOTH' visibility='default' elf-symbol-id='abi_UROCE_DIF_BOTH@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_COUNT_REF_TAG' type-id='d5fa8806' mangled-name='abi_UROCE_DIF_COUNT_REF_TAG' visibility='default' elf-symbol-id='abi_UROCE_DIF_COUNT_REF_TAG@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_ESCAPE_APP' type-id='1acaae17' mangled-name='abi_UROCE_DIF_ESCAPE_APP' visibility='default' elf-symbol-id='abi_UROCE_DIF_ESCAPE_APP@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_ESCAPE_APP_REF' type-id='76efe5a5' mangled-name='abi_UROCE_DIF_ESCAPE_APP_REF' visibility='default' elf-symbol-id='abi_UROCE_DIF_ESCAPE_APP_REF@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_GOOD' type-id='db2add41' mangled-name='abi_UROCE_DIF_GOOD' visibility='default' elf-symbol-id='abi_UROCE_DIF_GOOD@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_INCOMPLETE' type-id='3f2adc92' mangled-name='abi_UROCE_DIF_INCOMPLETE' visibility='default' elf-symbol-id='abi_UROCE_DIF_INCOMPLETE@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_IN_MEMORY' type-id='ac678bdd' mangled-name='abi_UROCE_DIF_IN_MEMORY' visibility='default' elf-symbol-id='abi_UROCE_DIF_IN_MEMORY@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_ON_WIRE' type-id='c7a90eb9' mangled-name='abi_UROCE_DIF_ON_WIRE' visibility='default' elf-symbol-id='abi_UROCE_DIF_ON_WIRE@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_SKIP_APP_TAG' type-id='80366a62' mangled-name='abi_UROCE_DIF_SKIP_APP_TAG' visibility='default' elf-symbol-id='abi_UROCE_DIF_SKIP_APP_TAG@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_SKIP_GUARD' type-id='9cd2db2d' mangled-name='abi_UROCE_DIF_SKIP_GUARD' visibility='default' elf-symbol-id='abi_UROCE_DIF_SKIP_GUARD@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_SKIP_REF_TAG' type-id='63388b90' mangled-name='abi_UROCE_DIF_SKIP_REF_TAG' visibility='default' elf-symbol-id='abi_UROCE_DIF_SKIP_REF_TAG@@TYPES'/>
+    <var-decl name='abi_UROCE_DIF_TUPLE_SIZE' type-id='d117c360' mangled-name='abi_UROCE_DIF_TUPLE_SIZE' visibility='default' elf-symbol-id='abi_UROCE_DIF_TUPLE_SIZE@@TYPES'/>
+    <var-decl name='abi_UROCE_EMBED_SHARED_ADDRESS' type-id='15325a32' mangled-name='abi_UROCE_EMBED_SHARED_ADDRESS' visibility='default' elf-symbol-id='abi_UROCE_EMBED_SHARED_ADDRESS@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_COMM_EST' type-id='06ba4354' mangled-name='abi_UROCE_EVENT_COMM_EST' visibility='default' elf-symbol-id='abi_UROCE_EVENT_COMM_EST@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_CQ_ERR' type-id='cd4b86dd' mangled-name='abi_UROCE_EVENT_CQ_ERR' visibility='default' elf-symbol-id='abi_UROCE_EVENT_CQ_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_PATH_MIG' type-id='02e48e74' mangled-name='abi_UROCE_EVENT_PATH_MIG' visibility='default' elf-symbol-id='abi_UROCE_EVENT_PATH_MIG@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_PATH_MIG_ERR' type-id='4766c4b4' mangled-name='abi_UROCE_EVENT_PATH_MIG_ERR' visibility='default' elf-symbol-id='abi_UROCE_EVENT_PATH_MIG_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_PORT_ACTIVE' type-id='98e56f4f' mangled-name='abi_UROCE_EVENT_PORT_ACTIVE' visibility='default' elf-symbol-id='abi_UROCE_EVENT_PORT_ACTIVE@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_PORT_ERR' type-id='c9f1dbe0' mangled-name='abi_UROCE_EVENT_PORT_ERR' visibility='default' elf-symbol-id='abi_UROCE_EVENT_PORT_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_QP_ACCESS_ERR' type-id='762bf101' mangled-name='abi_UROCE_EVENT_QP_ACCESS_ERR' visibility='default' elf-symbol-id='abi_UROCE_EVENT_QP_ACCESS_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_QP_FATAL' type-id='d8cbe0cd' mangled-name='abi_UROCE_EVENT_QP_FATAL' visibility='default' elf-symbol-id='abi_UROCE_EVENT_QP_FATAL@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_QP_LAST_WQE_REACHED' type-id='3082c920' mangled-name='abi_UROCE_EVENT_QP_LAST_WQE_REACHED' visibility='default' elf-symbol-id='abi_UROCE_EVENT_QP_LAST_WQE_REACHED@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_QP_REQ_ERR' type-id='881238bb' mangled-name='abi_UROCE_EVENT_QP_REQ_ERR' visibility='default' elf-symbol-id='abi_UROCE_EVENT_QP_REQ_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_SQ_DRAINED' type-id='88b33879' mangled-name='abi_UROCE_EVENT_SQ_DRAINED' visibility='default' elf-symbol-id='abi_UROCE_EVENT_SQ_DRAINED@@TYPES'/>
+    <var-decl name='abi_UROCE_EVENT_SRQ_LIMIT_REACHED' type-id='55073c12' mangled-name='abi_UROCE_EVENT_SRQ_LIMIT_REACHED' visibility='default' elf-symbol-id='abi_UROCE_EVENT_SRQ_LIMIT_REACHED@@TYPES'/>
+    <var-decl name='abi_UROCE_FLUSH_GLOBAL' type-id='a6ac4b3e' mangled-name='abi_UROCE_FLUSH_GLOBAL' visibility='default' elf-symbol-id='abi_UROCE_FLUSH_GLOBAL@@TYPES'/>
+    <var-decl name='abi_UROCE_FLUSH_MR' type-id='7a698a9e' mangled-name='abi_UROCE_FLUSH_MR' visibility='default' elf-symbol-id='abi_UROCE_FLUSH_MR@@TYPES'/>
+    <var-decl name='abi_UROCE_FLUSH_PERSISTENT' type-id='27075450' mangled-name='abi_UROCE_FLUSH_PERSISTENT' visibility='default' elf-symbol-id='abi_UROCE_FLUSH_PERSISTENT@@TYPES'/>
+    <var-decl name='abi_UROCE_FLUSH_RANGE' type-id='d86e3dd8' mangled-name='abi_UROCE_FLUSH_RANGE' visibility='default' elf-symbol-id='abi_UROCE_FLUSH_RANGE@@TYPES'/>
+    <var-decl name='abi_UROCE_GRH_SIZE' type-id='27cd1861' mangled-name='abi_UROCE_GRH_SIZE' visibility='default' elf-symbol-id='abi_UROCE_GRH_SIZE@@TYPES'/>
+    <var-decl name='abi_UROCE_MIG_ARMED' type-id='1a0a6249' mangled-name='abi_UROCE_MIG_ARMED' visibility='default' elf-symbol-id='abi_UROCE_MIG_ARMED@@TYPES'/>
+    <var-decl name='abi_UROCE_MIG_MIGRATED' type-id='a03237b3' mangled-name='abi_UROCE_MIG_MIGRATED' visibility='default' elf-symbol-id='abi_UROCE_MIG_MIGRATED@@TYPES'/>
+    <var-decl name='abi_UROCE_MIG_REARM' type-id='fb9bd7bf' mangled-name='abi_UROCE_MIG_REARM' visibility='default' elf-symbol-id='abi_UROCE_MIG_REARM@@TYPES'/>
+    <var-decl name='abi_UROCE_MODE_ASSISTED' type-id='6d13e95a' mangled-name='abi_UROCE_MODE_ASSISTED' visibility='default' elf-symbol-id='abi_UROCE_MODE_ASSISTED@@TYPES'/>
+    <var-decl name='abi_UROCE_MODE_DEDICATED' type-id='911940dd' mangled-name='abi_UROCE_MODE_DEDICATED' visibility='default' elf-symbol-id='abi_UROCE_MODE_DEDICATED@@TYPES'/>
+    <var-decl name='abi_UROCE_MODE_EMBEDDED' type-id='f3c5d902' mangled-name='abi_UROCE_MODE_EMBEDDED' visibility='default' elf-symbol-id='abi_UROCE_MODE_EMBEDDED@@TYPES'/>
+    <var-decl name='abi_UROCE_MTU_1024' type-id='abe55518' mangled-name='abi_UROCE_MTU_1024' visibility='default' elf-symbol-id='abi_UROCE_MTU_1024@@TYPES'/>
+    <var-decl name='abi_UROCE_MTU_2048' type-id='7a856c6b' mangled-name='abi_UROCE_MTU_2048' visibility='default' elf-symbol-id='abi_UROCE_MTU_2048@@TYPES'/>
+    <var-decl name='abi_UROCE_MTU_256' type-id='73ca4e1e' mangled-name='abi_UROCE_MTU_256' visibility='default' elf-symbol-id='abi_UROCE_MTU_256@@TYPES'/>
+    <var-decl name='abi_UROCE_MTU_4096' type-id='e22d264c' mangled-name='abi_UROCE_MTU_4096' visibility='default' elf-symbol-id='abi_UROCE_MTU_4096@@TYPES'/>
+    <var-decl name='abi_UROCE_MTU_512' type-id='3ca7489d' mangled-name='abi_UROCE_MTU_512' visibility='default' elf-symbol-id='abi_UROCE_MTU_512@@TYPES'/>
+    <var-decl name='abi_UROCE_MULTICAST_QPN' type-id='3e26438c' mangled-name='abi_UROCE_MULTICAST_QPN' visibility='default' elf-symbol-id='abi_UROCE_MULTICAST_QPN@@TYPES'/>
+    <var-decl name='abi_UROCE_MW_TYPE_1' type-id='d612c92f' mangled-name='abi_UROCE_MW_TYPE_1' visibility='default' elf-symbol-id='abi_UROCE_MW_TYPE_1@@TYPES'/>
+    <var-decl name='abi_UROCE_MW_TYPE_2' type-id='961025d8' mangled-name='abi_UROCE_MW_TYPE_2' visibility='default' elf-symbol-id='abi_UROCE_MW_TYPE_2@@TYPES'/>
+    <var-decl name='abi_UROCE_PORT_ACTIVE' type-id='0fd85f7a' mangled-name='abi_UROCE_PORT_ACTIVE' visibility='default' elf-symbol-id='abi_UROCE_PORT_ACTIVE@@TYPES'/>
+    <var-decl name='abi_UROCE_PORT_DOWN' type-id='4d25fc9c' mangled-name='abi_UROCE_PORT_DOWN' visibility='default' elf-symbol-id='abi_UROCE_PORT_DOWN@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_ERR' type-id='7458cbd6' mangled-name='abi_UROCE_QPS_ERR' visibility='default' elf-symbol-id='abi_UROCE_QPS_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_INIT' type-id='ffa49f3d' mangled-name='abi_UROCE_QPS_INIT' visibility='default' elf-symbol-id='abi_UROCE_QPS_INIT@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_RESET' type-id='cad89966' mangled-name='abi_UROCE_QPS_RESET' visibility='default' elf-symbol-id='abi_UROCE_QPS_RESET@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_RTR' type-id='6bed1b27' mangled-name='abi_UROCE_QPS_RTR' visibility='default' elf-symbol-id='abi_UROCE_QPS_RTR@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_RTS' type-id='6bef59be' mangled-name='abi_UROCE_QPS_RTS' visibility='default' elf-symbol-id='abi_UROCE_QPS_RTS@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_SQD' type-id='e23765f3' mangled-name='abi_UROCE_QPS_SQD' visibility='default' elf-symbol-id='abi_UROCE_QPS_SQD@@TYPES'/>
+    <var-decl name='abi_UROCE_QPS_SQE' type-id='a23ad2ca' mangled-name='abi_UROCE_QPS_SQE' visibility='default' elf-symbol-id='abi_UROCE_QPS_SQE@@TYPES'/>
+    <var-decl name='abi_UROCE_QPT_RC' type-id='2d5aa4e3' mangled-name='abi_UROCE_QPT_RC' visibility='default' elf-symbol-id='abi_UROCE_QPT_RC@@TYPES'/>
+    <var-decl name='abi_UROCE_QPT_UC' type-id='9a461dc6' mangled-name='abi_UROCE_QPT_UC' visibility='default' elf-symbol-id='abi_UROCE_QPT_UC@@TYPES'/>
+    <var-decl name='abi_UROCE_QPT_UD' type-id='9a34d4a5' mangled-name='abi_UROCE_QPT_UD' visibility='default' elf-symbol-id='abi_UROCE_QPT_UD@@TYPES'/>
+    <var-decl name='abi_UROCE_QPT_XRC_RECV' type-id='7975c526' mangled-name='abi_UROCE_QPT_XRC_RECV' visibility='default' elf-symbol-id='abi_UROCE_QPT_XRC_RECV@@TYPES'/>
+    <var-decl name='abi_UROCE_QPT_XRC_SEND' type-id='94b95ee0' mangled-name='abi_UROCE_QPT_XRC_SEND' visibility='default' elf-symbol-id='abi_UROCE_QPT_XRC_SEND@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_ACCESS_FLAGS' type-id='43715220' mangled-name='abi_UROCE_QP_ACCESS_FLAGS' visibility='default' elf-symbol-id='abi_UROCE_QP_ACCESS_FLAGS@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_ALT_PATH' type-id='fd5a6cf7' mangled-name='abi_UROCE_QP_ALT_PATH' visibility='default' elf-symbol-id='abi_UROCE_QP_ALT_PATH@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_AV' type-id='3ff6c1d3' mangled-name='abi_UROCE_QP_AV' visibility='default' elf-symbol-id='abi_UROCE_QP_AV@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_CAP' type-id='7928071c' mangled-name='abi_UROCE_QP_CAP' visibility='default' elf-symbol-id='abi_UROCE_QP_CAP@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_CUR_STATE' type-id='eeb72024' mangled-name='abi_UROCE_QP_CUR_STATE' visibility='default' elf-symbol-id='abi_UROCE_QP_CUR_STATE@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_DEST_QPN' type-id='342bdefc' mangled-name='abi_UROCE_QP_DEST_QPN' visibility='default' elf-symbol-id='abi_UROCE_QP_DEST_QPN@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_EN_SQD_ASYNC_NOTIFY' type-id='b4242273' mangled-name='abi_UROCE_QP_EN_SQD_ASYNC_NOTIFY' visibility='default' elf-symbol-id='abi_UROCE_QP_EN_SQD_ASYNC_NOTIFY@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_MAX_DEST_RD_ATOMIC' type-id='cd7c776c' mangled-name='abi_UROCE_QP_MAX_DEST_RD_ATOMIC' visibility='default' elf-symbol-id='abi_UROCE_QP_MAX_DEST_RD_ATOMIC@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_MAX_QP_RD_ATOMIC' type-id='ee08cf6f' mangled-name='abi_UROCE_QP_MAX_QP_RD_ATOMIC' visibility='default' elf-symbol-id='abi_UROCE_QP_MAX_QP_RD_ATOMIC@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_MIN_RNR_TIMER' type-id='580911bd' mangled-name='abi_UROCE_QP_MIN_RNR_TIMER' visibility='default' elf-symbol-id='abi_UROCE_QP_MIN_RNR_TIMER@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_PATH_MIG_STATE' type-id='3e552f35' mangled-name='abi_UROCE_QP_PATH_MIG_STATE' visibility='default' elf-symbol-id='abi_UROCE_QP_PATH_MIG_STATE@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_PATH_MTU' type-id='b6b584de' mangled-name='abi_UROCE_QP_PATH_MTU' visibility='default' elf-symbol-id='abi_UROCE_QP_PATH_MTU@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_PKEY_INDEX' type-id='ce65c1aa' mangled-name='abi_UROCE_QP_PKEY_INDEX' visibility='default' elf-symbol-id='abi_UROCE_QP_PKEY_INDEX@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_PORT' type-id='20f4c12b' mangled-name='abi_UROCE_QP_PORT' visibility='default' elf-symbol-id='abi_UROCE_QP_PORT@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_QKEY' type-id='1644654c' mangled-name='abi_UROCE_QP_QKEY' visibility='default' elf-symbol-id='abi_UROCE_QP_QKEY@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_RATE_LIMIT' type-id='de1e3a7c' mangled-name='abi_UROCE_QP_RATE_LIMIT' visibility='default' elf-symbol-id='abi_UROCE_QP_RATE_LIMIT@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_RETRY_CNT' type-id='630c6002' mangled-name='abi_UROCE_QP_RETRY_CNT' visibility='default' elf-symbol-id='abi_UROCE_QP_RETRY_CNT@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_RNR_RETRY' type-id='515631ad' mangled-name='abi_UROCE_QP_RNR_RETRY' visibility='default' elf-symbol-id='abi_UROCE_QP_RNR_RETRY@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_RQ_PSN' type-id='299e6277' mangled-name='abi_UROCE_QP_RQ_PSN' visibility='default' elf-symbol-id='abi_UROCE_QP_RQ_PSN@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_SIGNAL_ALL' type-id='1f323ca2' mangled-name='abi_UROCE_QP_SIGNAL_ALL' visibility='default' elf-symbol-id='abi_UROCE_QP_SIGNAL_ALL@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_SINGLE_THREAD' type-id='c477597b' mangled-name='abi_UROCE_QP_SINGLE_THREAD' visibility='default' elf-symbol-id='abi_UROCE_QP_SINGLE_THREAD@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_SQ_PSN' type-id='37d86664' mangled-name='abi_UROCE_QP_SQ_PSN' visibility='default' elf-symbol-id='abi_UROCE_QP_SQ_PSN@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_STATE' type-id='74966abb' mangled-name='abi_UROCE_QP_STATE' visibility='default' elf-symbol-id='abi_UROCE_QP_STATE@@TYPES'/>
+    <var-decl name='abi_UROCE_QP_TIMEOUT' type-id='f03d50e5' mangled-name='abi_UROCE_QP_TIMEOUT' visibility='default' elf-symbol-id='abi_UROCE_QP_TIMEOUT@@TYPES'/>
+    <var-decl name='abi_UROCE_REREG_MR_CHANGE_ACCESS' type-id='aec11a8d' mangled-name='abi_UROCE_REREG_MR_CHANGE_ACCESS' visibility='default' elf-symbol-id='abi_UROCE_REREG_MR_CHANGE_ACCESS@@TYPES'/>
+    <var-decl name='abi_UROCE_REREG_MR_CHANGE_PD' type-id='44a67bf7' mangled-name='abi_UROCE_REREG_MR_CHANGE_PD' visibility='default' elf-symbol-id='abi_UROCE_REREG_MR_CHANGE_PD@@TYPES'/>
+    <var-decl name='abi_UROCE_REREG_MR_CHANGE_TRANSLATION' type-id='127cf9c2' mangled-name='abi_UROCE_REREG_MR_CHANGE_TRANSLATION' visibility='default' elf-symbol-id='abi_UROCE_REREG_MR_CHANGE_TRANSLATION@@TYPES'/>
+    <var-decl name='abi_UROCE_SEND_FENCE' type-id='903d6206' mangled-name='abi_UROCE_SEND_FENCE' visibility='default' elf-symbol-id='abi_UROCE_SEND_FENCE@@TYPES'/>
+    <var-decl name='abi_UROCE_SEND_INLINE' type-id='f08795f2' mangled-name='abi_UROCE_SEND_INLINE' visibility='default' elf-symbol-id='abi_UROCE_SEND_INLINE@@TYPES'/>
+    <var-decl name='abi_UROCE_SEND_SIGNALED' type-id='5be94e82' mangled-name='abi_UROCE_SEND_SIGNALED' visibility='default' elf-symbol-id='abi_UROCE_SEND_SIGNALED@@TYPES'/>
+    <var-decl name='abi_UROCE_SEND_SOLICITED' type-id='f56bc9c3' mangled-name='abi_UROCE_SEND_SOLICITED' visibility='default' elf-symbol-id='abi_UROCE_SEND_SOLICITED@@TYPES'/>
+    <var-decl name='abi_UROCE_SL_BULK' type-id='1e2ae8cc' mangled-name='abi_UROCE_SL_BULK' visibility='default' elf-symbol-id='abi_UROCE_SL_BULK@@TYPES'/>
+    <var-decl name='abi_UROCE_SL_LATENCY' type-id='0f692144' mangled-name='abi_UROCE_SL_LATENCY' visibility='default' elf-symbol-id='abi_UROCE_SL_LATENCY@@TYPES'/>
+    <var-decl name='abi_UROCE_SRQ_LIMIT' type-id='e0b0de74' mangled-name='abi_UROCE_SRQ_LIMIT' visibility='default' elf-symbol-id='abi_UROCE_SRQ_LIMIT@@TYPES'/>
+    <var-decl name='abi_UROCE_SRQ_MAX_WR' type-id='4375890f' mangled-name='abi_UROCE_SRQ_MAX_WR' visibility='default' elf-symbol-id='abi_UROCE_SRQ_MAX_WR@@TYPES'/>
+    <var-decl name='abi_UROCE_SRQ_SINGLE_THREAD' type-id='63827f06' mangled-name='abi_UROCE_SRQ_SINGLE_THREAD' visibility='default' elf-symbol-id='abi_UROCE_SRQ_SINGLE_THREAD@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_ATOMIC_WRITE' type-id='93999e8a' mangled-name='abi_UROCE_WC_ATOMIC_WRITE' visibility='default' elf-symbol-id='abi_UROCE_WC_ATOMIC_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_BAD_RESP_ERR' type-id='73e4fe87' mangled-name='abi_UROCE_WC_BAD_RESP_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_BAD_RESP_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_BIND_MW' type-id='3d8b37e1' mangled-name='abi_UROCE_WC_BIND_MW' visibility='default' elf-symbol-id='abi_UROCE_WC_BIND_MW@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_COMP_SWAP' type-id='b9968560' mangled-name='abi_UROCE_WC_COMP_SWAP' visibility='default' elf-symbol-id='abi_UROCE_WC_COMP_SWAP@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_FAST_REG' type-id='e6956764' mangled-name='abi_UROCE_WC_FAST_REG' visibility='default' elf-symbol-id='abi_UROCE_WC_FAST_REG@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_FETCH_ADD' type-id='dbb20de5' mangled-name='abi_UROCE_WC_FETCH_ADD' visibility='default' elf-symbol-id='abi_UROCE_WC_FETCH_ADD@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_FLUSH' type-id='e89134e7' mangled-name='abi_UROCE_WC_FLUSH' visibility='default' elf-symbol-id='abi_UROCE_WC_FLUSH@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_GRH' type-id='1f13e774' mangled-name='abi_UROCE_WC_GRH' visibility='default' elf-symbol-id='abi_UROCE_WC_GRH@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_LOCAL_INV' type-id='d12a3a44' mangled-name='abi_UROCE_WC_LOCAL_INV' visibility='default' elf-symbol-id='abi_UROCE_WC_LOCAL_INV@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_LOC_ACCESS_ERR' type-id='e9242d42' mangled-name='abi_UROCE_WC_LOC_ACCESS_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_LOC_ACCESS_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_LOC_LEN_ERR' type-id='3b3c8dfb' mangled-name='abi_UROCE_WC_LOC_LEN_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_LOC_LEN_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_LOC_PROT_ERR' type-id='feee7493' mangled-name='abi_UROCE_WC_LOC_PROT_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_LOC_PROT_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_LOC_QP_OP_ERR' type-id='b75c4e4d' mangled-name='abi_UROCE_WC_LOC_QP_OP_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_LOC_QP_OP_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_MW_BIND_ERR' type-id='da89354f' mangled-name='abi_UROCE_WC_MW_BIND_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_MW_BIND_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RDMA_READ' type-id='f49d45b2' mangled-name='abi_UROCE_WC_RDMA_READ' visibility='default' elf-symbol-id='abi_UROCE_WC_RDMA_READ@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RDMA_WRITE' type-id='de082ced' mangled-name='abi_UROCE_WC_RDMA_WRITE' visibility='default' elf-symbol-id='abi_UROCE_WC_RDMA_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RECV' type-id='17d8c231' mangled-name='abi_UROCE_WC_RECV' visibility='default' elf-symbol-id='abi_UROCE_WC_RECV@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RECV_RDMA_WITH_IMM' type-id='f33446f5' mangled-name='abi_UROCE_WC_RECV_RDMA_WITH_IMM' visibility='default' elf-symbol-id='abi_UROCE_WC_RECV_RDMA_WITH_IMM@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_REM_ACCESS_ERR' type-id='369cb264' mangled-name='abi_UROCE_WC_REM_ACCESS_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_REM_ACCESS_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_REM_INV_REQ_ERR' type-id='e83b469c' mangled-name='abi_UROCE_WC_REM_INV_REQ_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_REM_INV_REQ_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_REM_OP_ERR' type-id='4ca36d8f' mangled-name='abi_UROCE_WC_REM_OP_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_REM_OP_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RETRY_EXC_ERR' type-id='8385b9d0' mangled-name='abi_UROCE_WC_RETRY_EXC_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_RETRY_EXC_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_RNR_RETRY_EXC_ERR' type-id='833ddf0f' mangled-name='abi_UROCE_WC_RNR_RETRY_EXC_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_RNR_RETRY_EXC_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_SEND' type-id='cd28eaf7' mangled-name='abi_UROCE_WC_SEND' visibility='default' elf-symbol-id='abi_UROCE_WC_SEND@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_SUCCESS' type-id='f5c803e8' mangled-name='abi_UROCE_WC_SUCCESS' visibility='default' elf-symbol-id='abi_UROCE_WC_SUCCESS@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_WITH_IMM' type-id='711dacbb' mangled-name='abi_UROCE_WC_WITH_IMM' visibility='default' elf-symbol-id='abi_UROCE_WC_WITH_IMM@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_WITH_INV' type-id='9e51b6f9' mangled-name='abi_UROCE_WC_WITH_INV' visibility='default' elf-symbol-id='abi_UROCE_WC_WITH_INV@@TYPES'/>
+    <var-decl name='abi_UROCE_WC_WR_FLUSH_ERR' type-id='3e6053d5' mangled-name='abi_UROCE_WC_WR_FLUSH_ERR' visibility='default' elf-symbol-id='abi_UROCE_WC_WR_FLUSH_ERR@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_ATOMIC_CMP_AND_SWP' type-id='ee68edc1' mangled-name='abi_UROCE_WR_ATOMIC_CMP_AND_SWP' visibility='default' elf-symbol-id='abi_UROCE_WR_ATOMIC_CMP_AND_SWP@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_ATOMIC_FETCH_AND_ADD' type-id='9594399e' mangled-name='abi_UROCE_WR_ATOMIC_FETCH_AND_ADD' visibility='default' elf-symbol-id='abi_UROCE_WR_ATOMIC_FETCH_AND_ADD@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_ATOMIC_WRITE' type-id='abe77d81' mangled-name='abi_UROCE_WR_ATOMIC_WRITE' visibility='default' elf-symbol-id='abi_UROCE_WR_ATOMIC_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_BIND_MW' type-id='59b5d2c8' mangled-name='abi_UROCE_WR_BIND_MW' visibility='default' elf-symbol-id='abi_UROCE_WR_BIND_MW@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_FAST_REG' type-id='5e147a3f' mangled-name='abi_UROCE_WR_FAST_REG' visibility='default' elf-symbol-id='abi_UROCE_WR_FAST_REG@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_FLUSH' type-id='d3814486' mangled-name='abi_UROCE_WR_FLUSH' visibility='default' elf-symbol-id='abi_UROCE_WR_FLUSH@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_LOCAL_INV' type-id='44bfbd15' mangled-name='abi_UROCE_WR_LOCAL_INV' visibility='default' elf-symbol-id='abi_UROCE_WR_LOCAL_INV@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_RDMA_READ' type-id='8da7cc37' mangled-name='abi_UROCE_WR_RDMA_READ' visibility='default' elf-symbol-id='abi_UROCE_WR_RDMA_READ@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_RDMA_READ_WITH_INV' type-id='4b5678fc' mangled-name='abi_UROCE_WR_RDMA_READ_WITH_INV' visibility='default' elf-symbol-id='abi_UROCE_WR_RDMA_READ_WITH_INV@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_RDMA_WRITE' type-id='7720859e' mangled-name='abi_UROCE_WR_RDMA_WRITE' visibility='default' elf-symbol-id='abi_UROCE_WR_RDMA_WRITE@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_RDMA_WRITE_WITH_IMM' type-id='6ffdf37d' mangled-name='abi_UROCE_WR_RDMA_WRITE_WITH_IMM' visibility='default' elf-symbol-id='abi_UROCE_WR_RDMA_WRITE_WITH_IMM@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_SEND' type-id='103e9e10' mangled-name='abi_UROCE_WR_SEND' visibility='default' elf-symbol-id='abi_UROCE_WR_SEND@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_SEND_WITH_IMM' type-id='ab71ee27' mangled-name='abi_UROCE_WR_SEND_WITH_IMM' visibility='default' elf-symbol-id='abi_UROCE_WR_SEND_WITH_IMM@@TYPES'/>
+    <var-decl name='abi_UROCE_WR_SEND_WITH_INV' type-id='17408635' mangled-name='abi_UROCE_WR_SEND_WITH_INV' visibility='default' elf-symbol-id='abi_UROCE_WR_SEND_WITH_INV@@TYPES'/>
     <function-type size-in-bits='64' id='cf13974a'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='8f92235e'/>

@@ -11,6 +11,7 @@ import abi
 from harness.needs import need_program
 
 MAP, CQ, QP = "uroce.map", "include/uroce/cq.h", "include/uroce/qp.h"
+NEW_CONSTANT = QP, r"(UROCE_QP_CAP = .*?\n)", r"\1UROCE_QP_LATER = 1 << 30,\n"
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +55,7 @@ def test_stand_in_has_the_symbols_and_versions_of_the_library(host, build, tmp_p
 def test_additions_pass(breaks_after):
     assert breaks_after(append(CQ, "uroce_cq_init_attr", "uint64_t later;"),
                         append(QP, "uroce_qp_attr", "uint8_t later;"),
-                        (QP, r"(UROCE_QP_CAP = .*?\n)", r"\1UROCE_QP_LATER = 1 << 30,\n"),
+                        NEW_CONSTANT,
                         (QP, r"\nint uroce_query_qp", r"\nint uroce_later(void);\g<0>"),
                         (MAP, r"\Z", "UROCE_9.0 { global: uroce_later; };")) == ""
 
@@ -69,7 +70,8 @@ def test_additions_pass(breaks_after):
     "send_cq": [(QP, r"send_cq;(.*?)recv_cq;", r"recv_cq;\1send_cq;"),
                 append(QP, "uroce_qp_init_attr", "uint64_t later;")],
     "UROCE_CQ_SINGLE_THREAD": [(CQ, r"(UROCE_CQ_SINGLE_THREAD = 1 <<) 0", r"\1 7")],
+    "UROCE_QP_CAP": [NEW_CONSTANT, (QP, r"(UROCE_QP_CAP = 1 <<) \d+", r"\1 29")],
 }.items(), ids=["removal", "new version", "signature", "fixed struct grows", "insertion",
-                "narrower field", "swap beside growth", "constant"])
+                "narrower field", "swap beside growth", "constant", "constant beside a new one"])
 def test_planted_break_is_named(breaks_after, named, edits):
     assert named in breaks_after(*edits)
