@@ -130,8 +130,8 @@ class TestFromThePackages(Installed):
     def test_rest_of_the_page_works_and_leaves_nothing(self, newcomer, reader):
         output = reader.follow()
         assert output.count("Received 32 bytes") == 2
-        assert newcomer.run("""find /usr/{bin,include,lib/*-linux-*,share/{doc,man}} -name '*uroce*'
-            find .local ! -type d""") == ""
+        assert newcomer.run("find ~ /usr/{bin,include,lib/*-linux-*,share/{doc,man}} "
+                            f"-path {CLONE} -prune -o -name '*uroce*' -print") == ""
 
 
 def test_scripts_agree_on_what_the_build_needs():
