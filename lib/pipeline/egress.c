@@ -85,6 +85,9 @@ egress_burst(struct pipeline *pipeline)
 	} else if (outbox->count >= outbox->burst && !pipeline->link->ops->is_up(pipeline->link)) {
 		drop_held(pipeline);
 	}
+	/* A READ response that waits must not carry what its source holds once the QP has gone. */
+	if (unlikely(outbox->count) && pipeline->link->seals_chains)
+		outbox_detach_all(outbox);
 	return looped + sent;
 }
 

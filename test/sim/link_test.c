@@ -326,6 +326,21 @@ dereg_is_busy_while_a_stuck_nic_has_a_stable_response(void **state)
 	EXPECT_PACKET(peer, OP_RESPONSE_ONLY, 500, .syndrome = ACK_PLAIN, .length = MTU);
 }
 
+/* Or the peer would get what the buffer holds long after its QP has been destroyed. */
+static void
+response_that_a_sealing_link_leaves_waiting_is_copied(void **state)
+{
+	struct peer *peer = connect_on(state, SIM_LINK_VIRTUAL);
+	struct node *node = peer->node;
+	const uint32_t rkey = uroce_mr_rkey(node_reg_mr(node, node->out, MTU, ACCESS_ALL));
+
+	node->link->seals_chains = true;
+	sim_link_stall(node->link, true);
+	PEER_SEND(peer, OP_READ, 500, .va = va_of(node->out), .rkey = rkey, .dma_length = MTU);
+	EXPECT_COUNTER(node, "tx_zero_copy", 1);
+	assert_int_equal(mbufs_that_refer_to_out(node), 0);
+}
+
 int
 main(void)
 {
@@ -343,6 +358,7 @@ main(void)
 		SIM_TEST(teardown_needs_no_help_from_a_link_that_takes_nothing),
 		SIM_TEST(destroy_is_busy_while_a_stuck_nic_has_the_buffer),
 		SIM_TEST(dereg_is_busy_while_a_stuck_nic_has_a_stable_response),
+		SIM_TEST(response_that_a_sealing_link_leaves_waiting_is_copied),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
