@@ -371,13 +371,15 @@ needs_no_ack(const struct uroce_qp *qp, const struct bth *last, uint32_t limit)
 	       !work_is_local(&work_table[sq_entry(qp, limit - 1)->kind]);
 }
 
+/* Posts wait only for an ACK that is not overdue, and that a probe will ask for if it is lost. */
 static inline void
 note_stream(struct uroce_qp *qp)
 {
 	const struct requester *req = &qp->req;
 	const bool is_streaming = !req->is_unasked && req->charged >= STREAM_PACKETS &&
 				  req->window.smooth_rtt_ns < STREAM_RTT_NS &&
-				  req->window.smooth_rtt_ns && !qp_is_latency_class(qp);
+				  req->window.smooth_rtt_ns && qp->attr.timeout &&
+				  !req->loss_probes && !qp_is_latency_class(qp);
 
 	if (is_streaming != atomic_load_explicit(&qp->is_streaming, memory_order_relaxed))
 		qp->is_streaming = is_streaming;
@@ -450,6 +452,7 @@ qp_probe(struct uroce_qp *qp, enum counter counter)
 {
 	struct emit emit;
 
+	qp->is_streaming = false;
 	if (!path_use(&qp->path, qp->transport->net) ||
 	    !emit_begin(&emit, qp, &qp->path, OPERATION_WRITE_ONLY, qp->req.unacked_psn - 1, 0))
 		return;

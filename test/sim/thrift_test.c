@@ -134,10 +134,8 @@ post_singly(struct peer *peer, int count, uint32_t length)
 }
 
 static struct peer *
-connect_at_distance(void **state, uint64_t rtt_ns)
+measure_distance(struct peer *peer, uint64_t rtt_ns)
 {
-	struct peer *peer = connect_thrifty(state);
-
 	POST(peer->node, SEND, .length = 8);
 	TAKE_PACKET(peer);
 	world_run(peer->world, rtt_ns);
@@ -149,7 +147,7 @@ connect_at_distance(void **state, uint64_t rtt_ns)
 static void
 short_posts_behind_a_stream_leave_together_with_the_next_round(void **state)
 {
-	struct peer *peer = connect_at_distance(state, 10000);
+	struct peer *peer = measure_distance(connect_thrifty(state), 10000);
 
 	assert_int_equal(post_singly(peer, 10, 8), 4);
 	EXPECT_PSNS(peer, 101, 110);
@@ -161,7 +159,7 @@ short_posts_behind_a_stream_leave_together_with_the_next_round(void **state)
 static void
 long_post_behind_a_stream_leaves_at_once(void **state)
 {
-	struct peer *peer = connect_at_distance(state, 10000);
+	struct peer *peer = measure_distance(connect_thrifty(state), 10000);
 
 	assert_int_equal(post_singly(peer, 5, 8), 4);
 	assert_int_equal(post_singly(peer, 1, 20 * 256), 1 + 20);
@@ -170,7 +168,34 @@ long_post_behind_a_stream_leaves_at_once(void **state)
 static void
 no_post_waits_where_the_ack_takes_long(void **state)
 {
-	assert_int_equal(post_singly(connect_at_distance(state, 300000), 10, 8), 10);
+	assert_int_equal(post_singly(measure_distance(connect_thrifty(state), 300000), 10, 8), 10);
+}
+
+/* Were the ACK lost, nothing would bring another round. */
+static void
+no_post_waits_without_a_timeout(void **state)
+{
+	struct setup setup = default_setup;
+
+	setup.qp.timeout = 0;
+
+	struct peer *peer = peer_connect(state, &setup);
+
+	device_spare_acks(peer->node->device, true);
+	assert_int_equal(post_singly(measure_distance(peer, 10000), 10, 8), 10);
+}
+
+/* Probes come ever more rarely. */
+static void
+no_post_waits_once_the_ack_is_overdue(void **state)
+{
+	const uint64_t rtt_ns = 10000;
+	struct peer *peer = measure_distance(connect_thrifty(state), rtt_ns);
+
+	assert_int_equal(post_singly(peer, 4, 8), 4);
+	world_run(peer->world, 3 * rtt_ns);
+	EXPECT_COUNTER(peer->node, "loss_probes", 1);
+	assert_int_equal(post_singly(peer, 3, 8), 3);
 }
 
 int
@@ -187,6 +212,8 @@ main(void)
 		SIM_TEST(short_posts_behind_a_stream_leave_together_with_the_next_round),
 		SIM_TEST(long_post_behind_a_stream_leaves_at_once),
 		SIM_TEST(no_post_waits_where_the_ack_takes_long),
+		SIM_TEST(no_post_waits_without_a_timeout),
+		SIM_TEST(no_post_waits_once_the_ack_is_overdue),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
