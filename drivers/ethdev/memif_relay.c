@@ -139,7 +139,7 @@ pass_handshake(struct relay *relay)
 			memif_socket_send(relay->peer, &message);
 			return -ERANGE;
 		}
-		if (from == client && terms.is_peer_uroce)
+		if (from == client && terms.is_in_place)
 			view_note(&relay->view, relay->is_server, &message);
 
 		const bool is_sent = memif_socket_send(to, &message);
@@ -150,7 +150,7 @@ pass_handshake(struct relay *relay)
 			return -ECONNRESET;
 		if (from == server && message.wire.type == MEMIF_CONNECTED) {
 			relay->rx_rings = RTE_MIN(terms.rx, (uint32_t)SPEC_MAX_PIPELINES);
-			relay->is_in_place = terms.is_peer_uroce;
+			relay->is_in_place = terms.is_in_place;
 			return !relay->is_in_place ||
 					       view_is_whole(&relay->view, terms.rx, terms.tx)
 				       ? 0

@@ -7,7 +7,12 @@
 #include <string.h>
 
 enum {
-	NAME_SIZE = 32
+	NAME_SIZE = 32,
+	/*
+	 * A name's last byte, behind its text, says that the end uses rings in place. An older
+	 * uroce leaves them to the driver, which takes a slot's old length for its size.
+	 */
+	IN_PLACE_MARK = 1,
 };
 
 struct __attribute__((packed)) hello_message {
@@ -31,6 +36,7 @@ static void
 write_name(char name[NAME_SIZE], unsigned int pipelines)
 {
 	snprintf(name, NAME_SIZE, "uroce pipelines=%u", pipelines);
+	name[NAME_SIZE - 1] = IN_PLACE_MARK;
 }
 
 /* Returns the peer's pipelines. One that does not say is taken to have as many as we have. */
@@ -41,9 +47,10 @@ read_name(struct terms *terms, const char name[NAME_SIZE])
 
 	for (unsigned int count = 1; count <= SPEC_MAX_PIPELINES; count++) {
 		write_name(expected, count);
-		terms->is_peer_uroce = !strncmp(name, expected, NAME_SIZE);
-		if (terms->is_peer_uroce)
+		if (!strncmp(name, expected, NAME_SIZE)) {
+			terms->is_in_place = name[NAME_SIZE - 1] == IN_PLACE_MARK;
 			return count;
+		}
 	}
 	return terms->pipelines;
 }

@@ -2,7 +2,7 @@
 /*
  * Agrees on one ring for each pipeline of either end, so that no two share one to write to. The
  * client makes them all, and learns the server's count from the name in its hello. Each end
- * says in that name whether it is uroce.
+ * says in that name whether it can use the rings in place.
  */
 #ifndef UROCE_DRIVERS_ETHDEV_MEMIF_TERMS_H
 #define UROCE_DRIVERS_ETHDEV_MEMIF_TERMS_H
@@ -14,7 +14,7 @@ struct terms {
 	bool is_server;
 	uint16_t pipelines;
 	uint32_t rx, tx;
-	bool is_peer_uroce;
+	bool is_in_place;
 };
 
 /*
