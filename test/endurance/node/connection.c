@@ -124,6 +124,7 @@ flush(struct uroce_qp *qp)
 static void
 end(struct connection *connection, const char *mishap)
 {
+	node_read_clock(); /* the fault may have begun since the top of the loop */
 	if (mishap)
 		printf("broken %u %" PRIu64 " %" PRIu64 " %s\n", connection->host,
 		       connection->progress_at_ns, node.now_ns, mishap);

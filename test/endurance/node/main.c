@@ -58,8 +58,8 @@ close_node(void)
 }
 
 /* Not the device's clock, since the driver compares times with its own. */
-static void
-read_clock(void)
+void
+node_read_clock(void)
 {
 	struct timespec now;
 
@@ -152,7 +152,7 @@ sleep_briefly(void)
 
 	poll(fds, sizeof(fds) / sizeof(*fds), TICK_MS);
 	node.is_leaving |= fds[0].revents != 0;
-	read_clock();
+	node_read_clock();
 }
 
 static void

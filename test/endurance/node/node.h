@@ -83,6 +83,8 @@ struct node {
 
 extern struct node node;
 
+void node_read_clock(void);
+
 static inline uint64_t
 node_draw(void)
 {

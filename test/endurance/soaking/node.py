@@ -48,7 +48,7 @@ class Node:
             ["ip", "netns", "exec", self.host.name, "setpriv", "--pdeathsig=KILL",
              str(self._program), self.host.spec, str(seed), *self._listeners],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True,
-            env=os.environ | {"UROCE_EAL": "--no-huge"})
+            env=os.environ | {"UROCE_EAL": "--no-huge", "UROCE_LOG": "off"})
 
     def fileno(self) -> int:
         assert self._child and self._child.stdout

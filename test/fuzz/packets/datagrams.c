@@ -11,6 +11,7 @@
 #define FROM_PORT RTE_BE16(0xc123)
 
 enum {
+	LEAD = offsetof(struct udp_room, arrivals),
 	LEAST_PACKET = sizeof(struct bth) + ICRC_SIZE,
 	LONGEST_PACKET = ICRC_LONGEST_PACKET - sizeof(struct ipv4_udp),
 	LONGEST_DATAGRAM = 3 * ICRC_LONGEST_PACKET,
@@ -114,6 +115,16 @@ count_drops(const struct counters *counters)
 	       counter_read(counters, COUNTER_drop_bad_icrc);
 }
 
+static uint8_t *
+take_behind_lead(struct input *input, uint32_t length)
+{
+	uint8_t *room = calloc(1, LEAD + length);
+
+	CHECK(room, "no memory for %u bytes", length);
+	take_bytes(input, room + LEAD, length);
+	return room;
+}
+
 static void
 run_datagram(struct input *input)
 {
@@ -127,7 +138,7 @@ run_datagram(struct input *input)
 
 	const uint32_t length = (input->length + choice.more_zeros) % LONGEST_DATAGRAM;
 	const uint32_t segment_size = choice.segment_size ? choice.segment_size : length;
-	uint8_t *bytes = take_block(input, length);
+	uint8_t *room = take_behind_lead(input, length), *bytes = room + LEAD;
 	const uint32_t good = choice.mends_icrcs && !choice.is_ipv6
 				      ? mend_icrcs(bytes, length, segment_size, choice.ip_id)
 				      : 0;
@@ -145,7 +156,7 @@ run_datagram(struct input *input)
 	CHECK(accepted >= good, "only %u of %u good packets are accepted", accepted, good);
 	CHECK_EQUAL(accepted + count_drops(&counters),
 		    length ? (length - 1) / segment_size + 1 : 1);
-	free(bytes);
+	free(room);
 }
 
 static void
