@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@
 
 enum {
 	PATH_SIZE = sizeof(((struct sockaddr_un *)NULL)->sun_path),
+	/* In a user namespace, also every user that it does not map. */
+	NOBODY = 65534,
 };
 
 static int
@@ -115,7 +118,7 @@ bind_to_abstract_name(struct listener *listener, const char *name)
 }
 
 /* The backlog is long since a stopped process takes none from it, and the tools keep trying. */
-bool
+int
 listener_open(struct listener *listener)
 {
 	char name[sizeof(NAME_BEFORE_PID "-2147483648")];
@@ -123,12 +126,27 @@ listener_open(struct listener *listener)
 	snprintf(name, sizeof(name), NAME_BEFORE_PID "%d", getpid());
 	*listener = (struct listener){ .fd = new_socket(), .address.sun_family = AF_UNIX };
 	if (listener->fd < 0)
-		return false;
+		return -errno;
 	if ((bind_to_path(listener, name) || bind_to_abstract_name(listener, name)) &&
 	    !listen(listener->fd, SOMAXCONN))
-		return true;
+		return 0;
+
+	const int error = -errno;
+
 	close(listener->fd);
-	return false;
+	return error;
+}
+
+static bool
+maps_every_user(void)
+{
+	FILE *map = fopen("/proc/self/uid_map", "re");
+	char line[64];
+	const bool is_whole = map && fgets(line, sizeof(line), map) && strstr(line, "4294967295");
+
+	if (map)
+		fclose(map);
+	return is_whole;
 }
 
 static bool
@@ -137,7 +155,7 @@ is_owner_or_root(int fd)
 	struct ucred peer;
 
 	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) &&
-	       (peer.uid == geteuid() || !peer.uid);
+	       (peer.uid == geteuid() || !peer.uid) && (peer.uid != NOBODY || maps_every_user());
 }
 
 /* A path has its folder to guard it, which also knows root from outside a user namespace. */

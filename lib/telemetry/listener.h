@@ -3,7 +3,6 @@
 #ifndef UROCE_TELEMETRY_LISTENER_H
 #define UROCE_TELEMETRY_LISTENER_H
 
-#include <stdbool.h>
 #include <sys/un.h>
 
 struct listener {
@@ -12,8 +11,8 @@ struct listener {
 	struct sockaddr_un address;
 };
 
-/* Returns false with errno set. */
-bool listener_open(struct listener *listener);
+/* Returns 0, or a negative errno. */
+int listener_open(struct listener *listener);
 /* Returns -1 with errno set; EACCES if the client was another user's, and has been sent away. */
 int listener_accept(const struct listener *listener);
 void listener_unlink(const struct listener *listener);

@@ -7,7 +7,6 @@
 
 #include <sys/socket.h>
 #include <unistd.h>
-#include <uroce/library.h>
 #include <uroce/telemetry.h>
 
 enum {
@@ -99,23 +98,23 @@ serve(void *unused __rte_unused)
 	return NULL;
 }
 
-static void
+static int
 start(void)
 {
 	static const cpu_set_t anywhere;
+	int error = listener_open(&listener);
 
-	if (!listener_open(&listener)) {
-		log_print(RTE_LOG_INFO, "no telemetry, for want of a socket: %s", strerror(errno));
-		return;
-	}
+	if (error)
+		return error;
 	for (size_t i = 0; i < RTE_DIM(fds); i++)
 		fds[i] = (struct pollfd){ .fd = i ? -1 : listener.fd, .events = POLLIN };
-	is_running = !thread_start(&thread, "uroce-telemetry", &anywhere, serve, NULL);
-	if (is_running)
-		return;
-	log_print(RTE_LOG_INFO, "no telemetry: %s", uroce_last_error());
-	listener_unlink(&listener);
-	drop_all();
+	error = thread_start(&thread, "uroce-telemetry", &anywhere, serve, NULL);
+	is_running = !error;
+	if (error) {
+		listener_unlink(&listener);
+		drop_all();
+	}
+	return error;
 }
 
 static void
@@ -134,11 +133,11 @@ wants_server(struct uroce_device *device, void *setting)
 	return device->wants_telemetry || *(enum setting *)setting == SETTING_ON;
 }
 
-static void
-follow_devices(void)
+static int
+start_or_stop(void)
 {
 	enum setting setting = setting_read("UROCE_TELEMETRY");
-	int cancel_state;
+	int cancel_state, error = 0;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&lock);
@@ -147,11 +146,22 @@ follow_devices(void)
 	const bool is_wanted = !commands_are_off && device_list_visit(wants_server, &setting);
 
 	if (is_wanted && !is_running)
-		start();
+		error = start();
 	else if (!is_wanted && is_running)
 		stop();
 	pthread_mutex_unlock(&lock);
 	pthread_setcancelstate(cancel_state, NULL);
+	return error;
+}
+
+/* A device works without telemetry, so its open does not fail for that. */
+static void
+follow_devices(void)
+{
+	const int error = start_or_stop();
+
+	if (error)
+		log_print(RTE_LOG_INFO, "no telemetry: %s", strerror(-error));
 }
 
 static int
@@ -161,11 +171,20 @@ mark_if_same(struct uroce_device *device, void *wanted)
 	return 0;
 }
 
-void
+int
 uroce_serve_telemetry(struct uroce_device *device)
 {
+	int error = pipeline_check_owner(device->pipelines);
+
+	if (error)
+		return error;
 	device_list_visit(mark_if_same, device);
-	follow_devices();
+	error = start_or_stop();
+	if (error)
+		return error_set(-error,
+				 "telemetry has no socket or no thread (%s); check `ulimit -n -u`",
+				 strerror(-error));
+	return 0;
 }
 
 /* The child has no such thread, and starts its own with its own first device. */

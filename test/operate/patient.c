@@ -5,12 +5,14 @@
  */
 #include <arpa/inet.h>
 #include <err.h>
+#include <errno.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <uroce/uroce.h>
 
 #define CHECK(ok) ((ok) ? (void)0 : errx(EXIT_FAILURE, "%s: %s", #ok, uroce_last_error()))
@@ -63,8 +65,7 @@ open_side(struct side *side, const char *spec)
 					 .pipeline = UROCE_ANY_PIPELINE };
 
 	CHECK(side->device = uroce_open_device(spec, NULL));
-	if (number_of("serve", 0))
-		uroce_serve_telemetry(side->device);
+	CHECK(!number_of("serve", 0) || !uroce_serve_telemetry(side->device));
 	CHECK(side->pd = uroce_alloc_pd(side->device));
 	CHECK(side->mr = uroce_reg_mr(side->pd, side->buffer, MESSAGE_SIZE,
 				      UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_REMOTE_WRITE));
@@ -175,6 +176,41 @@ close_side(struct side *side)
 }
 
 static void
+open_sender(void)
+{
+	open_side(&sender, text_of("sender", "udp,addr=127.0.0.2"));
+}
+
+static void
+open_receiver(void)
+{
+	open_side(&receiver, text_of("receiver", "udp,addr=127.0.0.3"));
+}
+
+/* One device is open at all times, so telemetry's clients stay. */
+static void
+renew_sides(void)
+{
+	close_side(&sender);
+	open_sender();
+	close_side(&receiver);
+	open_receiver();
+	connect_sides();
+}
+
+static void
+serve_without_descriptors(void)
+{
+	struct rlimit limit;
+
+	CHECK(!getrlimit(RLIMIT_NOFILE, &limit));
+	CHECK(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max }));
+	CHECK(uroce_serve_telemetry(sender.device) == -EMFILE);
+	CHECK(!setrlimit(RLIMIT_NOFILE, &limit));
+	puts(uroce_last_error());
+}
+
+static void
 obey(const char *command)
 {
 	if (!strcmp(command, "connect\n")) {
@@ -191,6 +227,12 @@ obey(const char *command)
 	} else if (!strcmp(command, "destroy\n")) {
 		destroy_qps(&sender);
 		destroy_qps(&receiver);
+	} else if (!strcmp(command, "renew\n")) {
+		renew_sides();
+	} else if (!strcmp(command, "serve\n")) {
+		CHECK(!uroce_serve_telemetry(sender.device));
+	} else if (!strcmp(command, "serve without descriptors\n")) {
+		serve_without_descriptors();
 	} else {
 		errx(EXIT_FAILURE, "no such command: %s", command);
 	}
@@ -207,8 +249,8 @@ main(int argc, char **argv)
 	setbuf(stdin, NULL); /* or poll() would miss what stdio has read ahead */
 	setlinebuf(stdout);
 	prctl(PR_SET_NAME, text_of("name", "patient"));
-	open_side(&sender, text_of("sender", "udp,addr=127.0.0.2"));
-	open_side(&receiver, text_of("receiver", "udp,addr=127.0.0.3"));
+	open_sender();
+	open_receiver();
 	if (number_of("connect", 1))
 		connect_sides();
 	for (;; obey(command)) {

@@ -12,7 +12,7 @@ import pytest
 from harness.process import wait_until
 from ward import dpdk_script, tell
 
-OWNER, STRANGER = 64001, 64002
+OWNER, STRANGER, NOBODY = 64001, 64002, 65534
 EAL = "--no-huge -m 128 --no-pci --no-shconf --file-prefix=app --log-level=*:crit"
 ELSEWHERE = "sender=udp,addr=127.0.0.4", "receiver=udp,addr=127.0.0.5"
 # Prints the greeting of the socket that it is given, or why there is none.
@@ -41,6 +41,16 @@ def connected(path):
     client.settimeout(20)
     client.connect(str(path))
     return client
+
+
+def knock(ward, name, uid):
+    return ward.start("/usr/bin/python3", "-c", KNOCK, name, uid=uid).finish()
+
+
+def abstract_name(process):
+    (name,) = [word for word in Path(f"/proc/{process.pid}/net/unix").read_text().split()
+               if word.startswith("@")]
+    return name
 
 
 def timeless(answer):
@@ -112,6 +122,13 @@ def test_embedded_device_gets_a_thread_only_if_asked(ward, asked, env):
     assert len(ward.devices(served.pid)) == 2
 
 
+def test_call_that_gets_no_socket_says_so_and_can_be_made_again(ward):
+    patient = tell(ward.patient(*(f"{spec},mode=embedded" for spec in ELSEWHERE)),
+                   "serve without descriptors")
+    assert "no socket or no thread (Too many open files)" in patient.stdout
+    assert len(ward.devices(tell(patient, "serve").pid)) == 2
+
+
 def test_off_leaves_no_thread_no_socket_and_no_answer_through_dpdk(ward):
     ours = ward.endpoint(UROCE_TELEMETRY="off")
     ours.ask("eal", EAL)
@@ -150,20 +167,25 @@ def test_only_the_owner_and_root_attach(ward):
     assert "is another user's" in ward.refusal("stat", patient.pid, uid=STRANGER)
     assert "is another user's" in ward.refusal("capture", "-w", "-", patient.pid, uid=STRANGER)
     assert ward.devices(uid=STRANGER) == []
-    assert ward.start("/usr/bin/python3", "-c", KNOCK, ward.socket_of(patient),
-                      uid=STRANGER).finish() == "Permission denied\n"
+    assert knock(ward, ward.socket_of(patient), STRANGER) == "Permission denied\n"
 
 
 def test_runtime_directory_that_another_user_has_taken_leaves_a_guarded_socket(ward):
     ward.patient(*ELSEWHERE, uid=STRANGER)
     patient = ward.patient(uid=OWNER)
     assert {device["pid"] for device in ward.devices(uid=OWNER)} == {patient.pid}
-    (name,) = [word for word in Path(f"/proc/{patient.pid}/net/unix").read_text().split()
-               if word.startswith("@")]
-    owner, stranger = (ward.start("/usr/bin/python3", "-c", KNOCK, name, uid=uid).finish()
-                       for uid in (OWNER, STRANGER))
+    owner, stranger = (knock(ward, abstract_name(patient), uid) for uid in (OWNER, STRANGER))
     assert json.loads(owner)["pid"] == patient.pid and stranger == "hung up\n"
     assert patient.stderr == ""
+
+
+def test_users_that_a_namespace_does_not_map_do_not_pass_for_its_nobody(ward):
+    patient = tell(ward.start("unshare", f"--map-user={NOBODY}",
+                              ward.stage.add("test/operate/patient"), RUNTIME_DIRECTORY="/missing"))
+    assert knock(ward, abstract_name(patient), STRANGER) == "hung up\n"
+    patient.finish()
+    patient = ward.patient(uid=NOBODY, RUNTIME_DIRECTORY="/missing")
+    assert len(ward.devices(patient.pid, uid=NOBODY)) == 2
 
 
 @pytest.mark.parametrize("name", ["missing/folder", "x" * 120], ids=["missing", "long"])
@@ -208,6 +230,27 @@ def test_child_serves_its_own_devices_and_its_exit_spares_the_parents_socket(war
             for device in ward.devices()} == {("127.0.0.2", True), ("127.0.0.3", False)}
     ours.ask("rejoin")
     assert list(ward.socket_of(ours.process).parent.iterdir()) == [ward.socket_of(ours.process)]
+
+
+def test_devices_and_qps_may_go_while_they_are_queried_and_captured(ward):
+    rounds = 20
+    patient = ward.patient("qps=20", "sender=udp,addr=127.0.0.2,pipelines=2")
+    with connected(ward.socket_of(patient)) as client:
+        def ask(request):
+            client.send(request.encode())
+            return next(iter(json.loads(client.recv(16384)).values())) or {}
+
+        client.recv(1024)
+        for number in range(rounds):
+            patient.write("transfer\nrenew\n")
+            while str(2 * number + 3) not in (devices := ask("/uroce/devices")):
+                for device in devices:
+                    ask(f"/uroce/capture,{device},0,64")
+                    ask(f"/uroce/pipelines,{device}")
+                    for qpn in ask(f"/uroce/qps,{device}").keys() - {"next"}:
+                        assert ask(f"/uroce/qp,{device},{qpn}").get("qpn") in (int(qpn), None)
+    patient.finish()
+    assert patient.stdout.count("done") == 1 + 2 * rounds and patient.stderr == ""
 
 
 def test_client_that_reads_nothing_is_dropped_and_holds_nobody_up(ward):

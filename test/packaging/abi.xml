@@ -2841,7 +2841,7 @@
     </function-decl>
     <function-decl name='uroce_serve_telemetry' mangled-name='uroce_serve_telemetry' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_serve_telemetry@@UROCE_0.3'>
       <parameter type-id='41774538'/>
-      <return type-id='48b5725f'/>
+      <return type-id='95e97e5e'/>
     </function-decl>
     <var-decl name='abi_uroce_open_attr' type-id='8be71ea0' mangled-name='abi_uroce_open_attr' visibility='default' elf-symbol-id='abi_uroce_open_attr@@TYPES'/>
     <var-decl name='abi_uroce_device_attr' type-id='76442f5e' mangled-name='abi_uroce_device_attr' visibility='default' elf-symbol-id='abi_uroce_device_attr@@TYPES'/>

@@ -143,9 +143,9 @@ enum uroce_qp_state {
 
 /** The two classes of service. A QP in the latency class sends ahead of the bulk ones. */
 enum uroce_service_level {
-	/** So are 1 to 3. */
+	/** Levels 0 to 3 are the bulk class. */
 	UROCE_SL_BULK = 0,
-	/** So are 5 to 15. */
+	/** Levels 4 to 15 are the latency class. */
 	UROCE_SL_LATENCY = 4,
 };
 
@@ -248,8 +248,7 @@ struct uroce_qp_attr {
 	 * UROCE_MIG_MIGRATED.
 	 */
 	enum uroce_mig_state path_mig_state;
-	/** The most that the QP sends, READ responses and headers included, in kbit/s; 0 for any.
-	 */
+	/** The most kbit/s that it sends, with READ responses and headers; 0 for no limit. */
 	uint32_t rate_limit;
 };
 

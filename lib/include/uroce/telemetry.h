@@ -13,10 +13,13 @@ struct uroce_device;
 
 /**
  * Starts the thread that answers the tools, and keeps it until the device closes. Only an embedded
- * device needs the call, and not even that if the application's EAL runs DPDK's telemetry. Does
- * nothing under `UROCE_TELEMETRY=off`, or if the thread or its socket cannot be had. Any thread.
+ * device needs the call, and not even that if the application's EAL runs DPDK's telemetry. Any
+ * thread.
+ *
+ * @return 0, also under `UROCE_TELEMETRY=off`, when it starts nothing; the negative errno, such as
+ * -EMFILE or -EAGAIN, if the socket or the thread cannot be had. The device works all the same.
  */
-void uroce_serve_telemetry(struct uroce_device *device);
+int uroce_serve_telemetry(struct uroce_device *device);
 
 /** The bytes that a capture ring's positions go round. */
 #define UROCE_CAPTURE_RING_BYTES (16U << 20)
