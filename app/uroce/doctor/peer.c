@@ -91,7 +91,7 @@ search_down(struct route *route, const uint32_t *sizes, uint32_t needed, int lim
 	return 0;
 }
 
-/* A frame that a veth's other end refuses blocks af_packet's ring, so nothing follows a failure. */
+/* The link's own pings learn of a failure only by waiting, so this needs one failure only. */
 static uint32_t
 search_up(struct route *route, const uint32_t *sizes, uint32_t needed, int limit_ms)
 {
