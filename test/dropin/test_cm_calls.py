@@ -4,6 +4,7 @@
 import subprocess
 
 from harness.needs import need_program
+from harness.user import NO_LOG
 
 # rsocket() is refused, so these meet none of our objects and do what they do without uroce.
 RSOCKET_CALLS = set("""
@@ -31,7 +32,7 @@ def test_every_function_of_librdmacm_is_ours_or_harmless(stage):
 
 
 def test_channels_and_lifetimes(user, stage):
-    [after_fork] = complaints(user.run(stage.add("test/dropin/cm_events")))
+    [after_fork] = complaints(user.run(stage.add("test/dropin/cm_events"), env=NO_LOG))
     assert "before fork()" in after_fork
 
 

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from harness.user import NO_LOG
+
 # They take no device or object, so libibverbs' own serve.
 HARMLESS = set("""
     ibv_copy_ah_attr_from_kern ibv_copy_path_rec_from_kern ibv_copy_path_rec_to_kern
@@ -33,11 +35,12 @@ def test_every_function_of_libibverbs_is_ours_or_harmless(stage):
 @pytest.mark.parametrize("pipelines", [1, 2])
 @pytest.mark.parametrize("topic", ["lifetimes", "paths", "refusals", "requests"])
 def test_calls(user, stage, topic, pipelines):
-    program = user.run(stage.add(f"test/dropin/verbs_{topic}"), device=f"udp,pipelines={pipelines}")
+    program = user.run(stage.add(f"test/dropin/verbs_{topic}"), device=f"udp,pipelines={pipelines}",
+                       env=NO_LOG if topic == "lifetimes" else {})
     assert "PASSED" in program.stderr and "uroce: " not in program.stderr
 
 
 def test_events(user, stage):
-    program = user.run(stage.add("test/dropin/verbs_events"))
+    program = user.run(stage.add("test/dropin/verbs_events"), env=NO_LOG)
     [complaint] = [line for line in program.stderr.splitlines() if line.startswith("uroce: ")]
     assert "PASSED" in program.stderr and "before fork()" in complaint

@@ -19,6 +19,8 @@ NOBODY = 65534
 RUNTIME = "app/uroce/uroce", "lib/compat/liburoce-compat.so", "lib/liburoce.so.0"
 # 127.0.0.1:4791, as /proc/net/udp has it.
 CLAIMED_BY_CM_LISTENER = "0100007F:12B7"
+# For a program that fails QPs on purpose. The compatibility layer's complaints still show.
+NO_LOG = {"UROCE_LOG": "off"}
 
 
 class Stage:

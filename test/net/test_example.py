@@ -2,6 +2,7 @@
 """The programs in examples/, as the tree builds them."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,6 +22,8 @@ OUTPUTS = {
     "rdma_write": "The target now holds: Hello over RDMA\n",
     "ud_multicast": "".join(f"Member {i} got: Hello, group\n" for i in range(3)),
 }
+# The refused WRITE fails the QP at each end.
+LOGS = {"memory_window": r"(uroce: QP .* refused access.*\n){2}"}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -34,5 +37,5 @@ def test_example_needs_no_argument_or_privilege_and_leaves_no_socket(host, build
         process = host.start(*([] if os.geteuid() else become_nobody), program,
                              env={"LD_LIBRARY_PATH": folder})
         assert process.finish() == OUTPUTS[name]
-    assert process.stderr == ""
+    assert re.fullmatch(LOGS.get(name, ""), process.stderr)
     assert not Path(f"/tmp/uroce-example-{process.pid}").exists()
