@@ -54,6 +54,8 @@ _uroce() {
 		_uroce_offer "$("$1" --help | sed -En '/^Commands/,/^$/s/^  ([a-z]+) .*/\1/p')"
 	elif [[ ${words[1]} == run ]]; then
 		_uroce_run "$1"
+	elif [[ ${words[1]} == @(stat|top|capture) && $cur != -* && $prev != @(-w|--write) ]]; then
+		return # a process id or another number
 	else
 		_uroce_argument "$1" "${words[1]}"
 	fi
