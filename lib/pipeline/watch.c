@@ -17,13 +17,19 @@ enum {
 	 * it. */
 	SPIN_AFTER_PACKETS = 256,
 	STREAM_GAP_NS = 100000,
+	/* Waking each millisecond takes 3% of the core of an application that polls without rest.
+	 */
+	TIRELESS_NAPS = 32,
+	TIRELESS_GAP_NS = 500000,
+	TIRELESS_NAP_NS = 4 * LAST_NAP_NS,
 };
 
 struct helper {
 	struct pipeline *pipeline;
 	uint64_t own_round_ns;
 	uint64_t nap_ns;
-	uint32_t streamed; /* packets since the last gap, or round of the application's */
+	uint32_t streamed;	/* packets since the last gap, or round of the application's */
+	uint32_t needless_naps; /* in a row, at whose end the application was at work */
 	unsigned int fd_count;
 	struct pollfd fds[1 + LINK_SOCKETS]; /* the bell comes first */
 };
@@ -104,27 +110,40 @@ next_nap_ns(struct helper *helper)
 	return nap_ns;
 }
 
+static bool
+has_application_run(const struct helper *helper, int64_t within_ns)
+{
+	struct pipeline *pipeline = helper->pipeline;
+	const uint64_t round_ns = pipeline->last_round_ns;
+
+	return round_ns != helper->own_round_ns &&
+	       (int64_t)(pipeline->link->ops->now_ns(pipeline->link) - round_ns) < within_ns;
+}
+
 static void
 nap(struct helper *helper, bool is_for_streak)
 {
 	struct watch *watch = &helper->pipeline->watch;
+	const bool is_tireless = helper->needless_naps == TIRELESS_NAPS;
 
 	watch->is_napping = true;
 	if (!is_for_streak || watch->streak == TRUSTED_STREAK)
-		sleep_on(helper, 1, next_nap_ns(helper));
+		sleep_on(helper, 1, is_tireless ? TIRELESS_NAP_NS : next_nap_ns(helper));
 	watch->is_napping = false;
+	if (watch->streak == TRUSTED_STREAK && has_application_run(helper, TIRELESS_GAP_NS))
+		helper->needless_naps += !is_tireless;
+	else
+		helper->needless_naps = 0;
 }
 
 /* One whose last round brought it something may have left to deal with that. */
 static bool
 is_application_polling(const struct helper *helper, bool counts_busy_rounds)
 {
-	struct pipeline *pipeline = helper->pipeline;
-	const uint64_t round_ns = pipeline->last_round_ns;
+	const struct pipeline *pipeline = helper->pipeline;
 
-	return round_ns != helper->own_round_ns &&
-	       (counts_busy_rounds || round_ns != pipeline->last_traffic_ns) &&
-	       (int64_t)(pipeline->link->ops->now_ns(pipeline->link) - round_ns) < POLLING_NS;
+	return (counts_busy_rounds || pipeline->last_round_ns != pipeline->last_traffic_ns) &&
+	       has_application_run(helper, POLLING_NS);
 }
 
 /* Before a round of ours. */
@@ -147,6 +166,8 @@ serve_and_listen(struct helper *helper)
 	const bool is_preempting = is_application_polling(helper, false);
 
 	end_broken_stream(helper);
+	if (!has_application_run(helper, TIRELESS_GAP_NS))
+		helper->needless_naps = 0;
 
 	const int moved = pipeline_round(pipeline);
 
