@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "net/outbox.h"
 
+enum {
+	OF_OUTBOX,
+	OF_REGION,
+	OF_REQUEST,
+	PIN_KINDS
+};
+
 /* Lies in the mbuf's own buffer, which is idle while another is attached. Any pool has that. */
 struct attachment {
 	struct rte_mbuf_ext_shared_info shared;
-	uint32_t *pins[3];
+	uint32_t *pins[PIN_KINDS];
 };
 
 static void
@@ -34,7 +41,9 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	/* One shared_info per mbuf keeps its count at 1, which DPDK frees without an atomic. */
 	*attachment = (struct attachment){
 		.shared = { .free_cb = unpin, .fcb_opaque = attachment, .refcnt = 1 },
-		.pins = { &outbox->attachments, region_pins(mr, outbox->pipeline), pins },
+		.pins = { [OF_OUTBOX] = &outbox->attachments,
+			  [OF_REGION] = region_pins(mr, outbox->pipeline),
+			  [OF_REQUEST] = pins },
 	};
 	outbox->attachments++;
 	++*region_pins(mr, outbox->pipeline);
@@ -56,6 +65,18 @@ outbox_detach_all(struct outbox *outbox)
 {
 	for (uint16_t i = 0; i < outbox->count; i++)
 		RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
+}
+
+void
+outbox_detach_unowned(struct outbox *outbox)
+{
+	for (uint16_t i = 0; i < outbox->count; i++) {
+		const struct rte_mbuf *payload = outbox->mbufs[i]->next;
+
+		if (payload &&
+		    !container_of(payload->shinfo, struct attachment, shared)->pins[OF_REQUEST])
+			RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
+	}
 }
 
 void

@@ -68,6 +68,8 @@ struct rte_mbuf *outbox_attach(struct outbox *outbox, struct rte_mbuf *head,
 
 /* Replaces the application memory in held frames with copies. */
 void outbox_detach_all(struct outbox *outbox);
+/* The same where no request keeps it from changing. */
+void outbox_detach_unowned(struct outbox *outbox);
 
 /* Forgets the first frames, which the link has taken. */
 void outbox_remove(struct outbox *outbox, uint16_t count);

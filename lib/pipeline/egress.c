@@ -87,7 +87,7 @@ egress_burst(struct pipeline *pipeline)
 	}
 	/* A READ response that waits must not carry what its source holds once the QP has gone. */
 	if (unlikely(outbox->count) && pipeline->link->seals_chains)
-		outbox_detach_all(outbox);
+		outbox_detach_unowned(outbox);
 	return looped + sent;
 }
 
