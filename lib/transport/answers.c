@@ -52,7 +52,7 @@ answers_add(struct uroce_qp *qp, enum answer_kind kind, uint32_t psn, uint32_t p
 	*answer = (struct answer){
 		.first_psn = psn,
 		.packets = packets,
-		.msn = resp->msn + 1,
+		.msn = (resp->msn + 1) & PSN_MASK,
 		.next_psn = psn,
 		.kind = kind,
 		.is_fresh = true,

@@ -121,12 +121,13 @@ enum answer_kind {
 struct answer {
 	uint32_t first_psn;
 	uint32_t packets;
-	uint32_t msn;
 	uint32_t next_psn; /* while owed */
-	uint8_t kind;
-	bool is_owed;
-	bool is_fresh;		   /* has never been sent to its end */
-	bool is_begun;		   /* since it was last asked for */
+	/* Packed, since the records are half of a QP's memory. */
+	unsigned int msn : 24;
+	unsigned int kind : 3;
+	bool is_owed : 1;
+	bool is_fresh : 1;	   /* has never been sent to its end */
+	bool is_begun : 1;	   /* since it was last asked for */
 	const struct uroce_pd *pd; /* only ever compared */
 	struct uroce_sge rest;	   /* what a READ has yet to send; or the range of the others */
 	uint64_t value;		   /* an atomic's result, or what an ATOMIC WRITE stores */
