@@ -118,6 +118,16 @@ call_driver(struct relay *relay)
 		relay->driver = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
 }
 
+static int
+adopt_terms(struct relay *relay, const struct terms *terms)
+{
+	relay->rx_rings = RTE_MIN(terms->rx, (uint32_t)SPEC_MAX_PIPELINES);
+	relay->is_in_place = terms->is_in_place;
+	if (relay->is_in_place && !view_is_whole(&relay->view, terms->rx, terms->tx))
+		return -ENOMEM;
+	return 0;
+}
+
 /*
  * The two ends speak in turn, the server first and last. Holding them to that leaves the driver
  * with nothing unread when the gates open. Returns -ERANGE if the ends cannot agree on rings, and
@@ -148,14 +158,8 @@ pass_handshake(struct relay *relay)
 			return terms.rx || terms.tx ? -ERANGE : -EBUSY;
 		if (!is_sent)
 			return -ECONNRESET;
-		if (from == server && message.wire.type == MEMIF_CONNECTED) {
-			relay->rx_rings = RTE_MIN(terms.rx, (uint32_t)SPEC_MAX_PIPELINES);
-			relay->is_in_place = terms.is_in_place;
-			return !relay->is_in_place ||
-					       view_is_whole(&relay->view, terms.rx, terms.tx)
-				       ? 0
-				       : -ENOMEM;
-		}
+		if (from == server && message.wire.type == MEMIF_CONNECTED)
+			return adopt_terms(relay, &terms);
 	}
 }
 
