@@ -5,6 +5,7 @@
 enum {
 	TIMEOUT_UNIT_NS = 4096,
 	ENDLESS_RNR_RETRIES = 7,
+	PROBES_PER_LAST_RNR_WAIT = 500,
 	/* Packets that have asked for no ACK wait a quarter of the timeout for one that does. */
 	UNASKED_SHIFT = 2,
 	ROUND_TRIPS_PER_PROBE = 2,
@@ -225,6 +226,17 @@ retry_after_repeated_ack(struct uroce_qp *qp)
 		req->probe_ns = qp_now_ns(qp) + wait_ns;
 }
 
+/* The peer's timer is a minimum, and a few short waits pass while its program waits for a core. */
+static uint64_t
+rnr_wait_ns(const struct uroce_qp *qp, unsigned int timer_code)
+{
+	const uint64_t asked_ns = aeth_rnr_delay_ns(timer_code);
+	const bool is_last = qp->attr.rnr_retry > 1 && qp->req.rnr_retries == qp->attr.rnr_retry;
+	const uint64_t last_ns = (uint64_t)qp->transport->least_probe_ns * PROBES_PER_LAST_RNR_WAIT;
+
+	return is_last ? RTE_MAX(asked_ns, last_ns) : asked_ns;
+}
+
 void
 retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code)
 {
@@ -238,7 +250,7 @@ retry_after_rnr(struct uroce_qp *qp, unsigned int timer_code)
 	req->retries = req->loss_probes = 0; /* the peer has answered */
 	req->is_recovering = false;
 	req->is_rnr_waiting = true;
-	req->timer_ns = qp_now_ns(qp) + aeth_rnr_delay_ns(timer_code);
+	req->timer_ns = qp_now_ns(qp) + rnr_wait_ns(qp, timer_code);
 }
 
 static bool

@@ -263,6 +263,30 @@ small_window_asks_for_two_acks_and_grows_back(void **state)
 	}
 }
 
+static void
+last_of_several_rnr_retries_allows_for_a_program_that_is_away(void **state)
+{
+	for (uint8_t count = 1; count <= 3; count++) {
+		struct setup setup = default_setup;
+
+		setup.link.least_probe_ns = LEAST_NS;
+		setup.qp.rnr_retry = count;
+
+		struct peer *peer = peer_connect(state, &setup);
+
+		POST(peer->node, SEND, .id = 1);
+		for (uint8_t retry = 1; retry <= count; retry++) {
+			EXPECT_PSNS(peer, 100, 100);
+			PEER_NAK(peer, 100, NAK_RNR | 1);
+			EXPECT_PAUSE(peer, retry == count && count > 1 ? 500 * MS : 10 * US);
+		}
+		EXPECT_PSNS(peer, 100, 100);
+		PEER_NAK(peer, 100, NAK_RNR | 1);
+		world_settle(peer->world);
+		assert_int_equal(state_of(peer->node->qp), UROCE_QPS_ERR);
+	}
+}
+
 int
 main(void)
 {
@@ -277,6 +301,7 @@ main(void)
 		OWNING_TEST(many_qps_that_lose_their_tails_together_all_probe),
 		SIM_TEST(probes_back_off_and_do_not_put_off_the_timeout),
 		SIM_TEST(timeout_of_zero_and_an_rnr_wait_draw_no_probe),
+		SIM_TEST(last_of_several_rnr_retries_allows_for_a_program_that_is_away),
 		SIM_TEST(loss_shrinks_the_window_by_the_queue_but_never_by_half),
 		SIM_TEST(small_window_asks_for_two_acks_and_grows_back),
 	};
