@@ -128,7 +128,8 @@ respond(struct side *side)
 	uint32_t *psn_be = &side->peer.endpoints[SEQUENCE].psn_be;
 	uint64_t rnr_naks = 0;
 
-	*psn_be = htonl((ntohl(*psn_be) - 1) & 0xffffff); /* as if a packet had been lost */
+	/* As if two packets had been lost. A probe would fill a gap of one. */
+	*psn_be = htonl((ntohl(*psn_be) - 2) & 0xffffff);
 	connect_side(side);
 	for (int i = 0; i < DEPTH; i++)
 		post_receive(side, SUCCESS, side->lkey);

@@ -102,7 +102,8 @@ def test_requests_and_responses_carry_what_was_posted(traffic):
                                          ("operation", 3)])
 def test_nak_names_its_cause_and_the_expected_psn(traffic, story, code):
     qp = traffic.qps[story]
-    assert_sent(packets_to(traffic, REQUESTER, qp.requester), qp.psn - (story == "sequence"),
+    assert_sent(packets_to(traffic, REQUESTER, qp.requester),
+                qp.psn - 2 * (story == "sequence"),
                 {"bth.opcode": ACK, "aeth.syndrome": 0x60 | code, "aeth.msn": 0})
 
 

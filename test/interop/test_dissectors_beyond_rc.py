@@ -24,6 +24,7 @@ MTU = 1024
 LENGTHS = [0, 13, 2501]
 IMMEDIATE, COMPARE_ADD, SWAP = 0x01020304, 0x1111222233334444, 0x5555666677778888
 SERIES = {Op.WRITE: WRITE, Op.WRITE_IMM: WRITE_IMM, Op.SEND: SEND, Op.SEND_IMM: SEND_IMM}
+ECT_0 = 2
 # What each transport adds to RC's opcodes.
 UC_BASE, UD_BASE, XRC_BASE = 0x20, 0x60, 0xa0
 # Where the receiver's memory is written, and where it is only read.
@@ -295,8 +296,11 @@ def test_every_opcode_of_uc_ud_and_xrc_appears(traffic):
 
 def test_packets_are_marked_as_their_path_says(traffic):
     assert {frame.get("vlan.id") for frame in traffic.frames} == {traffic.vlan}
-    marks = ({"ipv6.hlim": 9, "ipv6.tclass": 0x68, "ipv6.flow": 0x12345} if traffic.family is IPV6
-             else {"ip.ttl": 9, "ip.dsfield": 0x68, "ip.flags.df": 1, "ip.checksum.status": 1})
+    marks = ({"ipv6.hlim": 9, "ipv6.flow": 0x12345} if traffic.family is IPV6
+             else {"ip.ttl": 9, "ip.flags.df": 1, "ip.checksum.status": 1})
+    for packet in traffic.packets:
+        ecn = 0 if packet["bth.opcode"] & 0xe0 == UD_BASE else ECT_0
+        assert packet["ipv6.tclass" if traffic.family is IPV6 else "ip.dsfield"] == 0x68 | ecn
     assert_all_have(traffic.packets, marks | {
         "vlan.priority": 5 if traffic.vlan else None, "udp.dstport": 4791, "bth.tver": 0,
         "bth.p_key": 0xffff})

@@ -71,12 +71,21 @@ open_world(void **state, enum uroce_mode mode, uint32_t pipelines, enum sim_link
 	setup.mode = mode;
 	setup.link.kind = kind;
 	setup.link.queues = pipelines;
+	setup.link.steering = SIM_STEER_QUEUE;
 	setup.link.yields = true;
 	node_add(world, &setup);
 	setup.srq_depth = RECEIVES;
 	node_add(world, &setup);
 	node_pair(&world->nodes[0], &world->nodes[1], &setup.qp);
 	return world;
+}
+
+/* A hash may happen to bring each flow to its own pipeline, so all begin on the first queue. */
+static void
+spread_after_handover(struct node *node)
+{
+	if (node_counter(node, "handed_over"))
+		sim_link_steer(node->link, SIM_STEER_HASH);
 }
 
 static void
@@ -97,8 +106,11 @@ hold_party(struct world *world, uint32_t guest_count, uint32_t reactor_count)
 		reactors[i] = (struct reactor){ &party, i, guest_count };
 		REQUIRE(!pthread_create(thread++, NULL, run_reactor, &reactors[i]));
 	}
-	while (PEEK(party.guests_gone) < guest_count)
+	while (PEEK(party.guests_gone) < guest_count) {
 		pass_time(world, start);
+		spread_after_handover(party.near);
+		spread_after_handover(party.far);
+	}
 	while (thread > threads)
 		pthread_join(*--thread, NULL);
 	traffic_check(&party);
