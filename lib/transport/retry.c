@@ -39,18 +39,12 @@ first_probe_wait_ns(const struct uroce_qp *qp)
 	return RTE_MAX(answer_wait_ns(qp), (uint64_t)qp->transport->least_probe_ns);
 }
 
-/*
- * An ACK for a part of the suspected packets may come from a peer that is just catching up. It has
- * shown that it runs, so the next probe need not allow for its being away. Where packets take no
- * time at all there is no measure for a wait, and the timeout has to do.
- */
+/* Where packets take no time at all there is no measure for a wait, and the timeout has to do. */
 static inline void
 restart_probe_timer(struct uroce_qp *qp)
 {
 	struct requester *req = &qp->req;
-	const uint64_t wait_ns = unlikely(req->suspects_loss) && !req->loss_probes
-					 ? answer_wait_ns(qp)
-					 : first_probe_wait_ns(qp) << req->loss_probes;
+	const uint64_t wait_ns = first_probe_wait_ns(qp) << req->loss_probes;
 
 	req->probe_ns =
 		req->charged && qp->attr.timeout && wait_ns ? qp_now_ns(qp) + wait_ns : NEVER;
@@ -213,7 +207,7 @@ void
 retry_after_repeated_ack(struct uroce_qp *qp)
 {
 	struct requester *req = &qp->req;
-	const uint64_t wait_ns = answer_wait_ns(qp);
+	const uint64_t wait_ns = first_probe_wait_ns(qp);
 
 	if (!req->stale_probes) {
 		req->unanswered_probes = 0;

@@ -62,7 +62,7 @@ lost_nak_is_made_up_for_by_a_second_probe(void **state)
 	EXPECT_PSNS(peer, 100, 103);
 	expect_probe_after(peer, LEAST_NS, 100);
 	PEER_ACK(peer, 100);
-	expect_probe_after(peer, 3 * RTT_NS, 101);
+	expect_probe_after(peer, LEAST_NS, 101);
 	PEER_ACK(peer, 100);
 	EXPECT_PSNS(peer, 101, 103);
 }
@@ -150,7 +150,7 @@ answer_that_may_be_late_is_checked_by_another_probe(void **state)
 	struct peer *peer = suspect_twice(state);
 
 	PEER_ACK(peer, 100);
-	expect_probe_after(peer, LEAST_NS / 4, 101);
+	expect_probe_after(peer, LEAST_NS, 101);
 	PEER_ACK(peer, 100);
 	EXPECT_PSNS(peer, 101, 101);
 }
