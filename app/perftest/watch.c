@@ -78,10 +78,8 @@ read_pulse(struct session *session)
 	}
 	/* The PSNs stand still while the response to a long READ goes out. */
 	if (session->test->verb == VERB_READ && session->is_target)
-		pulse += session_counter(session, "tx_frames") -
-			 session_counter(session, "arp_replies") -
-			 session_counter(session, "nd_advertisements") -
-			 session_counter(session, "ping_replies");
+		pulse += session_counter(session, "tx_zero_copy") +
+			 session_counter(session, "tx_copied");
 	return pulse;
 }
 

@@ -150,3 +150,17 @@ def test_the_end_of_the_peer_ends_the_test(end, test, victim, number, message):
     ends["server"].wait_for(lambda: bytes_through(end.namespace) > 10 ** 5, "the test's messages")
     ends.pop(victim).send_signal(number)
     assert_failed(ends.popitem()[1], message)
+
+
+def test_frames_to_others_do_not_pass_for_a_reader_that_lives(end):
+    """The stranger calls a port that nobody listens at, and is rejected again and again."""
+    server = end("server", f"read_bw -R {ENDLESS} -t 8 --patience=1")
+    client = end("client", f"read_bw -R {ENDLESS} -t 8 {SERVER}")
+    server.wait_for(lambda: bytes_through(end.namespace) > 10 ** 5, "the test's messages")
+    client.send_signal(signal.SIGKILL)
+    for _ in range(5):
+        end("client", f"read_bw -R -p 9 --patience=1 {SERVER}", number=3).wait()
+        if server.stderr:
+            break
+    assert server.stderr, "the server is still waiting"
+    assert_failed(server, "the peer has not answered for 1 s")
