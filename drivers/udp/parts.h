@@ -104,7 +104,7 @@ struct udp {
 	struct udp_socket groups[LINK_SOCKET_GROUPS];
 	unsigned int group_count;
 	struct udp_inbox inbox;
-	/* The kernel takes much longer over many pieces than we take to join them. */
+	/* Datagrams are put together here, in the pass that computes their ICRCs. */
 	uint8_t stage[UDP_STAGE_SIZE];
 };
 

@@ -23,7 +23,7 @@ struct rte_mempool *link_pool_create_paged(unsigned int driver_mbufs, int numa_n
 /* LINK_MBUFS_ABOVE in libc's memory, so without an EAL. Free it with free(). May return NULL. */
 struct rte_mempool *link_pool_create_plain(void);
 
-/* rte_pktmbuf_free_bulk() for frames of one pool that nobody else refers to, and faster. */
+/* rte_pktmbuf_free_bulk() but faster, for a pool made here and frames that nobody shares. */
 void link_pool_free(struct rte_mempool *pool, struct rte_mbuf **frames, uint16_t count);
 
 #endif

@@ -138,6 +138,14 @@ reth_range(const struct reth *reth)
 				   rte_be_to_cpu_32(reth->rkey) };
 }
 
+static inline struct reth
+reth_of(const struct send_wqe *wqe, uint32_t offset, uint32_t length)
+{
+	return (struct reth){ .addr = rte_cpu_to_be_64(wqe->remote_addr + offset),
+			      .rkey = rte_cpu_to_be_32(wqe->rkey),
+			      .length = rte_cpu_to_be_32(length) };
+}
+
 static inline void
 qp_raise(struct uroce_qp *qp, enum uroce_event_type type)
 {

@@ -95,11 +95,7 @@ finish_packet(struct uroce_qp *qp, struct turn *turn, struct emit *emit, const s
 static inline void
 write_reth(struct emit *emit, const struct send_wqe *wqe, uint32_t offset, uint32_t length)
 {
-	*EMIT_HEADER(emit, reth) = (struct reth){
-		.addr = rte_cpu_to_be_64(wqe->remote_addr + offset),
-		.rkey = rte_cpu_to_be_32(wqe->rkey),
-		.length = rte_cpu_to_be_32(length),
-	};
+	*EMIT_HEADER(emit, reth) = reth_of(wqe, offset, length);
 }
 
 static inline void

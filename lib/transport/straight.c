@@ -12,13 +12,6 @@ struct run {
 	const void *payloads[LINK_SOCKET_BURST];
 };
 
-static inline const struct opcode_info *
-opcode_of(const struct send_wqe *wqe, uint8_t *opcode)
-{
-	*opcode = TRANSPORT_RC | work_table[wqe->kind].operations[true][true];
-	return &opcode_table[*opcode];
-}
-
 /* NULL unless it is in one piece that its key allows. */
 static inline const void *
 payload_of(const struct uroce_qp *qp, const struct send_wqe *wqe)
@@ -64,20 +57,19 @@ find_run(struct run *run, const struct uroce_qp *qp, uint32_t most)
 static inline uint32_t
 build_packet(uint8_t *to, struct bth model, const struct send_wqe *wqe, const void *payload)
 {
-	const struct opcode_info *op = opcode_of(wqe, &model.opcode);
+	const uint8_t opcode = TRANSPORT_RC | work_table[wqe->kind].operations[true][true];
+	const struct opcode_info *op = &opcode_table[opcode];
 	const uint32_t length = wqe->head.length, pad = -length & BTH_PAD_MASK;
 	const uint32_t flags = op->flags, start = op->payload;
 	const bool solicits = wqe->flags & UROCE_SEND_SOLICITED && flags & OP_TAKES_RECEIVE;
 
+	model.opcode = opcode;
 	model.flags |= pad << BTH_PAD_SHIFT | (solicits ? BTH_SOLICITED : 0);
 	model.psn = rte_cpu_to_be_32((wqe->first_psn & PSN_MASK) |
 				     (wqe->flags & UROCE_SEND_SIGNALED ? BTH_ACK_REQUEST : 0));
 	*(struct bth *)to = model;
 	if (flags & OP_RETH)
-		*(struct reth *)(to + op->reth) =
-			(struct reth){ .addr = rte_cpu_to_be_64(wqe->remote_addr),
-				       .rkey = rte_cpu_to_be_32(wqe->rkey),
-				       .length = rte_cpu_to_be_32(length) };
+		*(struct reth *)(to + op->reth) = reth_of(wqe, 0, length);
 	if (flags & OP_IMMDT)
 		((struct immdt *)(to + op->immdt))->value = wqe->imm_data;
 	if (flags & OP_IETH)
