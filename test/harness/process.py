@@ -107,7 +107,14 @@ class Process:
         return self.stdout
 
     def send_signal(self, number: int) -> None:
+        """SIGSTOP has taken effect on return. One thread takes it, and until then the rest run."""
         self._child.send_signal(number)
+        if number == signal.SIGSTOP:
+            self.wait_for(self._is_stopped, "all its threads to stop")
+
+    def _is_stopped(self) -> bool:
+        return self.status is None and bool(
+            os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))
 
     def kill(self) -> None:
         """Ends the whole group, unless its leader has been reaped and the id may be another's."""
