@@ -125,6 +125,14 @@ class Process:
         self._child.wait()
 
 
+def finish_both(ours: Any, theirs: Any) -> None:
+    """A failure shows both, since the one that hangs is seldom the one that knows why."""
+    with contextlib.suppress(pytest.fail.Exception):
+        if not ours.wait() and not theirs.wait():
+            return
+    pytest.fail(f"one of these failed, or ran out of time\n{ours}\n{theirs}")
+
+
 class Host:
     """Somewhere to run commands: this machine, or with a prefix one of its namespaces."""
 

@@ -10,7 +10,7 @@ import pytest
 
 from cm_peer import counters, events, start_peer
 from harness.needs import need_program
-from harness.process import wait_until
+from harness.process import finish_both, wait_until
 from rxe.guest import GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 # udaddy has no flag for another.
@@ -44,7 +44,7 @@ def run(guest, peer):
         else:
             ours = peer(net.spec, program, role, net.our_address, PORT, **shape)
             theirs = guest.start(*command, *as_client, net.our_address)
-        assert ours.wait() == 0 and theirs.wait() == 0, f"{ours}\n{theirs}"
+        finish_both(ours, theirs)
         assert not {"drop_bad_icrc", "rx_fatal_naks", "tx_fatal_naks"} & counters(ours).keys()
         return ours, theirs
     return run_ends

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness.needs import need_program
+from harness.process import finish_both
 from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 PORT = 18515
@@ -53,7 +54,7 @@ def run(start):
     """Runs a test to its end. Returns our results, and the rows of the stock table."""
     def run_ends(role, test, flags, subnet="ipv4"):
         ours, stock = start(role, test, flags, subnet=subnet)
-        assert ours.wait() == 0 and stock.wait() == 0, f"{ours}\n{stock}"
+        finish_both(ours, stock)
         *results, last = map(json.loads, ours.stdout.splitlines())
         only_listens = (role, test) == ("server", "send_bw") and results[0]["connection"] != "RC"
         assert last["counters"]["rx_frames"] and (only_listens or last["counters"]["tx_frames"])
@@ -194,7 +195,7 @@ def test_multicast_to_the_stock_end_arrives(run, guest):
 
 def test_datagrams_that_never_come_are_not_waited_for(start):
     ours, stock = start("server", "send_bw", "-c UD -n 20", "-n 30")
-    assert ours.wait() == 0 and stock.wait() == 0, f"{ours}\n{stock}"
+    finish_both(ours, stock)
     assert json.loads(ours.stdout.splitlines()[0])["iterations"] == 20
 
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness.needs import need_program
+from harness.process import finish_both
 from rxe.guest import DEVICE, GUEST_ADDRESS, HOST_ADDRESS, SUBNETS, TAP
 
 PINGPONG_PORT, RPING_PORT = 18515, 7174
@@ -28,7 +29,7 @@ def user_on(guest, user_in):
 
 
 def assert_agreed(ours, theirs, least_packets):
-    assert ours.wait() == 0 and theirs.wait() == 0, f"{ours}\n{theirs}"
+    finish_both(ours, theirs)
     counters = ours.counters
     assert min(counters["rx_frames"], counters["tx_frames"]) >= least_packets, counters
     assert not {"drop_bad_icrc", "drop_bad_length", "drop_link_refused", "rx_fatal_naks",
@@ -37,8 +38,9 @@ def assert_agreed(ours, theirs, least_packets):
 
 def play_pingpong(guest, user, spec, role, kind, subnet="ipv4"):
     size, packets, flags = PINGPONGS[kind]
-    command = [need_program(f"ibv_{kind}_pingpong", "ibverbs-utils"), "-c", "-n", ROUNDS,
-               "-s", size, *flags]
+    # Line by line, so that one that hangs has shown how far it got.
+    command = ["stdbuf", "-oL", need_program(f"ibv_{kind}_pingpong", "ibverbs-utils"), "-c",
+               "-n", ROUNDS, "-s", size, *flags]
     # The guest has one CPU, which its driver needs too.
     there = [*command, "-e", "-d", DEVICE, "-g", guest.gid_index(SUBNETS[subnet])]
     if role == "client":
