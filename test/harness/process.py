@@ -83,6 +83,9 @@ class Process:
         """Waits for a TCP listener in the process's network namespace, without connecting."""
         def listening() -> bool:
             with contextlib.suppress(OSError):
+                # Until it has entered that, its tables show the machine's own listeners.
+                if os.path.samefile(f"/proc/{self.pid}/ns/net", "/proc/self/ns/net"):
+                    return False
                 for table in Path(f"/proc/{self.pid}/net").glob("tcp*"):
                     rows = [line.split() for line in table.read_text().splitlines()]
                     if any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows):
