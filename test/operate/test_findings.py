@@ -89,6 +89,15 @@ def test_route_with_a_smaller_mtu_is_named(ward):
     assert re.search(r"Dropped:.* link_refused \d", ward.stat(patient.pid))
 
 
+def test_batches_that_cross_a_veth_uncut_are_named(ward, network):
+    ward.namespace, far = network.pair(9000)
+    stream = ward.stage.add("app/perftest/uroce-perftest"), "write_bw", "-c", "UC", "-D", 30
+    receiver = ward.start(*stream, "-d", "af_packet,iface=veth0", UROCE_TELEMETRY="on")
+    receiver.wait_for_output("Waiting for client")
+    far.start(*stream, "-d", "udp,addr=192.0.2.2", "192.0.2.1")
+    assert "ethtool -K" in ward.finding(receiver, 0, "drop_truncated")
+
+
 def test_absent_peer_is_named_while_the_qp_waits(ward):
     patient = tell(ward.patient(NOBODY_THERE), "post")
     assert ward.finding(patient, 0, "no_answer").startswith("127.0.0.99 does not answer")

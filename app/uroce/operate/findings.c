@@ -23,7 +23,9 @@ static const struct drop {
 	  "route, the other end of a veth has a smaller MTU, or a firewall is in the way" },
 	{ "handover_full", false, "are for a pipeline that is not keeping up, or is not polled" },
 	{ "oversize", false, "are too long for this link; give both ends the same MTU" },
-	{ "truncated", false, "arrive cut short; give both ends the same MTU" },
+	{ "truncated", false,
+	  "arrive cut short; give both ends the same MTU, and run `ethtool -K IFACE tx off` on a veth "
+	  "that a udp peer sends through" },
 	{ "fragment", false,
 	  "arrive as IP fragments; the network's MTU is too small for the peer's path MTU" },
 	{ "bad_icrc", false,
