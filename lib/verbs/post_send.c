@@ -154,14 +154,27 @@ queue_send(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind 
 	return flags & OP_ANSWERED ? fill_fetch(qp, wr, flags, wqe) : 0;
 }
 
-/* A system call for one short message costs as much as for a burst of them. */
+/*
+ * A system call for one short message costs as much as for a burst of them. A longer one gains
+ * less, and waits only if two bursts of such have not been polled for, so that its poster will be
+ * back.
+ */
 static inline bool
-could_share_datagram(const struct uroce_qp *qp, uint32_t index)
+could_share_burst(struct uroce_qp *qp, uint32_t index)
 {
 	const struct send_wqe *wqe = wq_entry(&qp->sq, index);
 
-	return wqe->head.length <= SHORT_BYTES && !work_is_local(&work_table[wqe->kind]) &&
-	       (index + 1) % LINK_SOCKET_BURST;
+	if (work_is_local(&work_table[wqe->kind]))
+		return false;
+	if (wqe->head.length <= SHORT_BYTES)
+		return (index + 1) % LINK_SOCKET_BURST;
+	if (!atomic_load_explicit(&qp->is_streaming, memory_order_relaxed))
+		return false;
+
+	const uint32_t per_burst = LINK_SOCKET_BURST * SHORT_BYTES / wqe->head.length;
+
+	wq_reclaim(&qp->sq);
+	return per_burst && (index + 1) % per_burst && index - qp->sq.reusable >= 2 * per_burst;
 }
 
 static __rte_always_inline int
@@ -185,7 +198,7 @@ post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind w
 	if (all_or_none && error)
 		end = first;
 
-	const bool may_wait = end == first + 1 && could_share_datagram(qp, first);
+	const bool may_wait = end == first + 1 && could_share_burst(qp, first);
 
 	wq_publish(&qp->sq, end);
 	if (end != first)

@@ -165,6 +165,30 @@ long_post_behind_a_stream_leaves_at_once(void **state)
 	assert_int_equal(post_singly(peer, 1, 20 * 256), 1 + 20);
 }
 
+/* Four of these make a burst. The first request of all has measured the distance. */
+static void
+long_posts_wait_for_each_other_once_two_bursts_are_unpolled(void **state)
+{
+	struct setup setup = default_setup;
+
+	setup.qp.path_mtu = UROCE_MTU_4096;
+
+	struct peer *peer = peer_connect(state, &setup);
+
+	device_spare_acks(peer->node->device, true);
+	measure_distance(peer, 10000);
+	for (int i = 1; i < 8; i++)
+		assert_int_equal(post_singly(peer, 1, 65536), 16);
+	PEER_ACK(peer, 100 + 6 * 16);
+	world_settle(peer->world);
+	assert_int_equal(post_singly(peer, 3, 65536), 0);
+	assert_true(post_singly(peer, 1, 65536) > 0);
+
+	EXPECT_DONE(peer->node, 0, SEND);
+	world_settle(peer->world);
+	assert_int_equal(post_singly(peer, 1, 65536), 16);
+}
+
 static void
 no_post_waits_where_the_ack_takes_long(void **state)
 {
@@ -211,6 +235,7 @@ main(void)
 		SIM_TEST(fourth_send_in_a_row_asks_for_its_ack),
 		SIM_TEST(short_posts_behind_a_stream_leave_together_with_the_next_round),
 		SIM_TEST(long_post_behind_a_stream_leaves_at_once),
+		SIM_TEST(long_posts_wait_for_each_other_once_two_bursts_are_unpolled),
 		SIM_TEST(no_post_waits_where_the_ack_takes_long),
 		SIM_TEST(no_post_waits_without_a_timeout),
 		SIM_TEST(no_post_waits_once_the_ack_is_overdue),
