@@ -121,6 +121,8 @@ describe_link(const struct sim_link_config *config, bool is_nic)
 {
 	return (struct link){
 		.ops = is_nic ? &nic_ops : &virtual_ops,
+		.seals_chains = config->kind == SIM_LINK_SEALING,
+		.takes_trains = config->kind == SIM_LINK_SEALING,
 		.mac = config->mac,
 		.addresses = config->addresses,
 		.kernel_answers = config->kernel_answers,

@@ -104,6 +104,8 @@ enum sim_link_kind {
 	SIM_LINK_NIC,
 	/* The same, but cannot map memory, so there is no zero-copy. */
 	SIM_LINK_NIC_UNMAPPED,
+	/* A virtual link that adds the ICRCs of chains and takes trains, as udp does. */
+	SIM_LINK_SEALING,
 	SIM_LINK_KINDS,
 };
 

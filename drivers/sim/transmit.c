@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A simulated link's sending side. It aborts when the layers above break the link contract. */
+#include "link/train.h"
 #include "sim/port.h"
 
 #include <rte_debug.h>
@@ -36,6 +37,8 @@ read_frame(const struct sim_port *port, const struct rte_mbuf *frame, uint8_t *b
 	}
 	RTE_VERIFY(length == frame->pkt_len);
 	RTE_VERIFY(segments == frame->nb_segs && segments <= link->max_tx_segments);
+	if (link->seals_chains && seal_ip_offset(frame))
+		seal_in_place(bytes + seal_ip_offset(frame), length - seal_ip_offset(frame));
 	return length;
 }
 
@@ -169,7 +172,10 @@ virtual_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count)
 	port_unlock(port);
 	for (uint16_t i = 0; i < taken; i++) {
 		send_copy(link, bytes, read_frame(port, frames[i], bytes));
-		rte_pktmbuf_free(frames[i]);
+		if (link->takes_trains && train_goes_on(frames[i]))
+			train_step(frames[i], 1);
+		else
+			rte_pktmbuf_free(frames[i]);
 	}
 	return taken;
 }

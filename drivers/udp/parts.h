@@ -23,7 +23,6 @@ enum {
 	 */
 	UDP_ARRIVALS = 16,
 	UDP_ARRIVAL_ROOM = 1 << 16,
-	UDP_STAGE_SIZE = 3 << 15,
 	/* The word of a BTH that ends in the destination QPN. */
 	UDP_QPN_WORD = 4,
 };
@@ -105,7 +104,7 @@ struct udp {
 	unsigned int group_count;
 	struct udp_inbox inbox;
 	/* Datagrams are put together here, in the pass that computes their ICRCs. */
-	uint8_t stage[UDP_STAGE_SIZE];
+	uint8_t stage[LINK_SOCKET_BURST * LINK_FRAME_ROOM];
 };
 
 static inline struct udp *

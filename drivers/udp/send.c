@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* From frames to as few datagrams and system calls as their sizes and destinations allow. */
 #include "link/pool.h"
-#include "link/seal.h"
+#include "link/train.h"
 #include "udp/parts.h"
 #include "wire/opcode.h"
 
@@ -10,9 +10,6 @@
 
 enum {
 	MOST_FRAMES = LINK_SOCKET_BURST,
-	/* The kernel's limits for one send with UDP_SEGMENT. */
-	MOST_SEGMENTS = 64,
-	MOST_BYTES = UINT16_MAX - sizeof(struct ipv6_udp),
 	/* With UDP_SEGMENT a lone packet this long goes into pages, and takes less of the peer's
 	 * buffer. */
 	PAGED_SIZE = 2048,
@@ -161,9 +158,9 @@ add_marks(struct msghdr *message, const struct flow *flow)
 static uint16_t
 count_segments(const struct udp *udp, struct rte_mbuf **frames, uint16_t count)
 {
-	const uint32_t full = frames[0]->pkt_len,
-		       fitting = MOST_BYTES / (full - headers_size(frames[0]));
-	const uint32_t most = udp->can_segment ? RTE_MIN(fitting, (uint32_t)MOST_SEGMENTS) : 1;
+	const uint32_t full = frames[0]->pkt_len;
+	const uint32_t most =
+		udp->can_segment ? link_datagram_packets(full - headers_size(frames[0])) : 1;
 	uint16_t taken = 1;
 
 	while (taken < most && taken < count && frames[taken - 1]->pkt_len == full &&
@@ -173,7 +170,7 @@ count_segments(const struct udp *udp, struct rte_mbuf **frames, uint16_t count)
 	return taken;
 }
 
-/* Returns how many frames it has taken: none if the stage has no room. */
+/* Returns how many frames it has taken. */
 static uint16_t
 add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow,
 	     struct rte_mbuf **frames, uint16_t count)
@@ -182,13 +179,17 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 	const uint16_t size = frames[0]->pkt_len - skip;
 	uint8_t *start = batch->end;
 
-	if ((size_t)taken * size > (size_t)(udp->stage + sizeof(udp->stage) - start))
-		return 0;
-	for (uint16_t i = 0; i < taken; i++)
+	/* Backwards, so that a train has the number of its first segment here. */
+	for (uint16_t i = taken; i--;)
 		foresee_headers(batch, frames[i], i);
-	for (uint16_t i = 0; i < taken; i++)
+	for (uint16_t i = 0; i < taken; i++) {
 		batch->end = seal_copy(batch->end, size, frames + i, count - i,
 				       sizeof(struct rte_ether_hdr), skip);
+		if (train_goes_on(frames[i])) {
+			train_step(frames[i], 1);
+			foresee_headers(batch, frames[i], i + 1);
+		}
+	}
 
 	const unsigned int index = batch->count++;
 	struct msghdr *message = &batch->datagrams[index].msg_hdr;
@@ -221,12 +222,12 @@ fill_batch(struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint1
 	batch->outlet = &udp->outlets[index];
 	batch->count = 0;
 	batch->end = udp->stage;
-	for (uint16_t taken = 1; taken && at < count; at += taken) {
+	while (at < count) {
 		const struct flow flow = flow_of(frames[at]);
 
 		if (!gid_equal(&flow.source, &batch->socket->gid))
 			break;
-		taken = add_datagram(udp, batch, &flow, frames + at, count - at);
+		at += add_datagram(udp, batch, &flow, frames + at, count - at);
 	}
 	return at;
 }
@@ -288,6 +289,28 @@ unclog(struct udp *udp, struct udp_outlet *outlet)
 		udp_renew_outlet(udp, outlet - udp->outlets);
 }
 
+static inline bool
+leads_another(struct rte_mbuf *const *frames, uint16_t at, uint16_t count)
+{
+	return at + 1 < count && frames[at + 1] == frames[at];
+}
+
+/* Of `count` frames, `done` are done with and `staged` more were not. A train is freed once. */
+static inline void
+settle_frames(struct udp *udp, struct rte_mbuf **frames, uint16_t done, uint16_t staged,
+	      uint16_t count)
+{
+	uint16_t ended = 0;
+
+	for (uint16_t i = done; i < done + staged; i++)
+		if (leads_another(frames, i, count))
+			train_step(frames[i], -1);
+	for (uint16_t i = 0; i < done; i++)
+		if (!leads_another(frames, i, count))
+			frames[ended++] = frames[i];
+	link_pool_free(udp->link.pool, frames, ended);
+}
+
 uint16_t
 udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 {
@@ -305,6 +328,6 @@ udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 		else
 			unclog(udp, batch.outlet);
 	} while (sent == taken && done < count);
-	link_pool_free(link->pool, frames, done);
+	settle_frames(udp, frames, done, taken - sent, count);
 	return done;
 }

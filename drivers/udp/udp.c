@@ -174,6 +174,7 @@ add_queue(const struct spec *spec, struct link *others)
 		.pool = link_pool_create_plain(),
 		.least_probe_ns = LINK_LEAST_PROBE_NS,
 		.seals_chains = true,
+		.takes_trains = true,
 		.max_tx_segments = LINK_CHAIN_SEGMENTS,
 		.numa_node = SOCKET_ID_ANY,
 	};

@@ -12,8 +12,10 @@
 
 enum {
 	LINK_BURST = 32,
-	/* A link on sockets pays by the datagram, which takes so many packets. */
+	/* A link on sockets pays by the datagram, which the kernel lets have so many packets. */
 	LINK_SOCKET_BURST = 64,
+	/* The kernel's limit for one, less the IPv6 and UDP headers. */
+	LINK_DATAGRAM_BYTES = UINT16_MAX - 48,
 	/* No link's MTU allows a longer frame. An mbuf holds any frame that its own link's allows.
 	 */
 	LINK_FRAME_ROOM = 4352,
@@ -100,6 +102,7 @@ struct link {
 	/* It reads a chain's payload once, as it copies it, and adds the ICRC. May change in a
 	 * burst. */
 	bool seals_chains;
+	bool takes_trains;	  /* see link/train.h; it must always seal chains */
 	struct rte_mempool *pool; /* from link_pool_create(), or the application's */
 	struct rte_ether_addr mac;
 	struct addresses addresses; /* at least one */
@@ -113,12 +116,29 @@ struct link {
 	int numa_node;		  /* or SOCKET_ID_ANY */
 };
 
-/* Two bursts have to fit the window, which is a quarter of the slots. */
+/*
+ * The packets that a pipeline may have in flight. A receive ring takes the peer's requests, the
+ * data of our READs and the ACKs, and has to have room left for QPs that go over the budget.
+ */
+static inline uint32_t
+link_budget(const struct link *link)
+{
+	return RTE_MAX(link->rx_slots / 4, 1U);
+}
+
+/* Two bursts have to fit the budget. */
 static inline uint16_t
 link_burst(const struct link *link)
 {
-	return link->sockets && link->rx_slots / 4 >= 2 * LINK_SOCKET_BURST ? LINK_SOCKET_BURST
-									    : LINK_BURST;
+	return link->sockets && link_budget(link) >= 2 * LINK_SOCKET_BURST ? LINK_SOCKET_BURST
+									   : LINK_BURST;
+}
+
+/* `length` runs from the BTH to the ICRC. */
+static inline uint32_t
+link_datagram_packets(uint32_t length)
+{
+	return RTE_MIN(LINK_DATAGRAM_BYTES / length, (uint32_t)LINK_SOCKET_BURST);
 }
 
 static inline uint32_t

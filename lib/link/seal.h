@@ -22,14 +22,25 @@ seal_ip_offset(const struct rte_mbuf *frame)
 	return frame->l2_len;
 }
 
+/* For a copy of such a frame, whose `length` runs from the IP header to the ICRC. */
+static inline void
+seal_in_place(uint8_t *ip, uint32_t length)
+{
+	icrc_store(ip + length - ICRC_SIZE, icrc_begin(ip, length - ICRC_SIZE));
+}
+
 /* A payload that is sent in place may still be in DRAM, so the one before it has it fetched. */
 static inline const uint8_t *
 seal_next_payload(struct rte_mbuf *const *frames, uint16_t count)
 {
+	const struct rte_mbuf *own = frames[0]->next;
+
+	if (count > 1 && frames[1] == frames[0]) /* a train */
+		return rte_pktmbuf_mtod_offset(own, uint8_t *, own->data_len);
 	for (uint16_t i = 1; i < count; i++)
 		if (frames[i]->next)
 			return rte_pktmbuf_mtod(frames[i]->next, uint8_t *);
-	return rte_pktmbuf_mtod(frames[0]->next, uint8_t *);
+	return rte_pktmbuf_mtod(own, uint8_t *);
 }
 
 /*

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "net/outbox.h"
 
+#include "link/train.h"
+
 enum {
 	OF_OUTBOX,
 	OF_REGION,
@@ -59,10 +61,60 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	return tail;
 }
 
+static inline const struct attachment *
+attachment_of(const struct rte_mbuf *payload)
+{
+	return container_of(payload->shinfo, struct attachment, shared);
+}
+
+uint32_t
+outbox_extend(struct outbox *outbox, const struct span *span)
+{
+	struct rte_mbuf *head = outbox->mbufs[outbox->count - 1];
+	const struct rte_mbuf *payload = head->next;
+	const uint32_t packets = span->length / payload->data_len;
+
+	if (span->data != rte_pktmbuf_mtod_offset(payload, uint8_t *, payload->data_len) ||
+	    !span->mr ||
+	    attachment_of(payload)->pins[OF_REGION] != region_pins(span->mr, outbox->pipeline))
+		return 0;
+	train_lengthen(head, (int)packets);
+	for (uint32_t i = 0; i < packets; i++)
+		outbox_add(outbox, head, NULL);
+	return packets;
+}
+
+void
+outbox_cut_trains(struct outbox *outbox)
+{
+	uint16_t kept = 0;
+
+	if (!outbox->link->takes_trains)
+		return;
+	for (uint16_t i = 0; i < outbox->count; i++) {
+		struct rte_mbuf *frame = outbox->mbufs[i], *own = frame;
+
+		if (train_goes_on(frame)) {
+			own = rte_pktmbuf_copy(frame, outbox->pool, 0, UINT32_MAX);
+			train_step(frame, 1);
+		}
+		/* Only a pool that others draw on can run out. */
+		if (unlikely(!own)) {
+			counter_bump(outbox->counters, COUNTER_tx_no_mbuf);
+			outbox->framed--;
+			continue;
+		}
+		outbox->paths[kept] = outbox->paths[i];
+		outbox->mbufs[kept++] = own;
+	}
+	outbox->count = kept;
+}
+
 /* A head mbuf has room for a whole frame, so this cannot fail. */
 void
 outbox_detach_all(struct outbox *outbox)
 {
+	outbox_cut_trains(outbox);
 	for (uint16_t i = 0; i < outbox->count; i++)
 		RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
 }
@@ -70,11 +122,11 @@ outbox_detach_all(struct outbox *outbox)
 void
 outbox_detach_unowned(struct outbox *outbox)
 {
+	outbox_cut_trains(outbox);
 	for (uint16_t i = 0; i < outbox->count; i++) {
 		const struct rte_mbuf *payload = outbox->mbufs[i]->next;
 
-		if (payload &&
-		    !container_of(payload->shinfo, struct attachment, shared)->pins[OF_REQUEST])
+		if (payload && !attachment_of(payload)->pins[OF_REQUEST])
 			RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
 	}
 }

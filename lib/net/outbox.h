@@ -26,7 +26,7 @@ struct outbox {
 	uint16_t count;
 	bool has_local; /* a packet that is not framed yet is for this device too */
 	struct rte_mbuf *mbufs[OUTBOX_SIZE];
-	/* Until framing, which follows in the same round; NULL for what came as a whole frame. */
+	/* Until framing, which follows in the same round; NULL for what needs none. */
 	const struct path *paths[OUTBOX_SIZE];
 };
 
@@ -65,6 +65,14 @@ outbox_add(struct outbox *outbox, struct rte_mbuf *mbuf, const struct path *path
  */
 struct rte_mbuf *outbox_attach(struct outbox *outbox, struct rte_mbuf *head,
 			       const struct span *span, uint32_t *pins);
+
+/*
+ * Makes a train of the last packet, which has a payload attached, and of as many more as `span`
+ * fills. Returns how many those are: none unless the span goes on from that payload.
+ */
+uint32_t outbox_extend(struct outbox *outbox, const struct span *span);
+/* Gives each packet of a train a frame of its own. Trains must have been framed. */
+void outbox_cut_trains(struct outbox *outbox);
 
 /* Replaces the application memory in held frames with copies. */
 void outbox_detach_all(struct outbox *outbox);

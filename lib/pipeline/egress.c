@@ -64,9 +64,11 @@ egress_burst(struct pipeline *pipeline)
 	if (!outbox->count)
 		return 0;
 	path_frame_all(outbox);
-	if (unlikely(pipeline->tap))
+	if (unlikely(pipeline->tap)) {
+		outbox_cut_trains(outbox);
 		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new,
 			  true);
+	}
 
 	const uint16_t looped = unlikely(outbox->has_local) ? loop_back(pipeline, first_new) : 0;
 

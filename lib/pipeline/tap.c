@@ -124,13 +124,6 @@ end_burst(struct tap **place)
 	}
 }
 
-/* For the IPv4 ID that the frame has here; the kernel may give it another. */
-static void
-add_icrc(uint8_t *ip, uint32_t length)
-{
-	icrc_store(ip + length - ICRC_SIZE, icrc_begin(ip, length - ICRC_SIZE));
-}
-
 void
 tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool are_outgoing)
 {
@@ -152,8 +145,9 @@ tap_mbufs(struct tap **tap, struct rte_mbuf *const *mbufs, uint16_t count, bool 
 
 		const uint16_t ip_offset = are_outgoing ? seal_ip_offset(mbufs[i]) : 0;
 
+		/* For the IPv4 ID that the frame has here; the kernel may give it another. */
 		if (ip_offset && record.kept == record.length)
-			add_icrc(to + ip_offset, record.length - ip_offset);
+			seal_in_place(to + ip_offset, record.length - ip_offset);
 	}
 	end_burst(tap);
 }

@@ -6,7 +6,8 @@
 #include "transport/parts.h"
 
 enum {
-	MOST_SMALL_PACKETS = 8
+	MOST_SMALL_PACKETS = 8,
+	SLIVERS_PER_FLIGHT = 8,
 };
 
 /* Without this, the QPs that came first would take back all that their own answers set free. */
@@ -45,6 +46,18 @@ least_allowance(const struct uroce_qp *qp)
 	return count ? (int32_t)count : 1;
 }
 
+/* In mid-message, the last sliver of a window is not worth the datagram that it would take. */
+static inline bool
+is_sliver(const struct uroce_qp *qp, int32_t room)
+{
+	const struct requester *req = &qp->req;
+
+	return room * SLIVERS_PER_FLIGHT <= (int32_t)req->charged &&
+	       qp->transport->net->link->takes_trains && req->charged && !req->is_recovering &&
+	       req->sending != req->started &&
+	       (int32_t)(sq_entry(qp, req->sending)->end_psn - req->next_psn) > room;
+}
+
 /* The latency class may go a quarter over the budget, which the bulk class cannot take from it. */
 static inline uint32_t
 allowance(const struct uroce_qp *qp)
@@ -58,6 +71,8 @@ allowance(const struct uroce_qp *qp)
 
 	if (!qp->is_reliable)
 		return qp_burst(qp);
+	if (is_sliver(qp, room))
+		return 0;
 	return likely(room >= MOST_SMALL_PACKETS) ? room : RTE_MAX(room, least_allowance(qp));
 }
 

@@ -215,8 +215,9 @@ refuse_read(struct uroce_qp *qp, struct answer *answer, const struct sg_cursor *
 	return true;
 }
 
-static inline bool
-send_read_response(struct uroce_qp *qp, struct answer *answer)
+/* Returns how many packets it has sent, from 1 to `most`, or 0 if there is no room. */
+static inline uint32_t
+send_read_response(struct uroce_qp *qp, struct answer *answer, uint32_t most)
 {
 	static const uint8_t operations[2][2] = {
 		{ OPERATION_READ_RESPONSE_FIRST, OPERATION_READ_RESPONSE_ONLY },
@@ -227,23 +228,27 @@ send_read_response(struct uroce_qp *qp, struct answer *answer)
 	const bool is_last = length == rest;
 	const struct key_scope scope = { qp->scope.keys, answer->pd, qp->qpn };
 	struct sg_cursor cursor = sg_start(&scope, &answer->rest, 0, UROCE_ACCESS_REMOTE_READ);
+	uint32_t packets = 1;
 	struct emit emit;
 
 	if (!emit_begin(&emit, qp, &qp->path, operations[answer->is_begun][is_last],
 			answer->next_psn, length))
-		return false;
+		return 0;
 	if (unlikely(!emit_payload(&emit, qp, &cursor, length, NULL)))
 		return refuse_read(qp, answer, &cursor);
 	if (emit.op->flags & OP_AETH)
 		write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);
 	emit_finish(&emit, qp);
+	if (emit_can_lead(&emit, qp))
+		packets += emit_train(qp, emit.head, cursor,
+				      RTE_MIN(most, qp_packets_for(qp, rest) - 1) - 1);
 	answer->is_begun = true;
-	answer->next_psn++;
-	answer->rest.addr += length;
-	answer->rest.length -= length;
+	answer->next_psn += packets;
+	answer->rest.addr += (uint64_t)packets * length;
+	answer->rest.length -= packets * length;
 	if (is_last)
 		settle(qp, answer);
-	return true;
+	return packets;
 }
 
 static inline bool
@@ -322,24 +327,29 @@ bool
 answers_send(struct uroce_qp *qp)
 {
 	struct responder *resp = &qp->resp;
+	const uint32_t burst = qp_burst(qp);
 
-	for (int i = 0; resp->owed; i++) {
+	for (uint32_t steps = 0, taken; resp->owed; steps += taken) {
 		while (!answer_at(qp, resp->settled)->is_owed)
 			resp->settled++;
 
 		struct answer *answer = answer_at(qp, resp->settled);
 
-		if (i == qp_burst(qp) || (i && !transport_has_room(qp->transport)))
+		if (steps == burst || (steps && !transport_has_room(qp->transport)))
 			return true;
 		if (unlikely(is_deferred(answer))) {
+			taken = carry_out(qp, answer);
 			/* A sync that has begun brings the QP back; one that found no room does
 			 * not. */
-			if (!carry_out(qp, answer))
+			if (!taken)
 				return !resp->sync;
-		} else if (!(answer->kind == ANSWER_ATOMIC ? send_atomic_result(qp, answer)
-							   : send_read_response(qp, answer))) {
-			return true;
+			continue;
 		}
+		taken = answer->kind == ANSWER_ATOMIC
+				? send_atomic_result(qp, answer)
+				: send_read_response(qp, answer, burst - steps);
+		if (!taken)
+			return true;
 	}
 	/* An ACK that overtook an answer would tell the peer that the answer was lost. */
 	if (!send_reply(qp))

@@ -150,4 +150,19 @@ emit_finish(struct emit *emit, struct uroce_qp *qp)
 	emit_count(qp, emit->path, 1, emit->head->pkt_len);
 }
 
+/* Whether the packet that has just been finished can head a train. */
+static inline bool
+emit_can_lead(const struct emit *emit, const struct uroce_qp *qp)
+{
+	return qp->transport->net->link->takes_trains && emit->tail != emit->head &&
+	       !(emit->op->flags & (OP_FIRST | OP_LAST));
+}
+
+/*
+ * train.c. Has up to `most` packets follow that one, with the bytes at `cursor`, which the message
+ * must have. Returns how many. It leaves room for one more, which may have to ask for an ACK.
+ */
+uint32_t emit_train(struct uroce_qp *qp, const struct rte_mbuf *head, struct sg_cursor cursor,
+		    uint32_t most);
+
 #endif

@@ -15,7 +15,8 @@ struct turn {
 	struct bth *last; /* still open to change, as the ICRC comes later */
 	uint32_t first_psn, last_psn;
 	uint32_t allowance;
-	bool is_fresh; /* it sends nothing again */
+	uint32_t steps; /* that are left of it */
+	bool is_fresh;	/* it sends nothing again */
 };
 
 /* A request fails in its turn, when those before it have been acknowledged. */
@@ -189,6 +190,55 @@ spend_credit(struct requester *req)
 		req->credits--;
 }
 
+/*
+ * Of `ahead` packets, those that end with a whole datagram. A WRITE's first packet is longer, and
+ * has a datagram with the second.
+ */
+static inline uint32_t
+trim_to_datagrams(const struct uroce_qp *qp, const struct turn *turn, const struct send_wqe *wqe,
+		  uint32_t packet_length, uint32_t ahead)
+{
+	const uint32_t per_datagram = link_datagram_packets(packet_length + ICRC_SIZE);
+	const uint32_t apart = work_table[wqe->kind].flags & OP_WRITE ? 2 : 0;
+	const uint32_t behind = RTE_MIN(qp->req.next_psn - turn->first_psn,
+					qp->req.next_psn - wqe->first_psn - apart);
+	const uint32_t odd = (behind + ahead) % per_datagram;
+
+	return odd <= ahead && qp->req.next_psn - turn->first_psn + ahead > per_datagram
+		       ? ahead - odd
+		       : ahead;
+}
+
+/* After a middle packet. The message's last packet, and the turn's, go by themselves. */
+static inline void
+add_train(struct uroce_qp *qp, struct turn *turn, const struct rte_mbuf *head,
+	  const struct send_wqe *wqe)
+{
+	struct requester *req = &qp->req;
+	const uint32_t offset = (req->next_psn - wqe->first_psn) << qp->mtu_shift;
+	const uint32_t of_turn = RTE_MIN(turn->allowance, turn->steps - 1);
+	uint32_t ahead = wqe->end_psn - req->next_psn;
+
+	if (req->next_psn != req->fresh_psn)
+		return;
+	if (ahead > of_turn) {
+		ahead = trim_to_datagrams(qp, turn, wqe, head->pkt_len, of_turn);
+		turn->steps = ahead + 1;
+	}
+	if (ahead < 2)
+		return;
+
+	const uint32_t packets =
+		emit_train(qp, head, sg_start(&qp->scope, wqe->sges, offset, 0), ahead - 1);
+
+	turn->last_psn += packets;
+	turn->allowance -= packets;
+	turn->steps -= packets;
+	req->fresh_psn = req->next_psn += packets;
+	if (!qp->is_reliable)
+		assume_acked(req);
+}
+
 static inline enum step
 send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const struct path *path)
 {
@@ -228,6 +278,8 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const st
 	if (is_last && wqe->flags & UROCE_SEND_SOLICITED && work->flags & OP_TAKES_RECEIVE)
 		emit.bth->flags |= BTH_SOLICITED;
 	finish_packet(qp, turn, &emit, wqe, 1);
+	if (emit_can_lead(&emit, qp))
+		add_train(qp, turn, emit.head, wqe);
 	return STEP_SENT;
 }
 
@@ -414,18 +466,18 @@ requester_send(struct uroce_qp *qp)
 	struct turn turn = {
 		.first_psn = req->next_psn,
 		.allowance = allowance(qp),
+		.steps = packets_per_turn(qp),
 		.is_fresh = req->next_psn == req->fresh_psn,
 	};
-	uint32_t packets = packets_per_turn(qp);
 	enum step step;
 
 	do {
 		const uint32_t sent =
-			try_straight(qp, &turn, RTE_MIN(packets, limit - req->sending));
+			try_straight(qp, &turn, RTE_MIN(turn.steps, limit - req->sending));
 
 		step = sent ? STEP_SENT : send_packet(qp, &turn);
-		packets -= sent ? sent : 1;
-	} while (packets && step == STEP_SENT && req->sending != limit &&
+		turn.steps -= sent ? sent : 1;
+	} while (turn.steps && step == STEP_SENT && req->sending != limit &&
 		 transport_has_room(qp->transport));
 	if (turn.last && qp->is_reliable) {
 		req->has_spoken = true;

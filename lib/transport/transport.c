@@ -5,11 +5,6 @@
 enum {
 	/* Soft-RoCE's own window, which its receive path is known to survive. */
 	MAX_WINDOW = 128,
-	/*
-	 * A receive ring takes the peer's requests, the data of our READs and the ACKs, and has to
-	 * have room left for QPs that go over the budget.
-	 */
-	RX_SLOTS_PER_BUDGET = 4,
 	/* Each true loss wastes what is sent during the wait for a late packet. */
 	REORDER_FRAMES = 12,
 	REORDER_WAITS_PER_PROBE = 32,
@@ -30,7 +25,7 @@ reorder_wait_ns(const struct link *link)
 int
 transport_init(struct transport *transport, const struct link *link)
 {
-	transport->budget = RTE_MAX(link->rx_slots / RX_SLOTS_PER_BUDGET, 1U);
+	transport->budget = link_budget(link);
 	transport->window = RTE_MIN(transport->budget, (uint32_t)MAX_WINDOW);
 	transport->spares_acks = link->sockets;
 	transport->least_probe_ns = link->least_probe_ns;

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from harness.needs import need_kernel, need_program
 from udp_rig import transfer
 from udp_wire import BadRelay
 
@@ -15,6 +16,7 @@ PATH_MTUS = {"loopback": 4096, "veth-1500": 1024, "veth-9000": 4096}
 PLAIN_BUFFER = "buffer=416k"
 # The receiver then stands still while the sender fills its window.
 ON_ONE_CORE = "taskset", "-c", min(os.sched_getaffinity(0))
+SLOW_INTERFACE = "qdisc add dev veth0 root tbf rate 10mbit burst 70k limit 1m"
 
 
 @pytest.fixture
@@ -83,6 +85,19 @@ def test_a_plain_users_buffer_is_not_overrun(joined, wire, is_segmented, verb):
 def test_sixteen_qps_share_a_plain_users_buffer(joined, verb):
     words = f"{verb}_bw -b -q 16 -t 8 -n 16 -s 16k"
     assert_clean(transfer(joined("loopback"), words, PLAIN_BUFFER, ON_ONE_CORE)[1], words)
+
+
+@pytest.mark.parametrize("family", ["", "--ipv6"], ids=["ipv4", "ipv6"])
+def test_long_messages_wait_whole_for_a_slow_interface(joined, family):
+    """UC has no window, so the send buffer fills in mid-message, and nothing lost is resent."""
+    server, client = joined("veth-9000")
+    shaping = client.namespace.attempt(need_program("tc", "iproute2"), *SLOW_INTERFACE.split())
+    need_kernel(shaping.status == 0, "the tbf queueing discipline")
+    client = replace(client, spec=f"{client.spec},buffer=64k")
+    result, counters = transfer((server, client), f"write_bw -c UC -s 248k -n 1 --verify {family}")
+    assert result["verified"] and not result.get("lost") and counters[1]["tx_ring_full"]
+    assert counters[0]["rx_frames"] == counters[1]["tx_frames"]
+    assert_clean(counters, family)
 
 
 @pytest.mark.parametrize("fault", ["loss", "reordering"])

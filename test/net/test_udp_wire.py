@@ -47,8 +47,8 @@ def header_in(grh, gid_index):
 def record(ends, wire, flags):
     packets = []
     for words in ("write_bw -s 9001 -n 4", "read_bw -s 9001 -n 4 -m 1024", "atomic_bw -n 4",
-                  "write_bw -s 8 -l 32 -n 64", "send_bw -s 2500 -n 5 -c UC -m 1024",
-                  "send_bw -s 4096 -n 3 -c UD"):
+                  "write_bw -s 80k -n 1", "write_bw -s 8 -l 32 -n 64",
+                  "send_bw -s 2500 -n 5 -c UC -m 1024", "send_bw -s 4096 -n 3 -c UD"):
         _, counters = transfer(ends, f"{words} {flags}")
         fresh = captured(wire)
         assert len(fresh) == sum(counted.get("tx_frames", 0) for counted in counters), words

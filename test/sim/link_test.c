@@ -142,7 +142,7 @@ static void
 large_payloads_are_copied_only_where_the_link_needs_it(void **state)
 {
 	for (enum sim_link_kind kind = 0; kind < SIM_LINK_KINDS; kind++) {
-		const bool can_attach = kind == SIM_LINK_VIRTUAL || kind == SIM_LINK_NIC;
+		const bool can_attach = kind != SIM_LINK_COPYING && kind != SIM_LINK_NIC_UNMAPPED;
 		struct peer *peer = connect_on(state, kind);
 
 		POST(peer->node, SEND, .length = 2 * MTU);
@@ -330,11 +330,10 @@ dereg_is_busy_while_a_stuck_nic_has_a_stable_response(void **state)
 static void
 response_that_a_sealing_link_leaves_waiting_is_copied(void **state)
 {
-	struct peer *peer = connect_on(state, SIM_LINK_VIRTUAL);
+	struct peer *peer = connect_on(state, SIM_LINK_SEALING);
 	struct node *node = peer->node;
 	const uint32_t rkey = uroce_mr_rkey(node_reg_mr(node, node->out, MTU, ACCESS_ALL));
 
-	node->link->seals_chains = true;
 	sim_link_stall(node->link, true);
 	PEER_SEND(peer, OP_READ, 500, .va = va_of(node->out), .rkey = rkey, .dma_length = MTU);
 	EXPECT_COUNTER(node, "tx_zero_copy", 1);

@@ -55,6 +55,7 @@ sim_tests = [
 	'srq',
 	'thread',
 	'thrift',
+	'train',
 	'uc',
 	'ud',
 	'window',
