@@ -170,13 +170,12 @@ count_segments(const struct udp *udp, struct rte_mbuf **frames, uint16_t count)
 	return taken;
 }
 
-/* Returns how many frames it has taken. */
-static uint16_t
+/* Of the first `taken` of `count` frames. */
+static void
 add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow,
-	     struct rte_mbuf **frames, uint16_t count)
+	     struct rte_mbuf **frames, uint16_t taken, uint16_t count)
 {
-	const uint16_t taken = count_segments(udp, frames, count), skip = headers_size(frames[0]);
-	const uint16_t size = frames[0]->pkt_len - skip;
+	const uint16_t skip = headers_size(frames[0]), size = frames[0]->pkt_len - skip;
 	uint8_t *start = batch->end;
 
 	/* Backwards, so that a train has the number of its first segment here. */
@@ -207,10 +206,9 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 		add_control(message, IPPROTO_UDP, UDP_SEGMENT, &size, sizeof(size));
 	add_marks(message, flow);
 	batch->frames[index] = taken;
-	return taken;
 }
 
-/* Takes the first frames, as far as they leave through one socket. Returns how many. */
+/* Takes whole datagrams, as far as they fit and leave through one socket. Returns the frames. */
 static uint16_t
 fill_batch(struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint16_t count)
 {
@@ -224,10 +222,12 @@ fill_batch(struct udp *udp, struct batch *batch, struct rte_mbuf **frames, uint1
 	batch->end = udp->stage;
 	while (at < count) {
 		const struct flow flow = flow_of(frames[at]);
+		const uint16_t taken = count_segments(udp, frames + at, count - at);
 
-		if (!gid_equal(&flow.source, &batch->socket->gid))
+		if (at + taken > MOST_FRAMES || !gid_equal(&flow.source, &batch->socket->gid))
 			break;
-		at += add_datagram(udp, batch, &flow, frames + at, count - at);
+		add_datagram(udp, batch, &flow, frames + at, taken, count - at);
+		at += taken;
 	}
 	return at;
 }
@@ -319,8 +319,7 @@ udp_send(struct link *link, struct rte_mbuf **frames, uint16_t count)
 	uint16_t done = 0, taken, sent;
 
 	do {
-		taken = fill_batch(udp, &batch, frames + done,
-				   RTE_MIN(count - done, (int)MOST_FRAMES));
+		taken = fill_batch(udp, &batch, frames + done, count - done);
 		sent = send_batch(udp, &batch);
 		done += sent;
 		if (likely(sent))

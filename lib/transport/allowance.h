@@ -8,6 +8,8 @@
 enum {
 	MOST_SMALL_PACKETS = 8,
 	SLIVERS_PER_FLIGHT = 8,
+	/* Beyond this the window limits the rate, and the CPU does not. */
+	SLIVER_RTT_NS = 1000000,
 };
 
 /* Without this, the QPs that came first would take back all that their own answers set free. */
@@ -54,7 +56,7 @@ is_sliver(const struct uroce_qp *qp, int32_t room)
 
 	return room * SLIVERS_PER_FLIGHT <= (int32_t)req->charged &&
 	       qp->transport->net->link->takes_trains && req->charged && !req->is_recovering &&
-	       req->sending != req->started &&
+	       req->window.smooth_rtt_ns < SLIVER_RTT_NS && req->sending != req->started &&
 	       (int32_t)(sq_entry(qp, req->sending)->end_psn - req->next_psn) > room;
 }
 

@@ -171,11 +171,17 @@ send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	return STEP_SENT;
 }
 
+static inline bool
+lacks_credit(const struct requester *req, enum operation operation)
+{
+	return unlikely(!req->credits) && opcode_table[operation].flags & OP_TAKES_RECEIVE;
+}
+
 /* Out of credits, wait for the ACKs that bring more; if none is coming, a lone packet asks. */
 static inline bool
 waits_for_credit(struct uroce_qp *qp, enum operation operation)
 {
-	if (likely(qp->req.credits) || !(opcode_table[operation].flags & OP_TAKES_RECEIVE))
+	if (!lacks_credit(&qp->req, operation))
 		return false;
 	qp_count(qp, COUNTER_credit_stalls);
 	return qp->req.next_psn != qp->req.unacked_psn;
@@ -209,7 +215,7 @@ trim_to_datagrams(const struct uroce_qp *qp, const struct turn *turn, const stru
 		       : ahead;
 }
 
-/* After a middle packet. The message's last packet, and the turn's, go by themselves. */
+/* After a middle packet. The last of the message or turn goes by itself, to ask for the ACK. */
 static inline void
 add_train(struct uroce_qp *qp, struct turn *turn, const struct rte_mbuf *head,
 	  const struct send_wqe *wqe)
@@ -224,6 +230,8 @@ add_train(struct uroce_qp *qp, struct turn *turn, const struct rte_mbuf *head,
 	if (ahead > of_turn) {
 		ahead = trim_to_datagrams(qp, turn, wqe, head->pkt_len, of_turn);
 		turn->steps = ahead + 1;
+	} else if (lacks_credit(req, work_table[wqe->kind].operations[false][true])) {
+		ahead--;
 	}
 	if (ahead < 2)
 		return;

@@ -156,8 +156,7 @@ queue_send(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind 
 
 /*
  * A system call for one short message costs as much as for a burst of them. A longer one gains
- * less, and waits only if two bursts of such have not been polled for, so that its poster will be
- * back.
+ * less, and waits only behind as many unpolled requests as would make two bursts at its length.
  */
 static inline bool
 could_share_burst(struct uroce_qp *qp, uint32_t index)

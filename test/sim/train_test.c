@@ -190,6 +190,31 @@ turns_are_whole_datagrams_and_the_rest_of_the_window_waits(void **state)
 }
 
 static void
+whole_window_is_used_on_a_long_path(void **state)
+{
+	struct peer *peer = connect_sealing(state);
+
+	warm_up(peer);
+	world_run(peer->world, 2000 * US);
+	PEER_ACK(peer, 100);
+	post_long(peer->node, UROCE_WR_SEND);
+	assert_int_equal(peer_backlog(peer), 128);
+}
+
+static void
+one_packet_asks_for_an_ack_when_the_last_waits_for_a_credit(void **state)
+{
+	struct peer *peer = connect_sealing(state);
+
+	warm_up(peer);
+	PEER_SEND(peer, OP_ACK, 100, .syndrome = ACK_CREDITS, .msn = 1);
+	world_settle(peer->world);
+	POST(peer->node, RDMA_WRITE_WITH_IMM, .length = 20 * MTU);
+	assert_int_equal(take_turn(peer), 19);
+	EXPECT_SILENCE(peer);
+}
+
+static void
 rate_limit_holds_as_on_other_links(void **state)
 {
 	static const enum sim_link_kind kinds[] = { SIM_LINK_VIRTUAL, SIM_LINK_SEALING };
@@ -222,6 +247,8 @@ main(void)
 		SIM_TEST(train_that_has_to_wait_keeps_what_its_source_held),
 		SIM_TEST(train_that_can_neither_leave_nor_be_copied_is_resent),
 		SIM_TEST(turns_are_whole_datagrams_and_the_rest_of_the_window_waits),
+		SIM_TEST(whole_window_is_used_on_a_long_path),
+		SIM_TEST(one_packet_asks_for_an_ack_when_the_last_waits_for_a_credit),
 		SIM_TEST(rate_limit_holds_as_on_other_links),
 	};
 
