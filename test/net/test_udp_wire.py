@@ -79,6 +79,15 @@ def test_every_ipv6_packet_has_its_icrc(ends, wire):
         assert marks_of(sent) == (CAPABLE, 64)
 
 
+def test_long_messages_of_two_qps_leave_in_full_datagrams(udp):
+    """A WRITE's first two packets share one. Its last is longer, since it has immediate data."""
+    ends = udp.veth(9000)
+    with closing(frame_socket(ends[1].namespace, "veth0")) as uncut:
+        transfer(ends, "write_bw -c UC -s 512k -q 2 -n 1")
+        packets = [len(datagram) // 4112 for datagram in captured(uncut) if len(datagram) > 4096]
+    assert sorted(packets) == sorted(2 * [2, *8 * [15], 5, 1])
+
+
 @both_families
 def test_marks_reach_the_wire_and_the_receivers_grh(ends, wire, gid_index):
     receiver, sender = (end.opened() for end in ends)
