@@ -50,8 +50,7 @@ is_ipv6(const struct rte_mbuf *frame)
 static inline uint32_t
 headers_size(const struct rte_mbuf *frame)
 {
-	return sizeof(struct rte_ether_hdr) +
-	       (is_ipv6(frame) ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp));
+	return sizeof(struct rte_ether_hdr) + own_ip_udp_size(ip_header(frame));
 }
 
 static inline struct flow

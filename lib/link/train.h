@@ -28,14 +28,12 @@ train_lengthen(struct rte_mbuf *frame, int packets)
 		rte_mbuf_refcnt_set(part, references);
 }
 
-/* Makes the frame that of a later packet, and gives up those before it. Negative steps undo that.
- */
+/* Makes the frame that of a later packet, and gives up those before. Negative steps undo it. */
 static inline void
 train_step(struct rte_mbuf *frame, int steps)
 {
 	uint8_t *ip = rte_pktmbuf_mtod_offset(frame, uint8_t *, seal_ip_offset(frame));
-	struct bth *bth = (struct bth *)(ip + (*ip >> 4 == 6 ? sizeof(struct ipv6_udp)
-							     : sizeof(struct ipv4_udp)));
+	struct bth *bth = (struct bth *)(ip + own_ip_udp_size(ip));
 	const uint32_t word = rte_be_to_cpu_32(bth->psn);
 	struct rte_mbuf *payload = frame->next;
 

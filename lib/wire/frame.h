@@ -29,6 +29,13 @@ struct ipv6_udp {
 	struct rte_udp_hdr udp;
 };
 
+/* For a packet that we have framed, which has no IP options or extension headers. */
+static inline size_t
+own_ip_udp_size(const uint8_t *ip)
+{
+	return *ip >> 4 == 6 ? sizeof(struct ipv6_udp) : sizeof(struct ipv4_udp);
+}
+
 enum frame_kind {
 	FRAME_ROCE,
 	FRAME_ARP,

@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from harness.process import Host, Process, Word, wait_until
+from harness.process import Host, Process, Word, finish_both, wait_until
 
 NOBODY = 65534
 RUNTIME = "app/uroce/uroce", "lib/compat/liburoce-compat.so", "lib/liburoce.so.0"
@@ -128,8 +128,7 @@ class User:
              **options: Any) -> tuple[Program, Program]:
         """Runs a server and its client, which must both succeed."""
         ends = self.serve(*server, port=port, **options), self.start(*client, **options)
-        if ends[1].wait() or ends[0].wait():
-            pytest.fail(f"{ends[0]}\n{ends[1]}")
+        finish_both(ends[1], ends[0])
         return ends
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from harness.endpoint import SUCCESS, Endpoint
 from harness.links import PATIENT
 from harness.needs import need_program
 from harness.network import Namespace, Network
-from harness.process import Process, Word
+from harness.process import Process, Word, finish_both
 from harness.user import Stage, User
 
 GRH_SIZE, QKEY, MULTICAST_QPN = 40, 0x11111111, 0xffffff
@@ -132,6 +132,6 @@ def transfer(ends: tuple[Place, Place], words: str, keys: str = "",
     server = ends[0].perftest(commands[0], *wrapper)
     server.wait_for_output("Waiting for client")
     client = ends[1].perftest(f"{commands[1]} {ends[0].address}", *wrapper)
-    assert client.wait() == 0 and server.wait() == 0, f"{server}\n{client}"
+    finish_both(client, server)
     lines = [[json.loads(line) for line in end.stdout.splitlines()] for end in (server, client)]
     return lines[1][0], [printed[-1]["counters"] for printed in lines]
