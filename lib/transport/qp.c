@@ -88,7 +88,9 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 	if (state == UROCE_QPS_RESET) {
 		reset(qp);
 	} else if (state == UROCE_QPS_RTR) {
-		qp->mtu_shift = __builtin_ctz(uroce_mtu_bytes(qp->attr.path_mtu));
+		/* A datagram is never split: its address handle has limited its length. */
+		qp->mtu_shift = __builtin_ctz(uroce_mtu_bytes(
+			qp->type == UROCE_QPT_UD ? UROCE_MTU_4096 : qp->attr.path_mtu));
 		qp->resp.expected_psn = qp->attr.rq_psn;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_RTR) {
 		qp->req.unacked_psn = qp->req.next_psn = qp->req.fresh_psn = qp->attr.sq_psn;

@@ -21,6 +21,7 @@
 struct uroce_ah {
 	struct uroce_pd *pd;
 	uint32_t id;
+	uint16_t mtu; /* in bytes: the port's when it was made, which a later address may lower */
 	uint8_t service_level;
 	struct path paths[]; /* by pipeline */
 };
@@ -206,7 +207,6 @@ struct uroce_qp {
 	uint8_t gid_index;
 	bool is_reliable;
 	bool signal_all;
-	uint32_t max_message;
 	struct uroce_qp_cap cap;
 	/* The pipeline writes, in qp_enter(); posters read. */
 	_Atomic enum uroce_qp_state state;

@@ -37,6 +37,7 @@ add_handle(void *argument)
 		return error_set(ENOMEM, "no room for another address handle; max_ah is %d",
 				 ID_TABLE_MAX);
 	ah->id = id;
+	ah->mtu = uroce_mtu_bytes(device_active_mtu(ah->pd->device));
 	for (uint32_t i = 0; i < crew->count && !error; i++)
 		error = path_open(&ah->paths[i], &crew->pipelines[i].net, call->attr, ah->id);
 	if (error)

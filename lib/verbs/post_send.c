@@ -31,15 +31,9 @@ fill_list(const struct uroce_qp *qp, const struct uroce_send_wr *wr, struct send
 
 	const uint64_t length = list_length(wr->sg_list, wr->num_sge);
 
-	if (unlikely(length > qp->max_message))
-		return qp->type == UROCE_QPT_UD
-			       ? error_set(EINVAL,
-					   "the datagram has %" PRIu64
-					   " bytes; the most is the port's MTU, %u",
-					   length, qp->max_message)
-			       : error_set(EINVAL,
-					   "the message has %" PRIu64 " bytes; the most is 2 GiB",
-					   length);
+	if (unlikely(length > MAX_MESSAGE_SIZE))
+		return error_set(EINVAL, "the message has %" PRIu64 " bytes; the most is 2 GiB",
+				 length);
 	wqe->head.length = length;
 	if (!(wr->send_flags & UROCE_SEND_INLINE)) {
 		copy_list(wqe->sges, wr->sg_list, wr->num_sge);
@@ -62,6 +56,10 @@ fill_datagram(const struct uroce_qp *qp, const struct uroce_send_wr *wr, struct 
 	if (unlikely(!ah || ah->pd != qp->pd))
 		return error_set(
 			EINVAL, "a datagram needs an address handle of the QP's protection domain");
+	if (unlikely(wqe->head.length > ah->mtu))
+		return error_set(EINVAL,
+				 "the datagram has %u bytes; the most is the port's MTU, %u",
+				 wqe->head.length, ah->mtu);
 	if (unlikely(wr->wr.ud.remote_qpn > QPN_MASK))
 		return error_set(EINVAL, "remote_qpn %#x has more than 24 bits",
 				 wr->wr.ud.remote_qpn);

@@ -148,8 +148,6 @@ fill_qp(struct uroce_qp *qp, struct uroce_device *device, struct uroce_pd *pd,
 	qp->is_reliable = kind->is_reliable;
 	qp->gid_index = attr->gid_index;
 	qp->signal_all = attr->flags & UROCE_QP_SIGNAL_ALL;
-	qp->max_message = qp->type == UROCE_QPT_UD ? uroce_mtu_bytes(device_active_mtu(device))
-						   : MAX_MESSAGE_SIZE;
 	qp->cap = attr->cap;
 	qp->events.queue = &device->crew.events;
 	qp->events.object = qp;
