@@ -7,7 +7,7 @@
 static inline struct answer *
 answer_at(const struct uroce_qp *qp, unsigned int age)
 {
-	const unsigned int index = qp->resp.oldest + age, size = qp->attr.max_dest_rd_atomic;
+	const unsigned int index = qp->resp.oldest + age, size = qp->resp.depth;
 
 	return &qp->resp.answers[index < size ? index : index - size];
 }
@@ -37,7 +37,7 @@ answers_add(struct uroce_qp *qp, enum answer_kind kind, uint32_t psn, uint32_t p
 {
 	struct responder *resp = &qp->resp;
 
-	if (resp->kept == qp->attr.max_dest_rd_atomic) {
+	if (resp->kept == resp->depth) {
 		/* A peer within its limit has had the oldest answer, so a repeat of that can go. */
 		if (!resp->kept || answer_at(qp, 0)->is_fresh)
 			return NULL;
@@ -149,6 +149,7 @@ qp_move_answers(struct uroce_qp *qp, struct answer *answers, uint8_t size)
 		answers[i] = *answer_at(qp, resp->kept - kept + i);
 	free(resp->answers);
 	resp->answers = answers;
+	resp->depth = size;
 	resp->kept = kept;
 	resp->oldest = 0;
 	resp->settled = 0;

@@ -160,8 +160,8 @@ struct responder {
 	bool has_taken;
 	bool has_heard; /* from the peer */
 
-	/* A ring of max_dest_rd_atomic. */
-	struct answer *answers;
+	struct answer *answers; /* a ring */
+	uint8_t depth;		/* its size: max_dest_rd_atomic, rounded up to a power of two */
 	uint8_t oldest;
 	uint8_t kept;
 	uint8_t owed;

@@ -152,9 +152,12 @@ send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	uint32_t psns = piece_rest(req, wqe, req->next_psn);
 	struct emit emit;
 
-	/* One is let through if SQD has taken the depth to 0 under requests already posted. */
+	/*
+	 * Older mlx5 drivers serve the depth rounded down to a power of two. One request is
+	 * let through if SQD has taken the depth to 0 under requests already posted.
+	 */
 	if (req->next_psn != req->unacked_psn &&
-	    (psns > turn->allowance || req->reads >= qp->attr.max_rd_atomic))
+	    (psns > turn->allowance || req->reads >= rte_align32prevpow2(qp->attr.max_rd_atomic)))
 		return STEP_WAITS;
 	if (!emit_begin(&emit, qp, &qp->path, work_table[wqe->kind].operations[true][true],
 			req->next_psn, 0))

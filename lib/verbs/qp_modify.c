@@ -7,6 +7,7 @@
 /* What a change needs that it may fail to get. */
 struct resources {
 	struct answer *answers;
+	uint8_t depth;
 	struct path path, alternate;
 };
 
@@ -22,7 +23,9 @@ get_resources(struct resources *got, const struct uroce_qp *qp, const struct uro
 	if (mask & UROCE_QP_MAX_DEST_RD_ATOMIC) {
 		if (qp->resp.owed)
 			return error_set(EBUSY, "the QP is answering its peer's READs; try again");
-		got->answers = calloc(attr->max_dest_rd_atomic + 1, sizeof(*got->answers));
+		/* Soft-RoCE and mlx5 send the agreed depth rounded up to a power of two. */
+		got->depth = rte_align32pow2(attr->max_dest_rd_atomic);
+		got->answers = calloc(got->depth + 1, sizeof(*got->answers));
 		if (!got->answers)
 			return error_set(ENOMEM, "no memory for max_dest_rd_atomic");
 	}
@@ -56,7 +59,7 @@ renew_resources(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned 
 	replace_path(&qp->path, &got.path);
 	replace_path(&qp->alternate, &got.alternate);
 	if (got.answers)
-		qp_move_answers(qp, got.answers, attr->max_dest_rd_atomic);
+		qp_move_answers(qp, got.answers, got.depth);
 	return 0;
 }
 

@@ -357,6 +357,24 @@ max_rd_atomic_limits_reads_and_atomics_together(void **state)
 }
 
 static void
+reads_and_their_pieces_keep_within_max_rd_atomic_rounded_down(void **state)
+{
+	static const uint8_t depths[][2] = { { 1, 1 }, { 3, 2 }, { 4, 4 }, { 7, 4 } };
+	static const uint32_t lengths[] = { 8, AREA_SIZE };
+
+	for (size_t i = 0; i < RTE_DIM(depths) * RTE_DIM(lengths); i++) {
+		struct setup setup = default_setup;
+		struct peer *peer;
+
+		setup.qp.max_rd_atomic = depths[i / 2][0];
+		peer = peer_connect(state, &setup);
+		for (int posted = 0; posted < 8; posted++)
+			POST(peer->node, RDMA_READ, .length = lengths[i % 2]);
+		assert_int_equal(peer_backlog(peer), depths[i / 2][1]);
+	}
+}
+
+static void
 read_with_max_rd_atomic_of_zero_does_not_hang(void **state)
 {
 	struct setup setup = default_setup;
@@ -424,6 +442,7 @@ main(void)
 		SIM_TEST(response_for_a_deregistered_region_is_not_stored),
 		SIM_TEST(atomics_carry_their_operands_and_store_the_old_value),
 		SIM_TEST(max_rd_atomic_limits_reads_and_atomics_together),
+		SIM_TEST(reads_and_their_pieces_keep_within_max_rd_atomic_rounded_down),
 		SIM_TEST(read_with_max_rd_atomic_of_zero_does_not_hang),
 		SIM_TEST(fenced_request_waits_for_reads_and_sends_what_they_fetched),
 		SIM_TEST(fenced_long_read_does_not_wait_for_itself),

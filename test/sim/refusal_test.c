@@ -254,11 +254,13 @@ misaligned_atomic_is_invalid(void **state)
 }
 
 static void
-more_reads_than_max_dest_rd_atomic_are_invalid(void **state)
+more_reads_than_max_dest_rd_atomic_rounded_up_are_invalid(void **state)
 {
-	for (uint8_t limit = 0; limit <= 3; limit++) {
+	static const uint8_t served[] = { 0, 1, 2, 4, 4, 8, 8, 8, 8 };
+
+	for (size_t limit = 0; limit < RTE_DIM(served); limit++) {
 		struct setup setup = default_setup;
-		const uint32_t end = 500 + limit * 100;
+		const uint32_t end = 500 + served[limit] * 100;
 		struct peer *peer;
 
 		setup.qp.max_dest_rd_atomic = limit;
@@ -349,7 +351,7 @@ main(void)
 		SIM_TEST(packets_that_do_not_make_a_message_are_invalid),
 		SIM_TEST(write_that_outgrows_its_length_is_invalid),
 		SIM_TEST(misaligned_atomic_is_invalid),
-		SIM_TEST(more_reads_than_max_dest_rd_atomic_are_invalid),
+		SIM_TEST(more_reads_than_max_dest_rd_atomic_rounded_up_are_invalid),
 		SIM_TEST(valid_read_is_answered_before_a_later_request_is_refused),
 		SIM_TEST(send_longer_than_its_receive_fails_at_both_ends),
 		SIM_TEST(receive_that_cannot_be_written_fails_at_both_ends),

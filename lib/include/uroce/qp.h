@@ -221,8 +221,13 @@ struct uroce_qp_attr {
 	uint16_t pkey_index;
 	/** Always 1, and so optional. */
 	uint8_t port_num;
-	/** READs and atomics in flight; at most the peer's `max_dest_rd_atomic`. */
+	/**
+	 * READs and atomics in flight; at most the peer's `max_dest_rd_atomic`. The QP keeps within
+	 * it rounded down to a power of two.
+	 */
 	uint8_t max_rd_atomic;
+	/** Those that the peer may have in flight. The QP serves it rounded up to a power of two.
+	 */
 	uint8_t max_dest_rd_atomic;
 	/**
 	 * How long a peer waits when no receive is posted: from 1 (0.01 ms) to 31 (491.52 ms), and
