@@ -105,12 +105,12 @@ fill_pieces(const struct key_scope *scope, struct grant *grant, const struct uro
 		*length += page->length;
 		grant->pieces[i] = (struct piece){ *length, page->addr, page->lkey };
 	}
-	return (struct refusal){ KEY_GRANTED, attr->key };
+	return (struct refusal){ KEY_GRANTED, 0 };
 }
 
 /* The attributes are still the caller's, so what memory safety rests on is checked again. */
 static struct refusal
-fill_fast_region(const struct key_scope *scope, struct grant *grant,
+fill_fast_region(const struct key_scope *scope, struct grant *grant, uint32_t key,
 		 const struct uroce_fast_reg *attr, struct counters *counters)
 {
 	const uint64_t iova = attr->access & UROCE_ACCESS_ZERO_BASED ? 0 : attr->iova;
@@ -118,44 +118,44 @@ fill_fast_region(const struct key_scope *scope, struct grant *grant,
 	uint64_t memory_length = 0;
 
 	if (attr->page_count > grant->max_pieces)
-		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
+		return (struct refusal){ KEY_OUT_OF_RANGE, key };
 
 	const struct refusal refusal = fill_pieces(scope, grant, attr, &memory_length);
 
 	if (refusal.verdict)
 		return refusal;
 	if (dif && dif_check_settings(dif, memory_length, attr->access))
-		return (struct refusal){ KEY_BAD_DIF, attr->key };
+		return (struct refusal){ KEY_BAD_DIF, key };
 
 	const uint64_t length = dif ? dif_wire_length(dif, memory_length) : memory_length;
 
 	if (length && length - 1 > UINT64_MAX - iova)
-		return (struct refusal){ KEY_OUT_OF_RANGE, attr->key };
+		return (struct refusal){ KEY_OUT_OF_RANGE, key };
 	if (grant->has_dif)
 		dif_end(grant_dif(grant));
 	if (dif)
-		dif_begin(grant_dif(grant), dif, memory_length, attr->key, counters);
+		dif_begin(grant_dif(grant), dif, memory_length, key, counters);
 	grant->has_dif = dif;
 	grant->iova = iova;
 	grant->length = length;
 	grant->access = attr->access;
 	grant->piece_count = attr->page_count;
-	return end_bind(scope, grant, attr->key, GRANT_VALID);
+	return end_bind(scope, grant, key, GRANT_VALID);
 }
 
 struct refusal
-bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
+bind_fast_region(const struct key_scope *scope, uint32_t key, const struct uroce_fast_reg *attr,
 		 struct counters *counters)
 {
-	struct grant *grant = key_owner(scope->keys, attr->key);
+	struct grant *grant = key_owner(scope->keys, key);
 	const enum key_verdict verdict = check_unbound(scope, grant, false);
 
 	if (verdict != KEY_GRANTED)
-		return (struct refusal){ verdict, attr->key };
+		return (struct refusal){ verdict, key };
 	if (!begin_change(scope->keys, grant, GRANT_FREE))
-		return (struct refusal){ KEY_STILL_VALID, attr->key };
+		return (struct refusal){ KEY_STILL_VALID, key };
 
-	const struct refusal refusal = fill_fast_region(scope, grant, attr, counters);
+	const struct refusal refusal = fill_fast_region(scope, grant, key, attr, counters);
 
 	if (refusal.verdict)
 		grant->state = GRANT_FREE;

@@ -23,8 +23,8 @@ struct window_bind {
 /* `key` names the window or region by its id, and becomes its key. */
 struct refusal bind_window(const struct key_scope *scope, uint32_t key,
 			   const struct window_bind *bind);
-struct refusal bind_fast_region(const struct key_scope *scope, const struct uroce_fast_reg *attr,
-				struct counters *counters);
+struct refusal bind_fast_region(const struct key_scope *scope, uint32_t key,
+				const struct uroce_fast_reg *attr, struct counters *counters);
 
 /* Whether the QP, or its peer, may invalidate the key. If so, finds its grant, if valid. */
 struct refusal bind_may_release(const struct key_scope *scope, uint32_t key, bool by_peer,

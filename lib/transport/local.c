@@ -12,7 +12,8 @@ local_execute(struct uroce_qp *qp, const struct send_wqe *wqe)
 	case UROCE_WR_BIND_MW:
 		return bind_window(&qp->scope, wqe->rkey, &wqe->bind);
 	case WORK_FAST_REG:
-		return bind_fast_region(&qp->scope, wqe->fast_reg, qp->transport->counters);
+		return bind_fast_region(&qp->scope, wqe->rkey, wqe->fast_reg,
+					qp->transport->counters);
 	case WORK_READ_WITH_INV:
 		return bind_may_release(&qp->scope, wqe->sges->lkey, false, &grant);
 	default:

@@ -10,18 +10,18 @@ enum {
 };
 
 static int
-check_new_key(const struct uroce_qp *qp, const struct grant *grant, uint32_t posted_key,
-	      uint32_t key)
+check_device(const struct uroce_qp *qp, const struct grant *grant)
 {
-	if (grant->pd->device != qp->device)
-		return error_set(EINVAL,
-				 "the window or region belongs to another device than the QP");
-	if ((key ^ posted_key) >> KEY_ID_SHIFT)
-		return error_set(EINVAL,
-				 "the new key %#x differs from %#x in more than its low byte; "
-				 "use uroce_inc_rkey()",
-				 key, posted_key);
-	return 0;
+	if (grant->pd->device == qp->device)
+		return 0;
+	return error_set(EINVAL, "the window or region belongs to another device than the QP");
+}
+
+/* Only the low byte is the caller's. */
+static uint32_t
+new_key(uint32_t old, uint32_t given)
+{
+	return old >> KEY_ID_SHIFT << KEY_ID_SHIFT | (uint8_t)given;
 }
 
 static int
@@ -44,9 +44,9 @@ post_bind(const struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_
 		return error_set(EINVAL, "the bind names no region of the QP's device");
 	if (access_check(info->mw_access_flags,
 			 WINDOW_ACCESS | (is_type_2 ? UROCE_ACCESS_ZERO_BASED : 0)) ||
-	    check_new_key(qp, &mw->grant, mw->posted_key, wr->bind_mw.rkey))
+	    check_device(qp, &mw->grant))
 		return -EINVAL;
-	wqe->rkey = mw->posted_key = wr->bind_mw.rkey;
+	wqe->rkey = mw->posted_key = new_key(mw->posted_key, wr->bind_mw.rkey);
 	wqe->bind = (struct window_bind){ info->addr, info->length,
 					  info->length ? info->mr->posted_key : 0,
 					  info->mw_access_flags };
@@ -81,13 +81,12 @@ post_fast_reg(const struct uroce_qp *qp, const struct uroce_send_wr *wr, struct 
 	if (!attr.page_count || attr.page_count > mr->grant.max_pieces)
 		return error_set(EINVAL, "page_count is %u; the region takes 1 to %u",
 				 attr.page_count, mr->grant.max_pieces);
-	if (access_check(attr.access, FAST_ACCESS) ||
-	    check_new_key(qp, &mr->grant, mr->posted_key, attr.key))
+	if (access_check(attr.access, FAST_ACCESS) || check_device(qp, &mr->grant))
 		return -EINVAL;
 	error = dif_settings_of(&attr) ? check_dif(&attr) : 0;
 	if (error)
 		return error;
-	mr->posted_key = attr.key;
+	wqe->rkey = mr->posted_key = new_key(mr->posted_key, attr.key);
 	wqe->fast_reg = wr->fast_reg.attr;
 	return 0;
 }

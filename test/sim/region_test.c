@@ -362,7 +362,6 @@ malformed_fast_registration_is_refused_at_the_call(void **state)
 	} cases[] = {
 		{ { .pages = &page }, "page_count" },
 		{ { .pages = &page, .page_count = 2 }, "page_count" },
-		{ { .pages = &page, .page_count = 1, .key = key ^ 0x100 }, "low byte" },
 		{ { .pages = &page, .page_count = 1, .access = ACCESS_REMOTE }, "LOCAL_WRITE" },
 		{ { .pages = &page, .page_count = 1, .access = UROCE_ACCESS_MW_BIND }, "flags" },
 		{ { .pages = &page, .page_count = 1, .access = UROCE_ACCESS_FLUSH_PERSISTENT },
@@ -378,6 +377,32 @@ malformed_fast_registration_is_refused_at_the_call(void **state)
 	}
 	assert_int_equal(uroce_mr_rkey(mr), key);
 	EXPECT_NO_COMPLETION(far);
+}
+
+static void
+fast_registration_takes_only_the_low_byte_of_its_key(void **state)
+{
+	struct uroce_device_attr limits = { .size = sizeof(limits) };
+
+	open_nodes(state, SIM_LINK_VIRTUAL);
+	EXPECT_OK(uroce_query_device(far->device, &limits));
+	EXPECT_NULL(uroce_alloc_mr(far->pd, 0), EINVAL, "max_pages");
+	EXPECT_NULL(uroce_alloc_mr(far->pd, limits.max_fast_reg_pages + 1), EINVAL, "max_pages");
+	OWN(uroce_alloc_mr(far->pd, limits.max_fast_reg_pages));
+
+	struct uroce_mr *mr = OWN(uroce_alloc_mr(far->pd, 1));
+	const struct uroce_sge page = { near->remote_in, 8, far->lkey };
+	const uint32_t key = (uroce_mr_rkey(mr) & ~0xffU) | 0x5a;
+	struct uroce_fast_reg attr = {
+		.pages = &page, .page_count = 1, .iova = 0x1000, .access = ACCESS_ALL, .key = 0x5a
+	};
+
+	EXPECT_OK(post_fast_reg(far->qp, 1, mr, &attr));
+	EXPECT_DONE(far, 1, FAST_REG);
+	assert_int_equal(uroce_mr_rkey(mr), key);
+	POST(near, RDMA_WRITE, .id = 2, .length = 8, .remote = attr.iova, .rkey = key);
+	EXPECT_DONE(near, 2, RDMA_WRITE);
+	EXPECT_RECEIVED(far, 8);
 }
 
 int
@@ -396,6 +421,7 @@ main(void)
 		OWNING_TEST(atomic_across_two_pages_is_refused),
 		OWNING_TEST(bad_page_list_fails_the_qp_and_opens_nothing),
 		OWNING_TEST(malformed_fast_registration_is_refused_at_the_call),
+		OWNING_TEST(fast_registration_takes_only_the_low_byte_of_its_key),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

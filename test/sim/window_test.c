@@ -288,22 +288,41 @@ read_only_region_takes_a_read_only_window(void **state)
 }
 
 static void
+type_2_bind_takes_only_the_low_byte_of_its_key(void **state)
+{
+	open_window(state, UROCE_MW_TYPE_2);
+
+	struct uroce_mw *other = OWN(uroce_alloc_mw(far->pd, UROCE_MW_TYPE_2));
+	const uint32_t rests[] = { 0, 0xffffff00, uroce_mw_rkey(other) & ~0xffU };
+
+	for (size_t i = 0; i < RTE_DIM(rests); i++) {
+		const uint32_t key = uroce_inc_rkey(uroce_mw_rkey(window));
+		const struct uroce_send_wr bind = { .opcode = UROCE_WR_BIND_MW,
+						    .bind_mw = { window, rests[i] | (key & 0xff),
+								 part_at(0) } };
+
+		EXPECT_OK(post_signaled(far->qp, bind));
+		EXPECT_DONE(far, 0, BIND_MW);
+		assert_int_equal(uroce_mw_rkey(window), key);
+		assert_int_equal(write_status(near->qp, key, near->remote_in), UROCE_WC_SUCCESS);
+		EXPECT_OK(post_invalidate(far->qp, 1, key, 0));
+		EXPECT_DONE(far, 1, LOCAL_INV);
+	}
+}
+
+static void
 malformed_bind_is_refused_at_the_call_and_keeps_the_key(void **state)
 {
 	open_window(state, UROCE_MW_TYPE_1);
 
 	struct uroce_mw *second = OWN(uroce_alloc_mw(far->pd, UROCE_MW_TYPE_2));
 	const uint32_t key = uroce_mw_rkey(window), second_key = uroce_mw_rkey(second);
-	const struct uroce_send_wr other_id = {
-		.opcode = UROCE_WR_BIND_MW, .bind_mw = { second, second_key ^ 0x100, part_at(0) }
-	};
 	struct uroce_mw_bind_info info = part_at(0);
 
 	EXPECT_NULL(uroce_alloc_mw(far->pd, 3), EINVAL, "type");
 	EXPECT_REFUSAL(post_bind(far->qp, 0, window, UROCE_MW_TYPE_2, info), EINVAL, "type 1");
 	EXPECT_REFUSAL(post_bind(far->qp, 0, second, UROCE_MW_TYPE_1, info), EINVAL, "type 2");
 	EXPECT_REFUSAL(post_bind(near->qp, 0, window, type, info), EINVAL, "device");
-	EXPECT_REFUSAL(post_signaled(far->qp, other_id), EINVAL, "low byte");
 	info.mw_access_flags = UROCE_ACCESS_ZERO_BASED;
 	EXPECT_REFUSAL(post_bind(far->qp, 0, window, type, info), EINVAL, "flags");
 	info.mw_access_flags = UROCE_ACCESS_FLUSH_PERSISTENT;
@@ -332,6 +351,7 @@ main(void)
 		OWNING_TEST(window_keeps_its_domain_busy),
 		OWNING_TEST(bad_bind_fails_the_qp_and_opens_nothing),
 		OWNING_TEST(read_only_region_takes_a_read_only_window),
+		OWNING_TEST(type_2_bind_takes_only_the_low_byte_of_its_key),
 		OWNING_TEST(malformed_bind_is_refused_at_the_call_and_keeps_the_key),
 	};
 

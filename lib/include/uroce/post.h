@@ -96,7 +96,7 @@ struct uroce_fast_reg {
 	uint64_t iova;
 	/** Local and remote rights, UROCE_ACCESS_FLUSH_GLOBAL and UROCE_ACCESS_ZERO_BASED. */
 	unsigned int access;
-	/** The region's key with a low byte of the caller's choice; see uroce_inc_rkey(). */
+	/** Its low byte replaces that of the region's key; see uroce_inc_rkey(). */
 	uint32_t key;
 	/** If not NULL, the region's blocks are protected by T10-DIF; see dif.h. */
 	const struct uroce_dif *dif;
@@ -164,7 +164,7 @@ struct uroce_send_wr {
 	union {
 		struct {
 			struct uroce_mw *mw;
-			/** The window's key with a low byte of the caller's choice. */
+			/** Its low byte replaces that of the window's key. */
 			uint32_t rkey;
 			struct uroce_mw_bind_info bind_info;
 		} bind_mw;
