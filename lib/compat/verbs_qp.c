@@ -56,7 +56,7 @@ describe_qp(struct qp *qp, struct ibv_context *context, const struct ibv_qp_init
 
 /* Adapters round up, so programs that ask for no entries still post lists of one. */
 static struct uroce_qp_cap
-granted_cap(const struct ibv_qp *qp, const struct ibv_qp_cap *asked)
+least_cap(const struct ibv_qp *qp, const struct ibv_qp_cap *asked)
 {
 	struct uroce_qp_cap cap = { 0 };
 
@@ -103,18 +103,20 @@ create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 		return NULL;
 	describe_qp(qp, context, attr);
 
-	const struct uroce_qp_cap cap = granted_cap(&qp->verbs, &attr->cap);
+	const struct uroce_qp_cap cap = least_cap(&qp->verbs, &attr->cap);
+	struct uroce_qp_attr granted;
 
 	qp->native = create_native(qp, &cap);
 	if (!qp->native)
 		return discard(qp);
-	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS && batch_create(qp, &cap)) {
+	uroce.query_qp(qp->native, &granted, UROCE_QP_CAP);
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS && batch_create(qp, &granted.cap)) {
 		uroce.destroy_qp(qp->native);
 		free(qp);
 		return refuse_null(ENOMEM);
 	}
 	qp->verbs.qp_num = uroce.qp_num(qp->native);
-	memcpy(&attr->cap, &cap, sizeof(cap));
+	memcpy(&attr->cap, &granted.cap, sizeof(granted.cap));
 	if (qp->xrcd) {
 		pthread_mutex_lock(&mail_lock);
 		LIST_INSERT_HEAD(&xrc_targets, qp, in_targets);

@@ -4,6 +4,11 @@
 
 #include "queue/alloc.h"
 
+enum {
+	/* What the smallest slot of a send queue, two cache lines, has room for anyway. */
+	LEAST_INLINE_DATA = 48,
+};
+
 static int
 check_cap(const struct uroce_qp_cap *cap)
 {
@@ -90,6 +95,16 @@ check_init_attr(const struct uroce_device *device, const struct uroce_qp_init_at
 	return check_cap(&attr->cap);
 }
 
+/* Adapters and Soft-RoCE grant the room of the list as inline data, and programs count on it. */
+static void
+grant_inline_data(struct uroce_qp_cap *cap)
+{
+	const uint32_t list = cap->max_send_sge * sizeof(struct uroce_sge);
+	const uint32_t unasked = RTE_MAX(list, (uint32_t)LEAST_INLINE_DATA);
+
+	cap->max_inline_data = RTE_MAX(cap->max_inline_data, unasked);
+}
+
 static struct pipeline *
 place_qp(struct uroce_device *device, uint32_t wanted)
 {
@@ -114,14 +129,12 @@ make_queues(struct uroce_qp *qp, const struct uroce_qp_init_attr *attr)
 {
 	const struct uroce_qp_cap *cap = &attr->cap;
 	const bool single_thread = attr->flags & UROCE_QP_SINGLE_THREAD;
-	const size_t send_list = cap->max_send_sge * sizeof(struct uroce_sge);
 	const bool shares = qp->srq || qp->xrcd;
 
 	if (shares)
 		qp->resp.taken = malloc(recv_wqe_size(qp->srq ? qp->srq->max_sge : MAX_SGE));
 	if ((shares && !qp->resp.taken) ||
-	    wq_init(&qp->sq, cap->max_send_wr,
-		    sizeof(struct send_wqe) + RTE_MAX(send_list, (size_t)cap->max_inline_data),
+	    wq_init(&qp->sq, cap->max_send_wr, sizeof(struct send_wqe) + cap->max_inline_data,
 		    lane_of(qp, attr->send_cq), single_thread) ||
 	    wq_init(&qp->rq, cap->max_recv_wr, recv_wqe_size(cap->max_recv_sge),
 		    lane_of(qp, attr->recv_cq), single_thread))
@@ -225,6 +238,8 @@ uroce_create_qp(struct uroce_pd *pd, const struct uroce_qp_init_attr *given)
 
 	if (check_init_attr(device, &attr))
 		return NULL;
+	if (attr.send_cq)
+		grant_inline_data(&attr.cap);
 
 	struct uroce_qp *qp = alloc_lines(sizeof(*qp));
 

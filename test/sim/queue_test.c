@@ -34,6 +34,32 @@ wrong_request_is_refused_with_its_reason(void **state)
 }
 
 static void
+some_inline_data_is_granted_unasked(void **state)
+{
+	static const uint32_t granted[][2] = { { 1, 48 }, { 3, 48 }, { 4, 64 }, { 15, 240 } };
+
+	for (size_t i = 0; i < RTE_DIM(granted); i++) {
+		const uint32_t most = granted[i][1];
+		struct setup setup = default_setup;
+		struct uroce_qp_attr attr;
+		struct peer *peer;
+
+		setup.init.cap.max_send_sge = granted[i][0];
+		setup.init.cap.max_inline_data = 0;
+		peer = peer_connect(state, &setup);
+		EXPECT_OK(uroce_query_qp(peer->node->qp, &attr, UROCE_QP_CAP));
+		assert_int_equal(attr.cap.max_inline_data, most);
+		EXPECT_REFUSAL(
+			TRY_POST(peer->node, SEND, .length = most + 1, .flags = UROCE_SEND_INLINE),
+			EINVAL, "max_inline_data");
+		POST(peer->node, SEND, .length = most, .flags = UROCE_SEND_INLINE);
+		POST(peer->node, SEND, .length = most, .flags = UROCE_SEND_INLINE);
+		EXPECT_PACKET(peer, OP_SEND_ONLY, 100, .length = most);
+		EXPECT_PACKET(peer, OP_SEND_ONLY, 101, .length = most);
+	}
+}
+
+static void
 inline_list_whose_sum_is_over_the_limit_is_refused(void **state)
 {
 	struct peer *peer = peer_connect(state, NULL);
@@ -234,6 +260,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SIM_TEST(wrong_request_is_refused_with_its_reason),
+		SIM_TEST(some_inline_data_is_granted_unasked),
 		SIM_TEST(inline_list_whose_sum_is_over_the_limit_is_refused),
 		SIM_TEST(list_is_queued_up_to_the_refused_request),
 		SIM_TEST(full_queue_has_room_only_once_a_completion_is_polled),

@@ -52,7 +52,10 @@ struct uroce_qp_init_attr {
 	/** Ignored, with their part of `cap`, where the type has no such queue. */
 	struct uroce_cq *send_cq;
 	struct uroce_cq *recv_cq;
-	/** The QP gets exactly these. With an SRQ those of the receive queue are ignored. */
+	/**
+	 * The QP gets exactly these, but at least 48 bytes of inline data, and 16 for each of
+	 * `max_send_sge`. With an SRQ those of the receive queue are ignored.
+	 */
 	struct uroce_qp_cap cap;
 	/** A set of ::uroce_qp_flags. */
 	uint32_t flags;
