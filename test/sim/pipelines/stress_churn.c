@@ -119,9 +119,19 @@ await_completion(struct guest *guest, int side)
 }
 
 static void
+require_status(bool is_right, enum uroce_wc_status status)
+{
+	if (!is_right)
+		fprintf(stderr, "a request has ended with: %s\n", uroce_wc_status_str(status));
+	REQUIRE(is_right);
+}
+
+static void
 await_success(struct guest *guest, int side)
 {
-	REQUIRE(await_completion(guest, side).status == UROCE_WC_SUCCESS);
+	const enum uroce_wc_status status = await_completion(guest, side).status;
+
+	require_status(status == UROCE_WC_SUCCESS, status);
 }
 
 /* UC, since a WRITE that finds its key revoked is dropped and the QP goes on. */
@@ -225,6 +235,22 @@ post_transfers(struct guest *guest, struct uroce_qp *qp, const struct block *loc
 	}
 }
 
+/*
+ * A NAK that overtakes a READ's response implies a loss, so the requester sends again. But the
+ * responder has failed by then, and answers no more.
+ */
+static bool
+fits_lost_region(enum uroce_wc_status status, struct qp_pair pair, bool was_remote)
+{
+	if (status == UROCE_WC_RETRY_EXC_ERR) {
+		const char *failure = uroce_qp_failure(pair.far);
+
+		return was_remote && failure && strstr(failure, "refused access");
+	}
+	return status == UROCE_WC_SUCCESS || status == UROCE_WC_WR_FLUSH_ERR ||
+	       status == (was_remote ? UROCE_WC_REM_ACCESS_ERR : UROCE_WC_LOC_PROT_ERR);
+}
+
 void
 churn_regions(struct guest *guest)
 {
@@ -241,9 +267,8 @@ churn_regions(struct guest *guest)
 		for (uint32_t i = 1; i < 4 * PIECES; i++) {
 			const enum uroce_wc_status status = await_completion(guest, NEAR).status;
 
-			REQUIRE(status == UROCE_WC_SUCCESS || status == UROCE_WC_WR_FLUSH_ERR ||
-				status == (gone == blocks ? UROCE_WC_LOC_PROT_ERR
-							  : UROCE_WC_REM_ACCESS_ERR));
+			require_status(fits_lost_region(status, pair, gone == &blocks[FAR]),
+				       status);
 		}
 		destroy_pair(guest, pair);
 		REQUIRE(!memcmp(kept->bytes, pattern, SIZE));
