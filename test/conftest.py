@@ -2,6 +2,7 @@
 """The fixtures of every Python test."""
 
 import os
+import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,8 +12,12 @@ import pytest
 from harness.endpoint import Endpoint
 from harness.hugepages import Hugepages
 from harness.network import Network
+from harness.private_tmp import private_tmp
 from harness.process import Host
 from harness.user import Stage, User
+
+CHECKOUT = Path(__file__).parents[1]
+BUILD = Path(os.environ.get("UROCE_BUILD", CHECKOUT / "build-test"))
 
 
 def pytest_addoption(parser):
@@ -39,13 +44,22 @@ def pytest_collection_modifyitems(config, items):
             file.writelines(f"{config.rootpath / item.nodeid}\n" for item in alone)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_tmp(tmp_path_factory):
+    """Whether the run has a /tmp of its own. The checkout and builds may lie in the real one."""
+    worktree = CHECKOUT / ".git"
+    with private_tmp([CHECKOUT, BUILD, BUILD.resolve(), f"{BUILD.resolve()}-sanitized",
+                      worktree.read_text() if worktree.is_file() else "", Path.cwd(),
+                      tmp_path_factory.getbasetemp(), *sys.path, *os.environ.values()]) as has:
+        yield has
+
+
 @pytest.fixture(scope="session")
 def build():
     """The meson build folder."""
-    folder = Path(os.environ.get("UROCE_BUILD", Path(__file__).parents[1] / "build-test"))
-    if not (folder / "build.ninja").is_file():
-        pytest.fail(f"{folder} is no build folder; use test/run, or set UROCE_BUILD", pytrace=False)
-    return folder.resolve()
+    if not (BUILD / "build.ninja").is_file():
+        pytest.fail(f"{BUILD} is no build folder; use test/run, or set UROCE_BUILD", pytrace=False)
+    return BUILD.resolve()
 
 
 @pytest.fixture(scope="session")
