@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <uuid/uuid.h>
 
 enum {
 	EXIT_USAGE = 2
@@ -29,6 +30,21 @@ catch_signals(void)
 	/* Neither a lost log reader nor a file size limit is a reason to drop every host. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+static void
+log_identity(const struct subsystem *subsystem)
+{
+	char uuid[UUID_STR_LEN];
+
+	log_line("serial number %s", subsystem->serial);
+	for (uint32_t i = 0; i < subsystem->store_count; i++) {
+		const struct store *store = &subsystem->stores[i];
+
+		uuid_unparse_lower(store->uuid, uuid);
+		log_line("namespace %u has UUID %s: %s", i + 1, uuid,
+			 store->path ? store->path : "RAM");
+	}
 }
 
 static void
@@ -69,6 +85,7 @@ main(int argc, char **argv)
 	const int error = target_open(&target, &options);
 
 	if (!error) {
+		log_identity(&target.subsystem);
 		announce(&target, &options);
 		reactor_run(&target, &stop);
 	}

@@ -13,6 +13,7 @@
 #include <uroce/library.h>
 
 #define EXAMPLE_NQN "nqn.2026-01.org.example:disks"
+#define EXAMPLE_UUID "6f1c2a9e-5b7d-4c38-9e0a-d41b7f3c8a52"
 #define RAM_PREFIX "ram:"
 
 static const char usage[] =
@@ -25,6 +26,8 @@ static const char usage[] =
 	"      --port PORT        for discovery and I/O alike; by default 4420\n"
 	"      --allow-host NQN   admit this host; may be repeated; by default all are admitted\n"
 	"      --block-size SIZE  512, the default, or 4096\n"
+	"      --uuid UUID        for the namespace that follows; by default it comes from the disk\n"
+	"      --serial TEXT      the serial number; by default it comes from the UUIDs\n"
 	"  -h, --help             show this text\n"
 	"  -V, --version          show the release\n"
 	"\n"
@@ -38,10 +41,13 @@ static const char usage[] =
 	"SIGINT or SIGTERM finishes the I/O in flight, disconnects the hosts and syncs.\n";
 
 enum {
+	OPERAND = 1,
 	FLAG_NQN = 256,
 	FLAG_PORT,
 	FLAG_ALLOW_HOST,
 	FLAG_BLOCK_SIZE,
+	FLAG_UUID,
+	FLAG_SERIAL,
 };
 
 static const struct option flags[] = {
@@ -50,6 +56,8 @@ static const struct option flags[] = {
 	{ "port", required_argument, NULL, FLAG_PORT },
 	{ "allow-host", required_argument, NULL, FLAG_ALLOW_HOST },
 	{ "block-size", required_argument, NULL, FLAG_BLOCK_SIZE },
+	{ "uuid", required_argument, NULL, FLAG_UUID },
+	{ "serial", required_argument, NULL, FLAG_SERIAL },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -126,6 +134,96 @@ set_block_size(struct options *options, const char *text)
 }
 
 static int
+set_serial(struct options *options, const char *text)
+{
+	if (options->serial)
+		return log_line("--serial is given twice; all namespaces share one");
+	if (!*text || strlen(text) > NVME_SERIAL_BYTES)
+		return log_line("--serial has %zu bytes; give 1 to %d", strlen(text),
+				NVME_SERIAL_BYTES);
+	for (const char *at = text; *at; at++)
+		if (!isprint((unsigned char)*at))
+			return log_line("--serial '%s' has a byte that is not printable ASCII",
+					text);
+	options->serial = text;
+	return 0;
+}
+
+/* Takes what Linux shows as a namespace's uuid, nguid or wwid, and a URN. */
+static int
+parse_uuid(const char *text, uint8_t uuid[NVME_ID_BYTES])
+{
+	static const char *const prefixes[] = { "urn:uuid:", "uuid.", "eui.", "0x" };
+	const char *at = text;
+	size_t digits = 0;
+
+	for (size_t i = 0; i < sizeof(prefixes) / sizeof(*prefixes); i++)
+		if (!strncasecmp(text, prefixes[i], strlen(prefixes[i])))
+			at += strlen(prefixes[i]);
+	for (; *at; at++) {
+		if (isspace((unsigned char)*at) || strchr("{-}", *at))
+			continue;
+		if (!isxdigit((unsigned char)*at))
+			return log_line("--uuid '%s' has '%c', which is no hexadecimal digit", text,
+					*at);
+		if (digits / 2 < NVME_ID_BYTES)
+			uuid[digits / 2] = uuid[digits / 2] << 4 |
+					   strtoul((const char[]){ *at, '\0' }, NULL, 16);
+		digits++;
+	}
+	if (digits != 2 * NVME_ID_BYTES)
+		return log_line("--uuid '%s' has %zu digits; give 32, as in " EXAMPLE_UUID, text,
+				digits);
+	if (!memcmp(uuid, (const uint8_t[NVME_ID_BYTES]){ 0 }, NVME_ID_BYTES))
+		return log_line("--uuid is all zeroes, which hosts take for none; "
+				"make one with uuidgen");
+	return 0;
+}
+
+/* Returns NULL, and says why, if there is no room for another. */
+static struct namespace_option *
+next_namespace(struct options *options)
+{
+	if (options->namespace_count < MAX_NAMESPACES)
+		return &options->namespaces[options->namespace_count];
+	log_line("too many namespaces; the most is %d", MAX_NAMESPACES);
+	return NULL;
+}
+
+static int
+set_uuid(struct options *options, const char *text)
+{
+	struct namespace_option *next = next_namespace(options);
+
+	if (!next)
+		return -1;
+	if (next->has_uuid)
+		return log_line(
+			"--uuid is given twice in a row; put each before its own namespace");
+	next->has_uuid = true;
+	return parse_uuid(text, next->uuid);
+}
+
+/* A path is taken as it is, since a file's name may end in a space. */
+static int
+add_namespace(struct options *options, char *text)
+{
+	struct namespace_option *added = next_namespace(options);
+
+	if (!added)
+		return -1;
+	options->namespace_count++;
+	if (strncasecmp(text + strspn(text, " \t"), RAM_PREFIX, strlen(RAM_PREFIX))) {
+		added->path = text;
+		return 0;
+	}
+	added->ram_text = text = trim(text);
+	if (uroce_parse_size(text + strlen(RAM_PREFIX), &added->ram_bytes))
+		return log_line("'%s' has no usable size; give one such as ram:256M", text);
+	return 0;
+}
+
+static int
 take_flag(struct options *options, int flag, const char *word)
 {
 	switch (flag) {
@@ -140,6 +238,12 @@ take_flag(struct options *options, int flag, const char *word)
 		return add_host(options, trim(optarg));
 	case FLAG_BLOCK_SIZE:
 		return set_block_size(options, trim(optarg));
+	case FLAG_UUID:
+		return set_uuid(options, trim(optarg));
+	case FLAG_SERIAL:
+		return set_serial(options, trim(optarg));
+	case OPERAND:
+		return add_namespace(options, optarg);
 	case ':':
 		return log_line("%s needs a value; see --help", word);
 	default:
@@ -147,28 +251,6 @@ take_flag(struct options *options, int flag, const char *word)
 			       ? log_line("unknown option -%c; see --help", optopt)
 			       : log_line("unknown option %s; see --help", word);
 	}
-}
-
-/* A path is taken as it is, since a file's name may end in a space. */
-static int
-add_namespace(struct options *options, char *text)
-{
-	if (options->namespace_count == MAX_NAMESPACES)
-		return log_line("too many namespaces; the most is %d", MAX_NAMESPACES);
-
-	struct namespace_option *added = &options->namespaces[options->namespace_count++];
-
-	if (strncasecmp(text + strspn(text, " \t"), RAM_PREFIX, strlen(RAM_PREFIX))) {
-		added->path = text;
-		return 0;
-	}
-	text = trim(text);
-	if (uroce_parse_size(text + strlen(RAM_PREFIX), &added->ram_bytes))
-		return log_line("'%s' has no usable size; give one such as ram:256M", text);
-	if (!added->ram_bytes || added->ram_bytes % (1U << options->block_shift))
-		return log_line("'%s' must be one or more whole blocks of %u bytes", text,
-				1U << options->block_shift);
-	return 0;
 }
 
 /* RAM is faulted in at the start, and too much of it would end in the kernel's OOM killer. */
@@ -187,24 +269,56 @@ check_ram(const struct options *options)
 }
 
 static int
-take_operands(struct options *options, int count, char **operands)
+check_whole_blocks(const struct options *options)
+{
+	const uint32_t block_bytes = 1U << options->block_shift;
+
+	for (uint32_t i = 0; i < options->namespace_count; i++) {
+		const struct namespace_option *each = &options->namespaces[i];
+
+		if (!each->path && (!each->ram_bytes || each->ram_bytes % block_bytes))
+			return log_line("'%s' must be one or more whole blocks of %u bytes",
+					each->ram_text, block_bytes);
+	}
+	return 0;
+}
+
+/* After a lone namespace, it can mean no other. */
+static int
+place_last_uuid(struct options *options)
+{
+	const uint32_t count = options->namespace_count;
+	struct namespace_option *first = options->namespaces;
+
+	if (count == MAX_NAMESPACES || !first[count].has_uuid)
+		return 0;
+	if (count > 1 || first->has_uuid)
+		return log_line("no namespace follows the last --uuid; put each before its own");
+	first->has_uuid = true;
+	memcpy(first->uuid, first[count].uuid, sizeof(first->uuid));
+	return 0;
+}
+
+/* The operands are those after "--". */
+static int
+finish(struct options *options, int count, char **operands)
 {
 	if (!options->nqn)
 		return log_line("--nqn is missing; give a name such as %s, or see --help",
 				EXAMPLE_NQN);
-	if (!count)
-		return log_line("no namespace; give a FILE or ram:SIZE, or see --help");
 	for (int i = 0; i < count; i++)
 		if (add_namespace(options, operands[i]))
 			return -1;
-	return check_ram(options);
+	if (!options->namespace_count)
+		return log_line("no namespace; give a FILE or ram:SIZE, or see --help");
+	return place_last_uuid(options) || check_whole_blocks(options) || check_ram(options);
 }
 
 enum options_verdict
 options_parse(struct options *options, int argc, char **argv)
 {
 	*options = (struct options){ .port = 4420, .block_shift = 9 };
-	for (int flag; (flag = getopt_long(argc, argv, ":d:hV", flags, NULL)) != -1;) {
+	for (int flag; (flag = getopt_long(argc, argv, "-:d:hV", flags, NULL)) != -1;) {
 		if (flag == 'h') {
 			fputs(usage, stdout);
 			return OPTIONS_ANSWERED;
@@ -216,5 +330,5 @@ options_parse(struct options *options, int argc, char **argv)
 		if (take_flag(options, flag, argv[optind - 1]))
 			return OPTIONS_WRONG;
 	}
-	return take_operands(options, argc - optind, argv + optind) ? OPTIONS_WRONG : OPTIONS_RUN;
+	return finish(options, argc - optind, argv + optind) ? OPTIONS_WRONG : OPTIONS_RUN;
 }

@@ -57,17 +57,17 @@ describe_any_controller(uint8_t *page, const struct controller *controller)
 {
 	const struct subsystem *subsystem = &controller->target->subsystem;
 
-	put_padded(page + 4, 20, subsystem->serial);	      /* SN */
-	put_padded(page + 24, 40, "uroce-nvmf");	      /* MN */
-	put_padded(page + 64, 8, uroce_version());	      /* FR */
-	put(page + 77, 1, MAX_TRANSFER_SHIFT - 12);	      /* MDTS, in pages of 4 KiB */
-	put(page + 78, 2, controller->id);		      /* CNTLID */
-	put(page + 80, 4, NVME_VERSION);		      /* VER */
-	put(page + 111, 1, controller->is_discovery ? 2 : 1); /* CNTRLTYPE */
-	put(page + 259, 1, MAX_ASYNC_EVENTS - 1);	      /* AERL */
-	put(page + 261, 1, 1 << 2);			      /* LPA: logs take an offset */
-	put(page + 320, 2, 1);				      /* KAS, in 100 ms */
-	put(page + 514, 2, MAX_QUEUE_ENTRIES);		      /* MAXCMD */
+	put_padded(page + 4, NVME_SERIAL_BYTES, subsystem->serial); /* SN */
+	put_padded(page + 24, 40, "uroce-nvmf");		    /* MN */
+	put_padded(page + 64, 8, uroce_version());		    /* FR */
+	put(page + 77, 1, MAX_TRANSFER_SHIFT - 12);		    /* MDTS, in pages of 4 KiB */
+	put(page + 78, 2, controller->id);			    /* CNTLID */
+	put(page + 80, 4, NVME_VERSION);			    /* VER */
+	put(page + 111, 1, controller->is_discovery ? 2 : 1);	    /* CNTRLTYPE */
+	put(page + 259, 1, MAX_ASYNC_EVENTS - 1);		    /* AERL */
+	put(page + 261, 1, 1 << 2);				    /* LPA: logs take an offset */
+	put(page + 320, 2, 1);					    /* KAS, in 100 ms */
+	put(page + 514, 2, MAX_QUEUE_ENTRIES);			    /* MAXCMD */
 	put(page + 536, 4, 1 << 0 | 1 << 2 | 1 << 20); /* SGLS: any alignment, keys, offsets */
 	put_nqn(page + 768,
 		controller->is_discovery ? NVME_DISCOVERY_NQN : subsystem->options->nqn);

@@ -90,13 +90,7 @@ store_open_file(struct store *store, const char *path, uint32_t block_bytes)
 				errno == ENOENT ? "; make it first, as with truncate -s 1G" : "");
 	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
 		return log_line("%s is neither a file nor a block device", path);
-	/*
-	 * A link such as /dev/disk/by-id/X outlasts the name that it leads to. A file in another
-	 * mount namespace, reached through /proc, has no path in ours.
-	 */
-	store->path = S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
-	if (!store->path)
-		store->path = strdup(path);
+	store->path = strdup(path);
 	if (!store->path)
 		return log_line("no memory to open %s", path);
 	store->fd = claim(path);

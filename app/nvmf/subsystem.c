@@ -1,60 +1,69 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "subsystem.h"
 
-#include <inttypes.h>
+#include "identity.h"
+#include "log.h"
+
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* 128-bit FNV-1a. Hosts remember identifiers that come from it, so it can never change. */
-static __uint128_t
-hash_text(__uint128_t hash, const char *text)
-{
-	const __uint128_t prime = (__uint128_t)1 << 88 | 0x13b;
-
-	do
-		hash = (hash ^ (uint8_t)*text) * prime;
-	while (*text++);
-	return hash;
-}
-
-static __uint128_t
-hash_nqn(const char *nqn)
-{
-	return hash_text((__uint128_t)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d, nqn);
-}
-
-/*
- * A host reconnects only to a namespace whose identifiers are as before. The path is part of them,
- * so that a restart with the files in another order is not taken for the same disks. RAM
- * starts empty, and so must never be taken for what was there before.
- */
+/* RAM starts empty, and so must never be taken for what was there before. */
 static void
-name_store(struct store *store, const char *nqn, uint32_t nsid)
+name_store(struct store *store, const struct namespace_option *given, const uuid_t machine)
 {
-	char number[16];
+	if (given->has_uuid) {
+		uuid_copy(store->uuid, given->uuid);
+	} else if (!given->path) {
+		uuid_generate_random(store->uuid);
+	} else {
+		uuid_copy(store->uuid, machine);
+		if (!identity_mix_disk(store->uuid, store->fd))
+			log_line(
+				"nothing lasting tells %s from another disk in its place, so a restart "
+				"may give it a new UUID; set one with --uuid",
+				given->path);
+	}
+}
 
-	snprintf(number, sizeof(number), "%u", nsid);
+/* It may be one disk by two names, or two drives that claim the same serial number. */
+static int
+check_unique(const struct subsystem *subsystem, uint32_t index)
+{
+	for (uint32_t i = 0; i < index; i++)
+		if (!uuid_compare(subsystem->stores[i].uuid, subsystem->stores[index].uuid))
+			return log_line("namespaces %u and %u have the same UUID; "
+					"if they are two disks, give each its own with --uuid",
+					i + 1, index + 1);
+	return 0;
+}
 
-	const __uint128_t hash =
-		store->path ? hash_text(hash_text(hash_nqn(number), store->path), nqn) : 0;
+/* From the disks, in whatever order. RAM counts only if there is no other. */
+static void
+derive_serial(struct subsystem *subsystem)
+{
+	uuid_t disks = { 0 }, ram = { 0 };
 
-	for (int i = 0; i < NVME_ID_BYTES; i++)
-		store->uuid[i] = (uint8_t)(hash >> 8 * i);
-	if (!store->path)
-		arc4random_buf(store->uuid, sizeof(store->uuid));
-	/* Version 8, a UUID made in a way of one's own, and the usual variant. */
-	store->uuid[6] = (store->uuid[6] & 0x0f) | 0x80;
-	store->uuid[8] = (store->uuid[8] & 0x3f) | 0x80;
+	for (uint32_t i = 0; i < subsystem->store_count; i++) {
+		const struct store *store = &subsystem->stores[i];
+
+		for (size_t at = 0; at < sizeof(uuid_t); at++)
+			(store->path ? disks : ram)[at] ^= store->uuid[at];
+	}
+
+	uint8_t *id = uuid_is_null(disks) ? ram : disks;
+
+	identity_mix(id, "serial %s", subsystem->options->nqn);
+	for (size_t at = 0; at < NVME_SERIAL_BYTES / 2; at++)
+		snprintf(subsystem->serial + 2 * at, 3, "%02x", id[at]);
 }
 
 int
 subsystem_open(struct subsystem *subsystem, const struct options *options,
 	       struct uroce_device *device, struct uroce_pd *pd)
 {
+	uuid_t machine;
+
 	subsystem->options = options;
-	snprintf(subsystem->serial, sizeof(subsystem->serial), "%016" PRIx64,
-		 (uint64_t)hash_nqn(options->nqn));
+	identity_of_machine(machine, device);
 	for (uint32_t i = 0; i < options->namespace_count; i++) {
 		const struct namespace_option *given = &options->namespaces[i];
 		struct store *store = &subsystem->stores[i];
@@ -62,8 +71,15 @@ subsystem_open(struct subsystem *subsystem, const struct options *options,
 		if (given->path ? store_open_file(store, given->path, 1U << options->block_shift)
 				: store_open_ram(store, device, pd, given->ram_bytes))
 			return -1;
-		name_store(store, options->nqn, ++subsystem->store_count);
+		subsystem->store_count++;
+		name_store(store, given, machine);
+		if (check_unique(subsystem, i))
+			return -1;
 	}
+	if (options->serial)
+		snprintf(subsystem->serial, sizeof(subsystem->serial), "%s", options->serial);
+	else
+		derive_serial(subsystem);
 	return 0;
 }
 

@@ -10,7 +10,7 @@
 
 struct subsystem {
 	const struct options *options;
-	char serial[17];
+	char serial[NVME_SERIAL_BYTES + 1];
 	uint32_t store_count;
 	/* Namespace 1 is the first. */
 	struct store stores[MAX_NAMESPACES];

@@ -4,6 +4,7 @@
 #include "log.h"
 
 #include <netinet/in.h>
+#include <stdlib.h>
 
 static int
 open_device(struct target *target, const char *spec)
@@ -120,6 +121,8 @@ target_open(struct target *target, const struct options *options)
 {
 	if (open_device(target, options->spec))
 		return -1;
+	/* A host refuses a second controller of one NQN and number, as from a failover pair. */
+	target->last_controller_id = arc4random_uniform(NVME_LAST_CONTROLLER);
 	buffer_pool_init(&target->buffers, target->device, target->pd);
 	if (subsystem_open(&target->subsystem, options, target->device, target->pd))
 		return -1;

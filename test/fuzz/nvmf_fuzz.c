@@ -331,6 +331,15 @@ run_command_line(struct input *input)
 			CHECK(given.namespaces[i].path ||
 				      (bytes && !(bytes % (1U << given.block_shift))),
 			      "RAM that is not whole blocks");
+			CHECK_EQUAL(given.namespaces[i].has_uuid,
+				    get_le(given.namespaces[i].uuid, 8) ||
+					    get_le(given.namespaces[i].uuid + 8, 8));
+			if (given.namespaces[i].has_uuid)
+				reach("uuid");
+		}
+		if (given.serial) {
+			check_sentence(given.serial);
+			CHECK(strlen(given.serial) <= 20, "a serial number does not fit its field");
 		}
 		reach("accepted");
 	}
@@ -341,6 +350,8 @@ static void
 seed_command_lines(void)
 {
 	seed_words("-d udp --nqn nqn.a --port 4420 --allow-host=nqn.b --block-size 4k disk ram:1M");
+	seed_words("--nqn nqn.a --serial S1 --uuid {6F1C2A9E-5b7d-4c38-9e0a-d41b7f3c8a52} -- disk");
+	seed_words("--nqn nqn.a disk --uuid urn:uuid:6f1c2a9e5b7d4c389e0ad41b7f3c8a52");
 	seed_words("--help");
 }
 
@@ -351,6 +362,6 @@ const struct part *const target_parts[] = {
 	&(const struct part){ "private_data", run_private_data, seed_private_data,
 			      GOALS("granted") },
 	&(const struct part){ "command_line", run_command_line, seed_command_lines,
-			      GOALS("accepted") },
+			      GOALS("accepted", "uuid") },
 	NULL,
 };

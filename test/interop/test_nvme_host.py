@@ -10,6 +10,7 @@ import time
 import pytest
 
 from harness.needs import need_program
+from harness.process import wait_until
 from rxe.guest import HOST_ADDRESS, SUBNETS
 
 NQN = "nqn.2024-01.org.example:disk"
@@ -208,3 +209,30 @@ def test_flushed_files_outlive_a_killed_target_and_linux_reconnects(linux, start
     stop_and_check(host, target, image)
     found = files_in(host, image, tmp_path / "after")
     assert [name for name in range(FILES) if found.get(str(name)) != contents[name]] == []
+
+
+def test_two_machines_with_one_command_line_are_not_paths_to_one_disk(linux, neighbour, build):
+    """Each has its own /dev/shm/disk.img. Linux joins namespaces whose identifiers are equal."""
+    def start(letter, subnet):
+        script = 'mount -t tmpfs tmpfs /dev/shm; yes $0 | head -c 1M >/dev/shm/disk.img; exec "$@"'
+        target = neighbour.start("unshare", "--mount", "sh", "-ec", script, letter,
+                                 build / "app/nvmf/uroce-nvmf", "-d", subnet.spec, "--nqn", NQN,
+                                 "/dev/shm/disk.img", limit_s=LIMIT_S)
+        target.wait_for_output("listening")
+
+    def connect(subnet):
+        linux.nvme("connect", *(word.replace(HOST_ADDRESS, subnet.our_address) for word in ROUTE),
+                   f"--nqn={NQN}", PATIENT)
+
+    def read():
+        linux.run("sh", "-c", f"until [ -b {DISK} ]; do sleep 0.05; done")
+        return linux.run("sh", "-c", f"dd if={DISK} bs=4k count=1 iflag=direct status=none")[:2]
+
+    start("a", SUBNETS["ipv4"])
+    start("b", SUBNETS["vlan"])
+    connect(SUBNETS["ipv4"])
+    assert read() == "a\n"
+    connect(SUBNETS["vlan"])
+    wait_until(lambda: "IDs don't match for shared namespace 1" in linux.log(), "Linux's refusal")
+    assert read() == "a\n"
+    assert len(linux.run("sh", "-c", "ls -d /sys/class/nvme/*/nvme*n1").split()) == 1

@@ -8,6 +8,8 @@ import pytest
 from nvmf_host import HOST_NQN, NQN, Controller, number_at
 from nvmf_target import Rig
 
+UUID = "6f1c2a9e-5b7d-4c38-9e0a-d41b7f3c8a52"
+
 
 @pytest.fixture
 def rig(build, tmp_path):
@@ -31,7 +33,8 @@ def test_untidy_words_mean_what_tidy_ones_do(rig):
 
 def test_help_names_every_option(rig):
     text = rig.host.run(rig.program(sanitized=False), "--help")
-    assert all(word in text for word in ("--nqn", "--port", "--allow-host", "--block-size", "ram:"))
+    assert all(word in text for word in ("--nqn", "--port", "--allow-host", "--block-size", "ram:",
+                                         "--uuid", "--serial"))
 
 
 @pytest.mark.parametrize("words, cause", [
@@ -50,6 +53,19 @@ def test_help_names_every_option(rig):
     (["--nqn", NQN, "ram:lots"], "ram:lots"),
     (["--nqn", NQN, "ram:-1M"], "ram:-1M"),
     (["--nqn", NQN, "ram:1000000G"], "memory"),
+    (["--nqn", NQN, "ram:512", "--block-size", "4k"], "whole blocks"),
+    (["--nqn", NQN, "--uuid", "", "ram:1M"], "0 digits"),
+    (["--nqn", NQN, "--uuid", UUID[:-1], "ram:1M"], "31 digits"),
+    (["--nqn", NQN, "--uuid", UUID + "00", "ram:1M"], "34 digits"),
+    (["--nqn", NQN, "--uuid", "O" + UUID[1:], "ram:1M"], "'O'"),
+    (["--nqn", NQN, "--uuid", "0" * 32, "ram:1M"], "zeroes"),
+    (["--nqn", NQN, "--uuid", UUID, "--uuid", UUID, "ram:1M", "ram:1M"], "twice"),
+    (["--nqn", NQN, "ram:1M", "ram:1M", "--uuid", UUID], "before its own"),
+    (["--nqn", NQN, "--uuid", UUID, "ram:1M", "--uuid", UUID.upper(), "ram:1M"], "same UUID"),
+    (["--nqn", NQN, "--serial", " ", "ram:1M"], "1 to 20"),
+    (["--nqn", NQN, "--serial", "x" * 21, "ram:1M"], "1 to 20"),
+    (["--nqn", NQN, "--serial", "a\x1b[2J", "ram:1M"], "ASCII"),
+    (["--nqn", NQN, "--serial", "a", "--serial", "b", "ram:1M"], "twice"),
     (["--nqn", NQN, "missing"], "No such file"),
     (["--nqn", NQN, "empty"], "empty"),
     (["--nqn", NQN, "rig"], "rig"),
