@@ -154,6 +154,11 @@ struct qp {
 	LIST_ENTRY(qp) in_targets;
 };
 
+/* The send flags that mean something to every request. */
+enum {
+	FLAGS_BUT_INLINE = IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED
+};
+
 /* The `struct kind` around a pointer to a `struct ibv_kind`, and uroce's object in it. */
 #define OURS(kind, object) ((struct kind *)(object))
 #define NATIVE(kind, object) ((object) ? OURS(kind, object)->native : NULL)

@@ -17,27 +17,35 @@ static_assert(sizeof(struct ibv_send_wr) == sizeof(struct uroce_send_wr) &&
 
 enum {
 	COPY_BURST = 32,
+	OUR_SEND_FLAGS = FLAGS_BUT_INLINE | IBV_SEND_INLINE,
 	/* The last opcode that ibv_post_send() has the fields for, and uroce has too. */
 	LAST_OPCODE = IBV_WR_SEND_WITH_INV,
 };
+
+static inline bool
+sends_data(const struct ibv_send_wr *wr)
+{
+	return (unsigned int)wr->opcode <= IBV_WR_SEND_WITH_IMM ||
+	       wr->opcode == IBV_WR_SEND_WITH_INV;
+}
 
 /* Whether uroce can read it as it is, on a connected QP. */
 static inline bool
 is_native(const struct ibv_send_wr *wr)
 {
-	if ((unsigned int)wr->opcode <= IBV_WR_SEND_WITH_IMM || wr->opcode == IBV_WR_SEND_WITH_INV)
-		return true;
-	return (unsigned int)wr->opcode <= IBV_WR_LOCAL_INV && !(wr->send_flags & IBV_SEND_INLINE);
+	if (sends_data(wr))
+		return !(wr->send_flags & ~OUR_SEND_FLAGS);
+	return (unsigned int)wr->opcode <= IBV_WR_LOCAL_INV &&
+	       !(wr->send_flags & ~FLAGS_BUT_INLINE);
 }
 
-/* Adapters ignore the inline flag where nothing is sent. */
+/* Adapters ignore flags that they do not know, and the inline flag where nothing is sent. */
 static inline void
 translate(struct uroce_send_wr *to, const struct ibv_send_wr *from, enum ibv_qp_type type)
 {
 	memcpy(to, from, sizeof(*to));
 	to->next = to + 1;
-	if (!is_native(from))
-		to->send_flags &= ~UROCE_SEND_INLINE;
+	to->send_flags &= sends_data(from) ? OUR_SEND_FLAGS : FLAGS_BUT_INLINE;
 	if (from->opcode == IBV_WR_BIND_MW) {
 		to->bind_mw.mw = NATIVE(mw, from->bind_mw.mw);
 		to->bind_mw.bind_info = bind_info_to_native(&from->bind_mw.bind_info);

@@ -2,6 +2,9 @@
 /* Changing and reading a QP's attributes. */
 #include "verbs_objects.h"
 
+#include <stdatomic.h>
+#include <sys/param.h>
+
 /* Those with the same name and meaning on both sides. */
 #define PLAIN_FIELDS(X) \
 	X(EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify) \
@@ -28,6 +31,8 @@ enum {
 	EVERY_FIELD = UROCE_QP_STATE | UROCE_QP_CUR_STATE | UROCE_QP_AV | UROCE_QP_PATH_MTU |
 		      UROCE_QP_PATH_MIG_STATE | UROCE_QP_CAP PLAIN_FIELDS(BIT_OF),
 	PSN_MASK = 0xffffff,
+	RNR_TIMER_MASK = 31,
+	MOST_RETRIES = 7,
 	/* Of a region's flags, which programs often pass. */
 	IGNORED_ACCESS = IBV_ACCESS_OPTIONAL_RANGE | IBV_ACCESS_ZERO_BASED | IBV_ACCESS_ON_DEMAND |
 			 IBV_ACCESS_HUGETLB,
@@ -66,7 +71,7 @@ alternate_to_native(struct uroce_ah_attr *to, const struct ibv_qp_attr *from)
 		       : refuse(EINVAL);
 }
 
-/* Like Linux, takes the low bits of a PSN, since programs draw it from 32. */
+/* Like Linux, takes PSNs, retry counts and RNR timers that have more bits than their fields. */
 static int
 qp_attr_to_native(struct uroce_qp_attr *to, const struct ibv_qp_attr *from, unsigned int mask)
 {
@@ -78,6 +83,9 @@ qp_attr_to_native(struct uroce_qp_attr *to, const struct ibv_qp_attr *from, unsi
 	to->qp_access_flags &= ~IGNORED_ACCESS;
 	to->rq_psn &= PSN_MASK;
 	to->sq_psn &= PSN_MASK;
+	to->retry_cnt = MIN(to->retry_cnt, MOST_RETRIES);
+	to->rnr_retry = MIN(to->rnr_retry, MOST_RETRIES);
+	to->min_rnr_timer &= RNR_TIMER_MASK;
 	to->path_mig_state = (enum uroce_mig_state)from->path_mig_state;
 
 	const int error = mask & IBV_QP_AV ? ah_attr_to_native(&to->ah_attr, &from->ah_attr) : 0;
@@ -86,31 +94,81 @@ qp_attr_to_native(struct uroce_qp_attr *to, const struct ibv_qp_attr *from, unsi
 						: error;
 }
 
-/* Programs ask for one path and no rate limit in any step, and uroce takes that only in some. */
+/* What Linux requires for a step, though uroce can do without. */
 static unsigned int
-without_restated_defaults(struct ibv_qp *qp, const struct ibv_qp_attr *attr, unsigned int mask)
+also_needed(enum ibv_qp_type type, enum ibv_qp_state from, enum ibv_qp_state to)
 {
-	const unsigned int either = mask & (IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT);
-	struct uroce_qp_attr now = { 0 };
+	if (from == IBV_QPS_RESET && to == IBV_QPS_INIT)
+		return IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+		       (type == IBV_QPT_UD ? 0 : IBV_QP_ACCESS_FLAGS);
+	if (from == IBV_QPS_RTR && to == IBV_QPS_RTS && type == IBV_QPT_XRC_RECV)
+		return IBV_QP_TIMEOUT | IBV_QP_SQ_PSN;
+	return 0;
+}
 
-	if (!either || uroce.query_qp(OURS(qp, qp)->native, &now, either))
-		return mask;
-	if (attr->path_mig_state == IBV_MIG_MIGRATED && now.path_mig_state == UROCE_MIG_MIGRATED)
-		mask &= ~IBV_QP_PATH_MIG_STATE;
-	if (mask & IBV_QP_RATE_LIMIT && !attr->rate_limit && !now.rate_limit)
-		mask &= ~IBV_QP_RATE_LIMIT;
-	return mask;
+/* What Linux refuses in a step, though uroce would take it. */
+static unsigned int
+also_refused(enum ibv_qp_type type, enum ibv_qp_state from, enum ibv_qp_state to)
+{
+	if (from == IBV_QPS_RESET && to == IBV_QPS_ERR)
+		return IBV_QP_STATE;
+	if (to == IBV_QPS_RTS)
+		return from == IBV_QPS_SQE ? IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE : 0;
+	if (to == IBV_QPS_SQD && (type == IBV_QPT_UC || type == IBV_QPT_UD))
+		return IBV_QP_CUR_STATE | IBV_QP_PORT | IBV_QP_AV;
+	return IBV_QP_CUR_STATE;
+}
+
+/* So that a program which passes here does not fail on an adapter. */
+static int
+check_as_linux(enum ibv_qp_type type, enum ibv_qp_state from, const struct ibv_qp_attr *attr,
+	       unsigned int mask)
+{
+	const enum ibv_qp_state to = mask & IBV_QP_STATE ? attr->qp_state : from;
+
+	return also_needed(type, from, to) & ~mask || also_refused(type, from, to) & mask
+		       ? refuse(EINVAL)
+		       : 0;
+}
+
+/* Linux takes any path MTU, and programs with a fixed one work there while their messages are
+ * short. */
+static void
+fit_path_mtu(const struct ibv_qp *qp, enum uroce_mtu *mtu)
+{
+	static atomic_flag has_complained = ATOMIC_FLAG_INIT;
+	struct uroce_port_attr port = { .size = sizeof(port) };
+
+	if (uroce.query_port(native_device(qp->context), &port) || *mtu <= port.active_mtu ||
+	    *mtu > UROCE_MTU_4096)
+		return;
+	if (!atomic_flag_test_and_set(&has_complained))
+		library_complain(
+			"a path_mtu of %u does not fit the link's IP MTU of %u; using %u, as the peer must too",
+			uroce_mtu_bytes(*mtu), port.ip_mtu, uroce_mtu_bytes(port.active_mtu));
+	*mtu = port.active_mtu;
 }
 
 INTERPOSED int
 ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
 {
-	const unsigned int mask = without_restated_defaults(qp, attr, verbs_mask);
-	struct uroce_qp_attr native = { 0 };
-	int error = qp_attr_to_native(&native, attr, mask);
+	struct uroce_qp_attr now, native = { 0 };
+	unsigned int mask = verbs_mask;
+	int error = errno_of(
+		uroce.query_qp(OURS(qp, qp)->native, &now, UROCE_QP_STATE | UROCE_QP_RATE_LIMIT));
 
 	if (!error)
-		error = errno_of(uroce.modify_qp(OURS(qp, qp)->native, &native, mask));
+		error = check_as_linux(qp->qp_type, (enum ibv_qp_state)now.qp_state, attr, mask);
+	if (!error)
+		error = qp_attr_to_native(&native, attr, mask);
+	if (error)
+		return error;
+	/* Programs ask for no rate limit in any step, and uroce takes that only in some. */
+	if (!native.rate_limit && !now.rate_limit)
+		mask &= ~IBV_QP_RATE_LIMIT;
+	if (mask & IBV_QP_PATH_MTU)
+		fit_path_mtu(qp, &native.path_mtu);
+	error = errno_of(uroce.modify_qp(OURS(qp, qp)->native, &native, mask));
 	if (error || !(mask & IBV_QP_STATE))
 		return error;
 	qp->state = attr->qp_state;

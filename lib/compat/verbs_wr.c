@@ -66,7 +66,7 @@ begin(struct ibv_qp_ex *qp, enum uroce_wr_opcode opcode)
 	request->wr = (struct uroce_send_wr){ .wr_id = qp->wr_id,
 					      .sg_list = request->list,
 					      .opcode = opcode,
-					      .send_flags = qp->wr_flags & ~IBV_SEND_INLINE };
+					      .send_flags = qp->wr_flags & FLAGS_BUT_INLINE };
 	return &request->wr;
 }
 

@@ -126,14 +126,14 @@ alternate_path_on_another_port_is_refused(void **state)
 }
 
 static void
-defaults_may_be_restated_in_any_step(void **state)
+no_rate_limit_may_be_asked_for_in_any_step(void **state)
 {
-	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR, .path_mig_state = IBV_MIG_MIGRATED };
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RESET };
 
 	(void)state;
-	assert_int_equal(ibv_modify_qp(make_qp(&left, IBV_QPT_UD), &attr,
-				       IBV_QP_STATE | IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT),
-			 0);
+	assert_int_equal(
+		ibv_modify_qp(make_qp(&left, IBV_QPT_UD), &attr, IBV_QP_STATE | IBV_QP_RATE_LIMIT),
+		0);
 }
 
 static void
@@ -163,7 +163,7 @@ main(void)
 		RIG_TEST(peer_follows_to_the_alternate_path_and_is_told),
 		RIG_TEST(peer_with_another_alternate_path_is_told_of_the_error),
 		RIG_TEST(alternate_path_on_another_port_is_refused),
-		RIG_TEST(defaults_may_be_restated_in_any_step),
+		RIG_TEST(no_rate_limit_may_be_asked_for_in_any_step),
 		RIG_TEST(rate_limit_is_set_either_way_and_lifted),
 	};
 

@@ -138,6 +138,8 @@ reset_and_destruction_take_only_their_own_completions(void **state)
 	struct ibv_wc wc[6];
 
 	(void)state;
+	prepare_qp(qps[1], 0);
+	prepare_qp(qps[2], 0);
 	for (int i = 0; i < 6; i++) {
 		move_qp(qps[i % 3], IBV_QPS_ERR);
 		post_receive(&left, qps[i % 3], i);
@@ -148,6 +150,34 @@ reset_and_destruction_take_only_their_own_completions(void **state)
 	assert_int_equal(await_completion(left.cq, IBV_WC_WR_FLUSH_ERR).wr_id, 1);
 	assert_int_equal(await_completion(left.cq, IBV_WC_WR_FLUSH_ERR).wr_id, 4);
 	assert_int_equal(ibv_poll_cq(left.cq, 6, wc), 0);
+}
+
+/* Soft-RoCE has neither XRC nor SQE, so these follow Linux's table of steps. */
+static void
+steps_of_xrc_and_from_sqe_are_checked_as_by_linux(void **state)
+{
+	struct ibv_qp *sender = make_qp(&left, IBV_QPT_XRC_SEND), *uc = make_qp(&left, IBV_QPT_UC);
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT,
+				    .port_num = 1,
+				    .path_mtu = IBV_MTU_1024,
+				    .ah_attr = own_address() };
+	const int init = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT;
+	const int rtr =
+		IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+
+	(void)state;
+	assert_int_equal(ibv_modify_qp(sender, &attr, init), EINVAL);
+	assert_int_equal(ibv_modify_qp(sender, &attr, init | IBV_QP_ACCESS_FLAGS), 0);
+	assert_int_equal(ibv_modify_qp(uc, &attr, init | IBV_QP_ACCESS_FLAGS), 0);
+	attr.qp_state = IBV_QPS_RTR;
+	assert_int_equal(ibv_modify_qp(sender, &attr, rtr), 0);
+	assert_int_equal(ibv_modify_qp(uc, &attr, rtr), 0);
+	attr.qp_state = IBV_QPS_RTS;
+	assert_int_equal(ibv_modify_qp(uc, &attr, IBV_QP_STATE | IBV_QP_SQ_PSN), 0);
+	post_signaled(&right, uc, write_with(0)); /* with the lkey of another domain */
+	await_completion(left.cq, IBV_WC_LOC_PROT_ERR);
+	assert_int_equal(ibv_modify_qp(uc, &attr, IBV_QP_STATE | IBV_QP_PATH_MIG_STATE), EINVAL);
+	assert_int_equal(ibv_modify_qp(uc, &attr, IBV_QP_STATE | IBV_QP_ACCESS_FLAGS), 0);
 }
 
 static uint64_t
@@ -235,6 +265,7 @@ main(void)
 		RIG_TEST(batch_is_posted_whole_or_not_at_all),
 		RIG_TEST(batch_copies_inline_data_at_once),
 		RIG_TEST(reset_and_destruction_take_only_their_own_completions),
+		RIG_TEST(steps_of_xrc_and_from_sqe_are_checked_as_by_linux),
 		RIG_TEST(extended_completion_has_both_times),
 		RIG_TEST(datagram_to_a_group_can_be_answered),
 	};
