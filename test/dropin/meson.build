@@ -2,6 +2,7 @@
 ibverbs = dependency('libibverbs')
 
 executable('bystander', 'bystander.c', dependencies: ibverbs)
+executable('outcomes', 'outcomes.c', 'outcomes_requests.c', 'outcomes_steps.c', dependencies: ibverbs)
 executable('allreduce', 'allreduce.c', dependencies: dependency('ompi-c', include_type: 'system'))
 foreach name : ['cm_addresses', 'cm_connections', 'cm_events']
 	executable(name, name + '.c', 'cm_rig.c',
