@@ -209,6 +209,8 @@ configure(struct af_xdp *self)
 	 * interface has, so it is left behind.
 	 */
 	port->is_ours = false;
+	/* The driver may have bound its socket before the refusal. */
+	released_at_ns = port_now_ns(&port->link) + RELEASE_NS;
 	if (port->queue_errno == EBUSY)
 		return error_set(EBUSY, "another program has XDP on %s; stop it, or use af_packet",
 				 port->target);

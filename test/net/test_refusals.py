@@ -94,6 +94,17 @@ def test_missing_privilege_is_named(network, endpoint, dropped, locked, link, ph
     ours.process.finish()
 
 
+def test_af_xdp_opens_right_after_a_refusal(network, endpoint):
+    """The veth refuses XDP while its peer may send frames of more than a page."""
+    near, far = network.pair()
+    need_link("af_xdp")
+    far.ip("link", "set", "veth0", "mtu", 65000)
+    ours, spec = endpoint(near), f"af_xdp,iface=veth0,{ADDR}"
+    assert_refusals(ours, 2 * [(spec, "no XDP socket")])
+    far.ip("link", "set", "veth0", "mtu", 1500)
+    ours.open(spec).check_writes_to(endpoint(far).open("af_packet,iface=veth0"))
+
+
 def test_af_packet_at_the_largest_mtu_fits_the_usual_limit_on_locked_memory(network, endpoint):
     near, _ = network.pair(9000)
     ours = endpoint(near, "prlimit", "--memlock=8388608", "setpriv", "--inh-caps=-ipc_lock",
