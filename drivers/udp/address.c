@@ -11,12 +11,6 @@ enum {
 	LOOPBACK_ADDRESSES = 4096
 };
 
-static bool
-is_loopback(const struct uroce_gid *gid)
-{
-	return gid_is_ipv4(gid) && gid->raw[GID_IPV4_OFFSET] == IN_LOOPBACKNET;
-}
-
 /* The kernel lists only the first address of its loopback network. */
 static bool
 has_address(const struct ifaddrs *entry, const struct uroce_gid *gid)
@@ -28,8 +22,8 @@ has_address(const struct ifaddrs *entry, const struct uroce_gid *gid)
 
 	const struct uroce_gid listed = udp_gid_of(address);
 
-	if (is_loopback(gid))
-		return is_loopback(&listed) && entry->ifa_flags & IFF_UP;
+	if (udp_is_loopback(gid))
+		return udp_is_loopback(&listed) && entry->ifa_flags & IFF_UP;
 	return gid_equal(&listed, gid);
 }
 
@@ -49,7 +43,7 @@ find_interface(const struct uroce_gid *gid)
 	freeifaddrs(entries);
 	if (index)
 		return (int)index;
-	if (is_loopback(gid))
+	if (udp_is_loopback(gid))
 		return error_set(EADDRNOTAVAIL,
 				 "there is no loopback network; run `ip link set lo up`");
 	return error_set(EADDRNOTAVAIL,
@@ -66,8 +60,8 @@ explain(int error, const struct uroce_gid *gid)
 			"UDP port %d of %s is in use, by another uroce process or by Soft-RoCE; "
 			"end that, or give each process its own address (`ss -ulpn` shows who)",
 			ROCE_UDP_PORT, gid_format(gid).text);
-	return error_set(-error, "cannot open a UDP socket on %s: %s", gid_format(gid).text,
-			 strerror(-error));
+	return error_set(-error, "cannot open a UDP socket on %s: %s%s", gid_format(gid).text,
+			 strerror(-error), error == -EMFILE ? "; raise `ulimit -n`" : "");
 }
 
 static void
@@ -76,6 +70,7 @@ keep_socket(struct udp *udp, const struct udp_socket *socket)
 	struct addresses *ours = &udp->link.addresses;
 
 	udp->own[ours->count] = *socket;
+	udp->ranges.is_in_use |= socket->range_count > 0;
 	udp->outlets[ours->count] = (struct udp_outlet){ socket->fd, RTE_BE16(ROCE_UDP_PORT), 0 };
 	ours->list[ours->count] = (struct address){ socket->gid, sizeof(socket->gid) * CHAR_BIT };
 	/* Threads that read the count without the pipeline find the entry whole. */
@@ -87,11 +82,11 @@ keep_socket(struct udp *udp, const struct udp_socket *socket)
 static int
 take_address(struct udp *udp, const struct uroce_gid *gid, unsigned int interface)
 {
-	int fds[SPEC_MAX_PIPELINES];
-	const int error = udp_bind_queues(udp, gid, interface, fds);
+	struct udp_socket sockets[SPEC_MAX_PIPELINES];
+	const int error = udp_bind_queues(udp, gid, interface, sockets);
 
-	for (const int *fd = fds; udp && !error; udp = udp_next(udp))
-		keep_socket(udp, &(struct udp_socket){ *fd++, *gid, interface });
+	for (const struct udp_socket *socket = sockets; udp && !error; udp = udp_next(udp))
+		keep_socket(udp, socket++);
 	return error;
 }
 
@@ -161,7 +156,8 @@ udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid
 	const socklen_t size = udp_address_of(&from, &own->gid, 0, own->interface);
 	int error = 0;
 
-	if (gid_is_multicast(destination) || (is_loopback(&own->gid) && is_loopback(destination)))
+	if (gid_is_multicast(destination) ||
+	    (udp_is_loopback(&own->gid) && udp_is_loopback(destination)))
 		return 0;
 	udp_address_of(&to, destination, ROCE_UDP_PORT, own->interface);
 
@@ -173,7 +169,7 @@ udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid
 		error = error_set(
 			ENETUNREACH, "there is no route from %s to %s; %s",
 			gid_format(&own->gid).text, gid_format(destination).text,
-			is_loopback(&own->gid)
+			udp_is_loopback(&own->gid)
 				? "for a peer on another machine, use the device udp,addr=ADDRESS "
 				  "with an address of this one"
 				: "see `ip route`");
@@ -191,7 +187,8 @@ udp_join(struct link *link, const struct uroce_gid *group)
 
 	if (fd < 0)
 		return error_set(-fd, "cannot join %s: %s", gid_format(group).text, strerror(-fd));
-	udp->groups[udp->group_count++] = (struct udp_socket){ fd, *group, interface };
+	udp->groups[udp->group_count++] =
+		(struct udp_socket){ .fd = fd, .gid = *group, .interface = interface };
 	link->needs_round = true;
 	return 0;
 }

@@ -38,6 +38,9 @@ struct udp_socket {
 	int fd;
 	struct uroce_gid gid;
 	unsigned int interface;
+	/* Its siblings, one for each range of IPv4 IDs, which take what has no UDP checksum. */
+	unsigned int range_count;
+	int ranges[ICRC_ID_RANGES];
 };
 
 /* What the packets from one address leave through: its own socket, until that clogs. */
@@ -47,9 +50,10 @@ struct udp_outlet {
 	uint64_t full_since_ns; /* 0 while it takes packets */
 };
 
-/* Room for the segment size, the traffic class and the hop limit. */
+/* Room for the segment size, the traffic class, the hop limit and the time of arrival. */
 struct udp_controls {
-	alignas(struct cmsghdr) uint8_t bytes[3 * CMSG_SPACE(sizeof(int))];
+	alignas(struct cmsghdr)
+		uint8_t bytes[3 * CMSG_SPACE(sizeof(int)) + CMSG_SPACE(sizeof(struct timespec))];
 };
 
 /* The headers that the kernel has taken off a packet, as far as the ICRC's mask reaches. */
@@ -68,21 +72,41 @@ struct udp_room {
 	uint8_t arrivals[UDP_ARRIVALS][UDP_ARRIVAL_ROOM];
 };
 
-struct udp_inbox {
+/* What one system call has read. */
+struct udp_arrivals {
 	struct udp_room *room;
-	struct mmsghdr arrivals[UDP_ARRIVALS];
+	struct mmsghdr messages[UDP_ARRIVALS];
 	struct iovec places[UDP_ARRIVALS];
 	union udp_address senders[UDP_ARRIVALS];
 	struct udp_controls controls[UDP_ARRIVALS];
 	unsigned int count, next;
-	struct uroce_gid destination; /* of them all */
-	unsigned int turn;	      /* the socket that had something last */
-	unsigned int streak;	      /* reads since the others were looked at */
+	/* Of them all. */
+	struct uroce_gid destination;
+	uint16_t lowest_id;
+};
+
+/* For merging what the sockets for ranges of IDs hold. */
+struct udp_ranges {
+	int epoll; /* of them all; -1 until there is one */
+	bool is_in_use;
+	uint64_t found_ns, look_at_ns;
+	/* When each one's next datagram came, or 0 if that is not known. */
+	uint64_t came_ns[MAX_ADDRESSES * ICRC_ID_RANGES];
+	/* Read, but perhaps younger than what another range of that address holds. */
+	struct udp_arrivals held;
+	uint32_t held_key;
+};
+
+struct udp_inbox {
+	struct udp_arrivals arrivals;
+	unsigned int turn;   /* the socket that had something last */
+	unsigned int streak; /* reads since the others were looked at */
+	unsigned int reads;
 
 	/* The arrival that is being cut into packets. */
 	const uint8_t *rest;
 	uint32_t rest_length, segment_size;
-	uint16_t segment;
+	uint16_t id; /* as another uroce has it */
 	struct frame frame;
 	struct udp_headers template;
 
@@ -103,6 +127,7 @@ struct udp {
 	struct udp_socket groups[LINK_SOCKET_GROUPS];
 	unsigned int group_count;
 	struct udp_inbox inbox;
+	struct udp_ranges ranges;
 	/* Datagrams are put together here, in the pass that computes their ICRCs. */
 	uint8_t stage[LINK_SOCKET_BURST * LINK_FRAME_ROOM];
 };
@@ -156,9 +181,41 @@ udp_gid_of(const union udp_address *address)
 	return gid;
 }
 
-/* socket.c. Makes a socket for each queue, or none. Returns 0, or a negative errno alone. */
-int udp_bind_queues(const struct udp *first, const struct uroce_gid *gid, unsigned int interface,
-		    int fds[SPEC_MAX_PIPELINES]);
+static inline bool
+udp_is_loopback(const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) && gid->raw[GID_IPV4_OFFSET] == IN_LOOPBACKNET;
+}
+
+static inline bool
+udp_has_arrivals(const struct udp_arrivals *arrivals)
+{
+	return arrivals->next < arrivals->count;
+}
+
+/* The kernel has changed only those that it filled. */
+static inline void
+udp_clear_arrivals(struct udp_arrivals *arrivals)
+{
+	for (unsigned int i = 0; i < arrivals->count; i++) {
+		arrivals->places[i] =
+			(struct iovec){ arrivals->room->arrivals[i], UDP_ARRIVAL_ROOM };
+		arrivals->messages[i].msg_hdr = (struct msghdr){
+			.msg_name = &arrivals->senders[i],
+			.msg_namelen = sizeof(arrivals->senders[i]),
+			.msg_iov = &arrivals->places[i],
+			.msg_iovlen = 1,
+			.msg_control = &arrivals->controls[i],
+			.msg_controllen = sizeof(arrivals->controls[i]),
+		};
+	}
+	arrivals->count = arrivals->next = 0;
+}
+
+/* socket.c. Makes the sockets of each queue, or none. Returns 0, or a negative errno alone. */
+int udp_bind_queues(struct udp *first, const struct uroce_gid *gid, unsigned int interface,
+		    struct udp_socket sockets[SPEC_MAX_PIPELINES]);
+void udp_close_socket(struct udp_socket *socket);
 /* Returns a descriptor, or a negative errno with nothing recorded. */
 int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
 /* Puts a new socket in the place of an address's outlet, if one can be had. */
@@ -179,6 +236,11 @@ int udp_claim(struct link *link, const struct uroce_gid *gid);
 int udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid *destination);
 int udp_join(struct link *link, const struct uroce_gid *group);
 void udp_leave(struct link *link, const struct uroce_gid *group);
+
+/* ranges.c. For the address that is about to be added. Returns false with errno set. */
+bool udp_watch_range(struct udp *udp, int fd, unsigned int range);
+/* Fills the inbox, in the order of arrival. Returns false if there is nothing. */
+bool udp_read_ranges(struct udp *udp);
 
 /* receive.c */
 uint16_t udp_receive(struct link *link, struct frame *frames, uint16_t max);

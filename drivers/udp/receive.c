@@ -26,16 +26,25 @@ list_sockets(const struct udp *udp, struct pollfd *fds)
 static bool
 has_more(const struct udp_inbox *inbox)
 {
-	return inbox->rest_length || inbox->next < inbox->count;
+	return inbox->rest_length || udp_has_arrivals(&inbox->arrivals);
+}
+
+static bool
+needs_round(const struct udp *udp)
+{
+	return has_more(&udp->inbox) || udp_has_arrivals(&udp->ranges.held);
 }
 
 unsigned int
 udp_descriptors(struct link *link, struct pollfd *fds)
 {
 	const struct udp *udp = (const struct udp *)link;
+	unsigned int count = list_sockets(udp, fds);
 
-	link->needs_round = has_more(&udp->inbox);
-	return list_sockets(udp, fds);
+	if (udp->ranges.is_in_use)
+		fds[count++] = (struct pollfd){ .fd = udp->ranges.epoll, .events = POLLIN };
+	link->needs_round = needs_round(udp);
+	return count;
 }
 
 /* After a silence one datagram is likely, and looking for a second would delay it. */
@@ -52,31 +61,21 @@ read_one(int fd, struct mmsghdr *arrival)
 static bool
 read_socket(struct udp *udp)
 {
-	struct udp_inbox *inbox = &udp->inbox;
-	const struct udp_socket *socket = udp_socket_at(udp, inbox->turn);
+	struct udp_arrivals *arrivals = &udp->inbox.arrivals;
+	const struct udp_socket *socket = udp_socket_at(udp, udp->inbox.turn);
+	const bool was_silent = !arrivals->count;
 	const unsigned int batch =
-		inbox->arrivals[0].msg_len >= LONG_ARRIVAL ? LONG_ARRIVALS : UDP_ARRIVALS;
+		arrivals->messages[0].msg_len >= LONG_ARRIVAL ? LONG_ARRIVALS : UDP_ARRIVALS;
 
-	/* The kernel has changed only those that it filled. */
-	for (unsigned int i = 0; i < inbox->count; i++) {
-		inbox->places[i] = (struct iovec){ inbox->room->arrivals[i], UDP_ARRIVAL_ROOM };
-		inbox->arrivals[i].msg_hdr = (struct msghdr){
-			.msg_name = &inbox->senders[i],
-			.msg_namelen = sizeof(inbox->senders[i]),
-			.msg_iov = &inbox->places[i],
-			.msg_iovlen = 1,
-			.msg_control = &inbox->controls[i],
-			.msg_controllen = sizeof(inbox->controls[i]),
-		};
-	}
+	udp_clear_arrivals(arrivals);
 
-	const int count = inbox->count ? recvmmsg(socket->fd, inbox->arrivals, batch, 0, NULL)
-				       : read_one(socket->fd, inbox->arrivals);
+	const int count = was_silent ? read_one(socket->fd, arrivals->messages)
+				     : recvmmsg(socket->fd, arrivals->messages, batch, 0, NULL);
 
-	inbox->count = RTE_MAX(count, 0);
-	inbox->next = 0;
-	inbox->destination = socket->gid;
-	return inbox->count;
+	arrivals->count = RTE_MAX(count, 0);
+	arrivals->destination = socket->gid;
+	arrivals->lowest_id = 0;
+	return arrivals->count;
 }
 
 /* Mostly one socket has all the traffic, and is read without asking first. */
@@ -102,6 +101,15 @@ read_any_socket(struct udp *udp)
 	return read_socket(udp);
 }
 
+static inline bool
+read_anything(struct udp *udp)
+{
+	if (!udp->ranges.is_in_use)
+		return read_any_socket(udp);
+	return (++udp->inbox.reads % LONGEST_STREAK == 0 && udp_read_ranges(udp)) ||
+	       read_any_socket(udp) || udp_read_ranges(udp);
+}
+
 struct marks {
 	uint8_t traffic_class, hop_limit;
 };
@@ -120,7 +128,7 @@ read_controls(struct udp_inbox *inbox, struct msghdr *message)
 			inbox->segment_size = value;
 		else if (at->cmsg_type == (at->cmsg_level == IPPROTO_IP ? IP_TOS : IPV6_TCLASS))
 			marks.traffic_class = value;
-		else
+		else if (at->cmsg_level != SOL_SOCKET)
 			marks.hop_limit = value;
 	}
 	return marks;
@@ -160,21 +168,22 @@ static void
 begin_arrival(struct udp *udp)
 {
 	struct udp_inbox *inbox = &udp->inbox;
-	const unsigned int index = inbox->next++;
-	const union udp_address *sender = &inbox->senders[index];
+	const unsigned int index = inbox->arrivals.next++;
+	const union udp_address *sender = &inbox->arrivals.senders[index];
 
-	inbox->rest = inbox->places[index].iov_base;
-	inbox->rest_length = inbox->segment_size = inbox->arrivals[index].msg_len;
-	inbox->segment = 0;
+	inbox->rest = inbox->arrivals.places[index].iov_base;
+	inbox->rest_length = inbox->segment_size = inbox->arrivals.messages[index].msg_len;
+	inbox->id = inbox->arrivals.lowest_id;
 	inbox->frame = (struct frame){ .kind = FRAME_ROCE,
 				       .is_ipv6 = sender->any.sa_family == AF_INET6,
 				       .source = udp_gid_of(sender),
-				       .destination = inbox->destination };
-	write_template(inbox, sender, read_controls(inbox, &inbox->arrivals[index].msg_hdr));
+				       .destination = inbox->arrivals.destination };
+	write_template(inbox, sender,
+		       read_controls(inbox, &inbox->arrivals.messages[index].msg_hdr));
 	if (unlikely(!inbox->rest_length))
 		counter_bump(udp->link.counters, COUNTER_drop_truncated);
 	/* The pipeline has handed our own datagrams to our members already. */
-	if (unlikely(gid_is_multicast(&inbox->destination)) &&
+	if (unlikely(gid_is_multicast(&inbox->arrivals.destination)) &&
 	    addresses_find(&udp->link.addresses, &inbox->frame.source) >= 0)
 		inbox->rest_length = 0;
 }
@@ -192,7 +201,7 @@ fit_headers(struct udp_headers *headers, const struct udp_inbox *inbox, uint32_t
 		return sizeof(headers->ipv6);
 	}
 	headers->ipv4.ip.total_length = rte_cpu_to_be_16(sizeof(headers->ipv4.ip) + udp_length);
-	headers->ipv4.ip.packet_id = rte_cpu_to_be_16(inbox->segment); /* as another uroce has it */
+	headers->ipv4.ip.packet_id = rte_cpu_to_be_16(inbox->id);
 	headers->ipv4.udp.dgram_len = rte_cpu_to_be_16(udp_length);
 	return sizeof(headers->ipv4);
 }
@@ -206,7 +215,7 @@ cut_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *f
 
 	inbox->rest += length;
 	inbox->rest_length -= length;
-	inbox->segment++;
+	inbox->id++;
 	if (unlikely(length < sizeof(struct bth) + ICRC_SIZE))
 		return COUNTER_drop_truncated;
 	if (unlikely(ip_and_udp + length > ICRC_LONGEST_PACKET))
@@ -219,8 +228,24 @@ cut_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *f
 	return NO_DROP;
 }
 
+/*
+ * The socket tells the range of a datagram's first ID, and GRO may have joined later ones to it. A
+ * group's socket tells nothing, since the kernel steers no multicast.
+ */
+static bool
+find_id(const struct udp_arrivals *arrivals, struct rte_ipv4_hdr *ip, uint32_t difference)
+{
+	const uint16_t segment = rte_be_to_cpu_16(ip->packet_id) - arrivals->lowest_id;
+
+	return icrc_find_ipv4_id(ip, difference, arrivals->lowest_id,
+				 gid_is_multicast(&arrivals->destination)
+					 ? UINT16_MAX + 1
+					 : ICRC_IDS_IN_RANGE + segment);
+}
+
 static inline bool
-has_good_icrc(struct udp_headers *headers, const struct frame *frame)
+has_good_icrc(const struct udp_arrivals *arrivals, struct udp_headers *headers,
+	      const struct frame *frame)
 {
 	const size_t ip_and_udp = frame->is_ipv6 ? sizeof(headers->ipv6) : sizeof(headers->ipv4);
 	const uint32_t difference = icrc_load(frame->body + frame->body_length) ^
@@ -229,7 +254,7 @@ has_good_icrc(struct udp_headers *headers, const struct frame *frame)
 
 	if (frame->is_ipv6)
 		return !difference;
-	if (unlikely(difference) && !icrc_find_ipv4_id(&headers->ipv4.ip, difference))
+	if (unlikely(difference) && !find_id(arrivals, &headers->ipv4.ip, difference))
 		return false;
 	/* The application gets to see a datagram's header. */
 	if ((frame->body[0] & TRANSPORT_MASK) == TRANSPORT_UD)
@@ -244,7 +269,8 @@ keep_good(struct udp *udp, struct frame *frames, uint16_t count)
 	uint16_t good = 0;
 
 	for (uint16_t i = 0; i < count; i++) {
-		if (unlikely(!has_good_icrc(&udp->inbox.headers[i], &frames[i])))
+		if (unlikely(!has_good_icrc(&udp->inbox.arrivals, &udp->inbox.headers[i],
+					    &frames[i])))
 			counter_bump(udp->link.counters, COUNTER_drop_bad_icrc);
 		else if (unlikely(good++ != i))
 			frames[good - 1] = frames[i];
@@ -259,7 +285,7 @@ udp_receive(struct link *link, struct frame *frames, uint16_t max)
 	struct udp_inbox *inbox = &udp->inbox;
 	uint16_t whole = 0, taken = 0;
 
-	if (!has_more(inbox) && !read_any_socket(udp))
+	if (!has_more(inbox) && !read_anything(udp))
 		return 0;
 	while (taken < max && has_more(inbox)) {
 		if (!inbox->rest_length) {
@@ -276,6 +302,6 @@ udp_receive(struct link *link, struct frame *frames, uint16_t max)
 			counter_bump(link->counters, drop);
 	}
 	counter_add(link->counters, COUNTER_rx_frames, taken);
-	link->needs_round |= has_more(inbox);
+	link->needs_round |= needs_round(udp);
 	return keep_good(udp, frames, whole);
 }

@@ -88,20 +88,76 @@ bind_own(const struct udp *udp, const struct uroce_gid *gid, uint16_t port, unsi
 			    : !set_number(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)interface));
 }
 
-/* id_part() of a datagram's first packet. The result counts sockets in the order of binding. */
+/*
+ * The result counts sockets in the order of binding: the queues' own, then theirs for each range of
+ * IDs. The queue is id_part() of a datagram's first packet. An own socket keeps what another udp
+ * link sends, which has a UDP checksum and an ID of the first range.
+ */
 static bool
-steer_by_qpn(int fd, uint32_t queues)
+steer(int fd, uint32_t queues, bool has_ranges)
 {
+	enum {
+		ID = SKF_NET_OFF + (int)offsetof(struct ipv4_udp, ip.packet_id),
+		CHECKSUM = SKF_NET_OFF + (int)offsetof(struct ipv4_udp, udp.dgram_cksum),
+		RANGE_STEPS = 9,
+	};
 	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_H | BPF_ABS, ID),
+		BPF_STMT(BPF_ALU | BPF_RSH | BPF_K, ICRC_ID_RANGE_BITS),
+		BPF_STMT(BPF_MISC | BPF_TAX, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 2),
+		BPF_STMT(BPF_LD | BPF_H | BPF_ABS, CHECKSUM),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 3),
+		BPF_STMT(BPF_ALU | BPF_ADD | BPF_K, 1),
+		BPF_STMT(BPF_ALU | BPF_MUL | BPF_K, queues),
+		BPF_STMT(BPF_MISC | BPF_TAX, 0),
+
+		/* X is the first queue's socket; a program begins with it at 0. */
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, UDP_QPN_WORD),
 		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, (1 << ID_BITS) - 1),
 		BPF_STMT(BPF_ALU | BPF_MUL | BPF_K, queues),
 		BPF_STMT(BPF_ALU | BPF_RSH | BPF_K, ID_BITS),
+		BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0),
 		BPF_STMT(BPF_RET | BPF_A, 0),
 	};
-	const struct sock_fprog program = { RTE_DIM(steps), steps };
+	const unsigned int skipped = has_ranges ? 0 : RANGE_STEPS;
+	const struct sock_fprog program = { RTE_DIM(steps) - skipped, steps + skipped };
 
 	return !setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof(program));
+}
+
+void
+udp_close_socket(struct udp_socket *socket)
+{
+	while (socket->range_count)
+		close(socket->ranges[--socket->range_count]);
+	if (socket->fd >= 0)
+		close(socket->fd);
+	socket->fd = -1;
+}
+
+/* Binds the next range's socket for each queue. */
+static int
+bind_range(struct udp *udp, struct udp_socket *own)
+{
+	for (; udp; udp = udp_next(udp), own++) {
+		const int fd = open_bound(udp, &own->gid, ROCE_UDP_PORT, own->interface, true);
+
+		if (fd < 0)
+			return fd;
+		own->ranges[own->range_count++] = fd;
+		if (!set_number(fd, SOL_SOCKET, SO_TIMESTAMPNS, true) ||
+		    !udp_watch_range(udp, fd, own->range_count - 1))
+			return -errno;
+	}
+	return 0;
+}
+
+/* No wire and no other stack leads to a default device's loopback address. */
+static bool
+needs_ranges(const struct udp *udp, const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) && !(udp->is_default && udp_is_loopback(gid));
 }
 
 /*
@@ -109,26 +165,29 @@ steer_by_qpn(int fd, uint32_t queues)
  * then does it let the others join.
  */
 int
-udp_bind_queues(const struct udp *first, const struct uroce_gid *gid, unsigned int interface,
-		int fds[SPEC_MAX_PIPELINES])
+udp_bind_queues(struct udp *first, const struct uroce_gid *gid, unsigned int interface,
+		struct udp_socket sockets[SPEC_MAX_PIPELINES])
 {
-	const uint32_t queues = first->queues;
-	uint32_t bound = 1;
-	int error;
+	const bool has_ranges = needs_ranges(first, gid);
+	const bool is_steered = has_ranges || first->queues > 1;
+	uint32_t made = 0;
+	int error = 0;
 
-	fds[0] = bind_own(first, gid, ROCE_UDP_PORT, interface, false);
-	if (fds[0] < 0 || queues == 1)
-		return RTE_MIN(fds[0], 0);
-	error = set_number(fds[0], SOL_SOCKET, SO_REUSEPORT, true) ? 0 : -errno;
-	while (!error && bound < queues) {
-		fds[bound] = bind_own(first, gid, ROCE_UDP_PORT, interface, true);
-		error = RTE_MIN(fds[bound], 0);
-		bound += !error;
+	for (; !error && made < first->queues; made++) {
+		const int fd = bind_own(first, gid, ROCE_UDP_PORT, interface, made > 0);
+
+		sockets[made] =
+			(struct udp_socket){ .fd = fd, .gid = *gid, .interface = interface };
+		error = RTE_MIN(fd, 0);
+		if (!error && is_steered && !set_number(fd, SOL_SOCKET, SO_REUSEPORT, true))
+			error = -errno;
 	}
-	if (!error && !steer_by_qpn(fds[0], queues))
+	for (unsigned int range = 0; !error && has_ranges && range < ICRC_ID_RANGES; range++)
+		error = bind_range(first, sockets);
+	if (!error && is_steered && !steer(sockets->fd, first->queues, has_ranges))
 		error = -errno;
-	while (error && bound)
-		close(fds[--bound]);
+	while (error && made)
+		udp_close_socket(&sockets[--made]);
 	return error;
 }
 

@@ -36,6 +36,15 @@ udp_is_up(struct link *link)
 	return udp_ask_interface(((struct udp *)link)->own, SIOCGIFFLAGS).ifr_flags & IFF_RUNNING;
 }
 
+static uint32_t
+count_drops(int fd)
+{
+	uint32_t memory[SK_MEMINFO_VARS] = { 0 };
+
+	getsockopt(fd, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){ sizeof(memory) });
+	return memory[SK_MEMINFO_DROPS];
+}
+
 static uint64_t
 udp_rx_missed(struct link *link)
 {
@@ -45,12 +54,10 @@ udp_rx_missed(struct link *link)
 		const uint32_t count =
 			__atomic_load_n(&udp->link.addresses.count, __ATOMIC_ACQUIRE);
 
-		for (uint32_t i = 0; i < count; i++) {
-			uint32_t memory[SK_MEMINFO_VARS] = { 0 };
-
-			getsockopt(udp->own[i].fd, SOL_SOCKET, SO_MEMINFO, memory,
-				   &(socklen_t){ sizeof(memory) });
-			missed += memory[SK_MEMINFO_DROPS];
+		for (const struct udp_socket *own = udp->own; own < udp->own + count; own++) {
+			missed += count_drops(own->fd);
+			for (unsigned int range = 0; range < own->range_count; range++)
+				missed += count_drops(own->ranges[range]);
 		}
 	}
 	return missed;
@@ -63,9 +70,12 @@ udp_close_sockets(struct link *link)
 		for (uint32_t i = 0; i < udp->link.addresses.count; i++) {
 			if (udp->outlets[i].fd != udp->own[i].fd)
 				close(udp->outlets[i].fd);
-			close(udp->own[i].fd);
-			udp->own[i].fd = udp->outlets[i].fd = -1;
+			udp->outlets[i].fd = -1;
+			udp_close_socket(&udp->own[i]);
 		}
+		if (udp->ranges.epoll >= 0)
+			close(udp->ranges.epoll);
+		udp->ranges.epoll = -1;
 		while (udp->group_count)
 			close(udp->groups[--udp->group_count].fd);
 	}
@@ -78,7 +88,8 @@ udp_close(struct link *link)
 	for (struct udp *next, *udp = (struct udp *)link; udp; udp = next) {
 		next = udp_next(udp);
 		free(udp->link.pool);
-		free(udp->inbox.room);
+		free(udp->inbox.arrivals.room);
+		free(udp->ranges.held.room);
 		free(udp);
 	}
 }
@@ -157,6 +168,15 @@ prepare(struct udp *udp, const struct spec *spec)
 	return error ? error : count_slots(udp, spec);
 }
 
+static bool
+make_room(struct udp_arrivals *arrivals)
+{
+	arrivals->room = aligned_alloc(alignof(struct udp_room), sizeof(struct udp_room));
+	/* So that the first read sets them all up. */
+	arrivals->count = arrivals->next = UDP_ARRIVALS;
+	return arrivals->room;
+}
+
 /* Puts a queue without sockets in front of the others. Closes those if there is no memory. */
 static struct udp *
 add_queue(const struct spec *spec, struct link *others)
@@ -182,10 +202,8 @@ add_queue(const struct spec *spec, struct link *others)
 	udp->can_segment = true;
 	udp->queues = spec->pipelines;
 	udp->buffer_size = spec->buffer_size ? (int)spec->buffer_size : WANTED_BUFFER;
-	udp->inbox.room = aligned_alloc(alignof(struct udp_room), sizeof(struct udp_room));
-	/* So that the first read sets them all up. */
-	udp->inbox.count = udp->inbox.next = UDP_ARRIVALS;
-	if (udp->link.pool && udp->inbox.room)
+	udp->ranges.epoll = -1;
+	if (udp->link.pool && make_room(&udp->inbox.arrivals) && make_room(&udp->ranges.held))
 		return udp;
 	udp_close(&udp->link);
 	return NULL;

@@ -25,7 +25,7 @@ enum {
 	LINK_MBUFS_ABOVE = 512,
 	/* A link on sockets has one for each address and group. */
 	LINK_SOCKET_GROUPS = 64,
-	LINK_SOCKETS = MAX_ADDRESSES + LINK_SOCKET_GROUPS,
+	LINK_SOCKETS = MAX_ADDRESSES + LINK_SOCKET_GROUPS + 1,
 	/* A peer in software is often away for so long, without anything having been lost. */
 	LINK_LEAST_PROBE_NS = 1000000,
 };

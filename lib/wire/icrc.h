@@ -19,6 +19,14 @@ enum {
 	ICRC_MAX_MASK_SIZE = ICRC_IPV6_MASK_SIZE,
 	/* From the IP header on. No RoCE packet is longer. */
 	ICRC_LONGEST_PACKET = 4224,
+	/*
+	 * Some errors in one byte change the ICRC just as another IPv4 ID would, but that ID then
+	 * differs in its top four bits. So it is enough to know which of 16 ranges has the true
+	 * one.
+	 */
+	ICRC_ID_RANGE_BITS = 12,
+	ICRC_IDS_IN_RANGE = 1 << ICRC_ID_RANGE_BITS,
+	ICRC_ID_RANGES = 16,
 };
 
 /* Values are finished CRCs, as zlib's are. */
@@ -79,10 +87,11 @@ icrc_extend(uint32_t crc, const uint8_t *data, size_t length)
 }
 
 /*
- * The ICRC that came with a packet differs by so much from the one for this header. If another ID
- * or DF bit explains that, puts them in and returns true. One corrupt packet in 32,768 passes.
+ * The ICRC that came with a packet differs by so much from the one for this header. If one of `ids`
+ * IDs from `lowest_id` on explains that, with or without DF, puts them in and returns true.
  */
-bool icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference);
+bool icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference, uint16_t lowest_id,
+		       uint32_t ids);
 
 static inline uint32_t
 icrc_load(const uint8_t *at)

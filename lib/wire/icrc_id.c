@@ -39,7 +39,7 @@ multiply(uint32_t a, uint32_t b)
 
 /* A CRC is linear: a change in one word reaches the end multiplied by x for each bit on the way. */
 bool
-icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference)
+icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference, uint16_t lowest_id, uint32_t ids)
 {
 	const size_t distance = rte_be_to_cpu_16(ip->total_length) - ICRC_SIZE -
 				offsetof(struct rte_ipv4_hdr, packet_id);
@@ -48,7 +48,10 @@ icrc_find_ipv4_id(struct rte_ipv4_hdr *ip, uint32_t difference)
 	rte_be16_t id_and_flags[2];
 
 	memcpy(id_and_flags, &change, sizeof(change));
-	if (distance % WORD || id_and_flags[1] & ~RTE_BE16(RTE_IPV4_HDR_DF_FLAG))
+
+	const uint16_t place = rte_be_to_cpu_16(ip->packet_id ^ id_and_flags[0]) - lowest_id;
+
+	if (distance % WORD || id_and_flags[1] & ~RTE_BE16(RTE_IPV4_HDR_DF_FLAG) || place >= ids)
 		return false;
 	ip->packet_id ^= id_and_flags[0];
 	ip->fragment_offset ^= id_and_flags[1];

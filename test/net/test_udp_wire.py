@@ -2,6 +2,9 @@
 """What the udp link puts on a wire, and what it makes of the packets of other stacks."""
 
 import importlib
+import os
+import random
+import signal
 from contextlib import closing
 from ipaddress import ip_address
 from pathlib import Path
@@ -10,7 +13,8 @@ import pytest
 
 from harness.needs import need_module
 from udp_rig import IPV4, IPV6, QKEY, UdpEndpoint, transfer
-from udp_wire import DONT_FRAGMENT, captured, frame_socket, icrc_of, sealed, ud_send, with_headers
+from udp_wire import (DONT_FRAGMENT, MIMICS, BadRelay, captured, flipped, frame_socket, icrc_of,
+                      sealed, ud_send, with_headers)
 
 # DSCP 26, with ECT(0) and with CE.
 CAPABLE, CONGESTED = 26 << 2 | 2, 26 << 2 | 3
@@ -154,10 +158,6 @@ def test_foreign_packets_are_accepted_whatever_their_id_and_port(ends, wire, rec
     assert not receiver.drops()
 
 
-def flipped(packet, at):
-    return packet[:at] + bytes([packet[at] ^ 0x10]) + packet[at:][1:]
-
-
 @both_families
 def test_bad_packets_are_counted_and_the_next_good_one_arrives(ends, wire, receiver, gid_index):
     stranger = Stranger(ends, wire, receiver, gid_index)
@@ -172,3 +172,48 @@ def test_bad_packets_are_counted_and_the_next_good_one_arrives(ends, wire, recei
     assert receiver.datagram()[1] == "intact" * 10
     assert receiver.drops() == {"drop_bad_icrc": len(corrupt), "drop_truncated": len(short),
                                 "drop_oversize": len(oversize)}
+
+
+@pytest.mark.parametrize("keys", ["", "pipelines=3"])
+def test_no_wrong_byte_passes_for_another_id(ends, wire, keys):
+    """Not in a sender's first packet, nor when it comes again, nor if it mimics the ID 0."""
+    receiver = ends[0].opened(keys)
+    if keys:
+        receiver.ask("place", "2")
+    stranger = Stranger(ends, wire, receiver, 0)
+    idents = [0x771c, 0, *range(0xfff, 0x10000, 0x1000)][:16]
+    mimics = [(at, bits) for at, bits in MIMICS if at < 4096]
+    for ident in idents:
+        text = f"{ident:04x}" * 1014
+        good = stranger.packet(text, ident=ident)
+        for at, bits in mimics:
+            stranger.send(flipped(good, at, bits))
+        stranger.send(good)
+        assert receiver.datagram()[1] == text
+    assert receiver.drops() == {"drop_bad_icrc": len(idents) * len(mimics)}
+    assert not receiver.query("handed_over")
+
+
+@pytest.mark.parametrize("idents", [
+    range(0xff8, 0x1008), [*range(0xfff8, 0x10000), *range(8)], 8 * [0x9000, 0x2000],
+    random.Random(1).sample(range(1 << 16), 16)], ids=["counter", "wrap", "two", "random"])
+def test_packets_that_have_waited_keep_their_order_whatever_their_ids(ends, wire, idents):
+    receiver = ends[0].opened()
+    stranger = Stranger(ends, wire, receiver, 0)
+    os.kill(receiver.process.pid, signal.SIGSTOP)
+    for number, ident in enumerate(idents):
+        stranger.send(stranger.packet(str(number), ident=ident))
+    os.kill(receiver.process.pid, signal.SIGCONT)
+    assert [int(receiver.datagram()[1]) for _ in idents] == [*range(len(idents))]
+
+
+@pytest.mark.parametrize("test", ["write_bw", "read_bw"])
+def test_wrong_bytes_in_a_stream_without_checksums_are_dropped_and_resent(udp, test):
+    middle = udp.network.namespace()
+    ends = udp.veth(9000, middle)
+    for end in ends:
+        end.disable_offloads()
+    with closing(BadRelay(middle, "corruption")) as relay:
+        result, counters = transfer(ends, f"{test} -s 64k -n 60 -u 14 --verify")
+    assert result["verified"]
+    assert 0 < sum(counted.get("drop_bad_icrc", 0) for counted in counters) <= relay.faults

@@ -16,6 +16,12 @@ from harness.network import Namespace
 CLONE_NEWNET, ETH_P_ALL, SO_RCVBUFFORCE = 0x40000000, 3, 33
 ETHERNET_SIZE, ROCE_PORT, DONT_FRAGMENT = 14, 4791, 0x4000
 UD_SEND_ONLY = 100
+# Every error in one byte that changes the ICRC as another IPv4 ID would: its offset and its bits.
+MIMICS = [*((121, bits) for bits in bytes.fromhex("0f111e222d333c444b555a66697778")),
+          (201, 0x08), (333, 0x8a), (918, 0x0d), (1268, 0x3d), (1788, 0x7e), (1804, 0x59),
+          (1862, 0x40), (2170, 0x1d), (2236, 0x2a), (2257, 0x57), (2257, 0xae), (2257, 0xf9),
+          (2372, 0xb5), (2564, 0xf4), (3237, 0xfc), (3303, 0x65), (3316, 0x13), (3353, 0xdf),
+          (3815, 0x9a), (3877, 0xbc), (4109, 0x84)]
 
 
 def frame_socket(namespace: Namespace, name: str) -> socket.socket:
@@ -87,8 +93,21 @@ def sealed(packet: bytes) -> bytes:
     return packet[:-4] + icrc_of(packet[:-4])
 
 
+def flipped(packet: bytes, at: int, bits: int = 0x10) -> bytes:
+    return packet[:at] + bytes([packet[at] ^ bits]) + packet[at:][1:]
+
+
+def renumbered(packet: bytes, ident: int) -> bytes:
+    """As Soft-RoCE would have sent an IPv4 packet."""
+    return sealed(with_headers(str(ip_address(packet[12:16])), str(ip_address(packet[16:20])),
+                               packet[28:], ident=ident & 0xffff))
+
+
 class BadRelay:
-    """Joins to0 and to1. It loses some RoCE packets, or lets the next one overtake them."""
+    """Joins to0 and to1. It loses some RoCE packets, or lets the next one overtake them.
+
+    Or it gives them all Soft-RoCE's headers, and changes a byte in some.
+    """
 
     def __init__(self, middle: Namespace, fault: str) -> None:
         self.faults = 0
@@ -101,10 +120,19 @@ class BadRelay:
     def _run(self) -> None:
         chance = random.Random(1)
         held: dict[socket.socket, bytes] = {}
+        ident = 0xf000
         while self._is_open:
             for wire in select.select(self._wires, [], [], 0.02)[0]:
                 frame, onward = wire.recv(1 << 17), self._wires[wire is self._wires[0]]
-                if is_roce(frame) and wire not in held and chance.random() < 0.02:
+                if is_roce(frame) and self._fault == "corruption":
+                    ident += 1 if chance.random() < 0.95 else chance.randrange(1 << 16)
+                    packet = renumbered(frame[ETHERNET_SIZE:], ident)
+                    at, bits = chance.choice(MIMICS)
+                    if at < len(packet) and chance.random() < 0.05:
+                        self.faults += 1
+                        packet = flipped(packet, at, bits)
+                    frame = frame[:ETHERNET_SIZE] + packet
+                elif is_roce(frame) and wire not in held and chance.random() < 0.02:
                     self.faults += 1
                     if self._fault == "reordering":
                         held[wire] = frame

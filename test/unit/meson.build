@@ -3,6 +3,7 @@ unit_tests = [
 	'captures',
 	'dma',
 	'icrc',
+	'icrc_id',
 	'id_table',
 	'memif_ring',
 	'memif_terms',

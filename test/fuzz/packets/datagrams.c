@@ -66,26 +66,27 @@ mend_icrcs(uint8_t *bytes, uint32_t length, uint32_t segment_size, rte_be16_t ip
 
 /* Leaves the inbox as recvmmsg() does. */
 static void
-arrive(struct udp_inbox *inbox, void *bytes, uint32_t length, const struct choice *choice)
+arrive(struct udp_arrivals *arrivals, void *bytes, uint32_t length, const struct choice *choice)
 {
 	const struct uroce_gid ipv6 = { { 0x20, 0x01, 0x0d, 0xb8, [15] = 1 } };
 	const struct uroce_gid sender = choice->is_ipv6 ? ipv6 : gid_from_ipv4(FROM_IP);
 	const int segment_size = choice->segment_size;
-	struct cmsghdr *control = (struct cmsghdr *)inbox->controls[0].bytes;
+	struct cmsghdr *control = (struct cmsghdr *)arrivals->controls[0].bytes;
 
 	control->cmsg_len = CMSG_LEN(sizeof(segment_size));
 	control->cmsg_level = IPPROTO_UDP;
 	control->cmsg_type = UDP_GRO;
 	memcpy(CMSG_DATA(control), &segment_size, sizeof(segment_size));
-	udp_address_of(&inbox->senders[0], &sender, rte_be_to_cpu_16(FROM_PORT), 0);
-	inbox->destination = choice->is_ipv6 ? ipv6 : gid_from_ipv4(TO_IP);
-	inbox->places[0].iov_base = bytes;
-	inbox->arrivals[0] = (struct mmsghdr){
+	udp_address_of(&arrivals->senders[0], &sender, rte_be_to_cpu_16(FROM_PORT), 0);
+	arrivals->destination = choice->is_ipv6 ? ipv6 : gid_from_ipv4(TO_IP);
+	arrivals->lowest_id = rte_be_to_cpu_16(choice->ip_id) & -ICRC_IDS_IN_RANGE;
+	arrivals->places[0].iov_base = bytes;
+	arrivals->messages[0] = (struct mmsghdr){
 		.msg_hdr = { .msg_control = control,
 			     .msg_controllen = segment_size ? CMSG_SPACE(sizeof(int)) : 0 },
 		.msg_len = length,
 	};
-	inbox->count = 1;
+	arrivals->count = 1;
 }
 
 static void
@@ -143,7 +144,7 @@ run_datagram(struct input *input)
 				      ? mend_icrcs(bytes, length, segment_size, choice.ip_id)
 				      : 0;
 
-	arrive(&udp.inbox, bytes, length, &choice);
+	arrive(&udp.inbox.arrivals, bytes, length, &choice);
 	do {
 		udp.link.needs_round = false;
 
