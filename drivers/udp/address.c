@@ -6,11 +6,6 @@
 #include <ifaddrs.h>
 #include <unistd.h>
 
-enum {
-	/* So many processes can have the default device at once. */
-	LOOPBACK_ADDRESSES = 4096
-};
-
 /* The kernel lists only the first address of its loopback network. */
 static bool
 has_address(const struct ifaddrs *entry, const struct uroce_gid *gid)
@@ -103,7 +98,6 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 	return error ? explain(error, gid) : 0;
 }
 
-/* 127.0.0.1 is left for a listener to claim. */
 int
 udp_add_free_loopback(struct udp *udp)
 {
@@ -113,8 +107,8 @@ udp_add_free_loopback(struct udp *udp)
 
 	if (interface < 0)
 		return interface;
-	for (uint32_t i = 1; i <= LOOPBACK_ADDRESSES && error == -EADDRINUSE; i++) {
-		gid = gid_from_ipv4(rte_cpu_to_be_32(INADDR_LOOPBACK + i));
+	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && error == -EADDRINUSE; i++) {
+		gid = gid_from_ipv4(rte_cpu_to_be_32(udp->first_default_address + i));
 		error = take_address(udp, &gid, interface);
 	}
 	return error ? explain(error, &gid) : 0;
@@ -151,14 +145,19 @@ udp_claim(struct link *link, const struct uroce_gid *gid)
 int
 udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid *destination)
 {
-	const struct udp_socket *own = &((const struct udp *)link)->own[source];
+	const struct udp *udp = (const struct udp *)link;
+	const struct udp_socket *own = &udp->own[source];
 	union udp_address from, to;
 	const socklen_t size = udp_address_of(&from, &own->gid, 0, own->interface);
 	int error = 0;
 
-	if (gid_is_multicast(destination) ||
-	    (udp_is_loopback(&own->gid) && udp_is_loopback(destination)))
+	if (gid_is_multicast(destination))
 		return 0;
+	/* Whoever names a loopback address in a SPEC means this machine. */
+	if (udp_is_loopback(destination))
+		return udp_is_loopback(&own->gid) && !udp->is_default
+			       ? 0
+			       : udp_check_loopback_peer(udp, destination);
 	udp_address_of(&to, destination, ROCE_UDP_PORT, own->interface);
 
 	const int fd = socket(from.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -166,13 +165,10 @@ udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid
 	if (fd < 0)
 		return error_set(errno, "no socket to look up a route with: %s", strerror(errno));
 	if (bind(fd, &from.any, size) || connect(fd, &to.any, size))
-		error = error_set(
-			ENETUNREACH, "there is no route from %s to %s; %s",
-			gid_format(&own->gid).text, gid_format(destination).text,
-			udp_is_loopback(&own->gid)
-				? "for a peer on another machine, use the device udp,addr=ADDRESS "
-				  "with an address of this one"
-				: "see `ip route`");
+		error = error_set(ENETUNREACH, "there is no route from %s to %s; %s",
+				  gid_format(&own->gid).text, gid_format(destination).text,
+				  udp_is_loopback(&own->gid) ? UDP_DISTANT_PEER_CURE
+							     : "see `ip route`");
 	close(fd);
 	return error;
 }

@@ -1,1 +1,1 @@
-udp_sources = files('address.c', 'ranges.c', 'receive.c', 'send.c', 'socket.c', 'udp.c')
+udp_sources = files('address.c', 'loopback.c', 'ranges.c', 'receive.c', 'send.c', 'socket.c', 'udp.c')

@@ -25,7 +25,13 @@ enum {
 	UDP_ARRIVAL_ROOM = 1 << 16,
 	/* The word of a BTH that ends in the destination QPN. */
 	UDP_QPN_WORD = 4,
+	/* So many processes can have the default device at once. */
+	UDP_DEFAULT_DEVICES = 4096,
 };
+
+#define UDP_DISTANT_PEER_CURE \
+	"for a peer on another machine, give each end a device with an " \
+	"address of its machine: -d udp,addr=ADDRESS"
 
 union udp_address {
 	struct sockaddr any;
@@ -116,7 +122,8 @@ struct udp_inbox {
 /* One pipeline's. Each has a socket for every address, and the first has the groups. */
 struct udp {
 	struct link link;
-	bool is_default; /* has chosen its own address, and may take more */
+	bool is_default;		/* has chosen its own address, and may take more */
+	uint32_t first_default_address; /* of this machine, in host order */
 	bool can_segment;
 	uint32_t queues; /* of the device */
 	int buffer_size;
@@ -236,6 +243,11 @@ int udp_claim(struct link *link, const struct uroce_gid *gid);
 int udp_check_route(const struct link *link, uint32_t source, const struct uroce_gid *destination);
 int udp_join(struct link *link, const struct uroce_gid *group);
 void udp_leave(struct link *link, const struct uroce_gid *group);
+
+/* loopback.c */
+uint32_t udp_first_default_address(void);
+/* Refuses what seems to be the default device of another machine. */
+int udp_check_loopback_peer(const struct udp *udp, const struct uroce_gid *peer);
 
 /* ranges.c. For the address that is about to be added. Returns false with errno set. */
 bool udp_watch_range(struct udp *udp, int fd, unsigned int range);

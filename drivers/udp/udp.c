@@ -159,6 +159,11 @@ read_interfaces(struct udp *udp, const struct spec *spec)
 static int
 prepare(struct udp *udp, const struct spec *spec)
 {
+	const uint32_t first_default_address = udp_first_default_address();
+
+	for (struct udp *queue = udp; queue; queue = udp_next(queue))
+		queue->first_default_address = first_default_address;
+
 	int error = udp->is_default ? udp_add_free_loopback(udp) : 0;
 
 	for (uint32_t i = 0; i < spec->addresses.count && !error; i++)

@@ -20,7 +20,7 @@ enum {
 int
 cm_explain(int result)
 {
-	static const int causes[] = { -EADDRINUSE, -EADDRNOTAVAIL, -ENETUNREACH };
+	static const int causes[] = { -EADDRINUSE, -EADDRNOTAVAIL };
 	static bool has_told[sizeof(causes) / sizeof(*causes)];
 
 	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++) {

@@ -94,7 +94,7 @@ resolve(struct cm_id *id, const struct sockaddr *source, const struct sockaddr *
 
 	cm_explain(result);
 	if (result == -ENETUNREACH || result == -EADDRNOTAVAIL)
-		return cm_raise(id, RDMA_CM_EVENT_ADDR_ERROR, result);
+		return cm_raise(id, RDMA_CM_EVENT_ADDR_ERROR, -library_failed(result));
 	if (!result)
 		cm_show_addresses(id);
 	return cm_checked(result);

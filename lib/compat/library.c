@@ -35,10 +35,13 @@ library_complain(const char *format, ...)
 int
 library_failed(int result)
 {
-	static _Atomic pid_t told;
+	/* No errno tells a program's user these causes, so each process says them once. */
+	static _Atomic pid_t told_of_fork, told_of_route;
+	_Atomic pid_t *told = result == -EPERM	       ? &told_of_fork
+			      : result == -ENETUNREACH ? &told_of_route
+						       : NULL;
 
-	if ((result == -EPERM && atomic_exchange(&told, getpid()) != getpid()) ||
-	    getenv("UROCE_DEBUG"))
+	if ((told && atomic_exchange(told, getpid()) != getpid()) || getenv("UROCE_DEBUG"))
 		library_complain("%s", uroce.last_error());
 	return errno = -result;
 }

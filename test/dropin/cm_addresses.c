@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* librdmacm's addresses, for a device at 127.0.0.2 in a namespace of its own. */
+/* librdmacm's addresses, for the default device in a namespace of its own. */
 #include "cm_rig.h"
 
 #include <arpa/inet.h>
@@ -9,6 +9,18 @@ static void
 assert_address(const struct sockaddr *address, const char *host, in_port_t port)
 {
 	assert_memory_equal(address, address_of(host, port), sizeof(struct sockaddr_in));
+}
+
+static void
+assert_own_address(struct rdma_cm_id *id, in_port_t port)
+{
+	union ibv_gid gid;
+	char own[INET_ADDRSTRLEN];
+
+	assert_ok(ibv_query_gid(id->verbs, 1, 0, &gid));
+	inet_ntop(AF_INET, gid.raw + sizeof(gid) - sizeof(in_addr_t), own, sizeof(own));
+	assert_string_not_equal(own, "127.0.0.1");
+	assert_address(rdma_get_local_addr(id), own, port);
 }
 
 static bool
@@ -39,7 +51,7 @@ localhost_as_a_source_is_left_to_a_listener(void **state)
 	assert_ok(rdma_create_id(NULL, &rig->client, NULL, RDMA_PS_TCP));
 	assert_ok(rdma_resolve_addr(rig->client, address_of("127.0.0.1", htons(7)),
 				    address_of("::1", htons(8)), PATIENCE_MS));
-	assert_address(rdma_get_local_addr(rig->client), "127.0.0.2", htons(7));
+	assert_own_address(rig->client, htons(7));
 	assert_address(rdma_get_peer_addr(rig->client), "127.0.0.1", htons(8));
 	assert_false(has_second_gid(rig->client));
 }
@@ -58,8 +70,7 @@ listener_on_localhost_shows_an_address_that_reaches_it(void **state)
 	expect(rig->client_channel, RDMA_CM_EVENT_ADDR_RESOLVED);
 	assert_ok(rdma_connect(rig->client, NULL));
 	rig_take_request(rig);
-	assert_address(rdma_get_local_addr(rig->server), "127.0.0.2",
-		       rdma_get_src_port(rig->listener));
+	assert_own_address(rig->server, rdma_get_src_port(rig->listener));
 }
 
 static void

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """librdmacm's calls, in programs of our own, and what users are told when they fail."""
 
+import re
+
 import subprocess
 
 from harness.needs import need_program
@@ -43,7 +45,7 @@ def test_connections(user, stage):
 def test_addresses(user, stage):
     # The probe of an address draws none.
     [no_route] = complaints(user.run(stage.add("test/dropin/cm_addresses")))
-    assert "no route from 127.0.0.2 to 192.0.2.1" in no_route
+    assert re.search(r"no route from 127\.\S+ to 192.0.2.1; .* -d udp,addr=", no_route)
 
 
 def test_addresses_besides_loopback(network, user_in, stage):
@@ -55,8 +57,9 @@ def test_second_listener_says_where_clients_find_it(user):
     rping = need_program("rping", "rdmacm-utils")
     first = user.serve(rping, "-s")
     second = user.start(rping, "-s", "-p", 7000, "-C", 1)
-    second.wait_for_output("clients of port 7000 must use 127.0.0.3")
-    user.run(rping, "-c", "-a", "127.0.0.3", "-p", 7000, "-C", 1, "-V")
+    second.wait_for_output("clients of port 7000 must use 127.")
+    [address] = re.findall(r"must use (\S+)", second.stderr)
+    user.run(rping, "-c", "-a", address, "-p", 7000, "-C", 1, "-V")
     assert not complaints(first)
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -117,7 +118,8 @@ def test_forked_child_opens_a_device_of_its_own(user, bystander):
     assert take(program, "+connect") == "child's status 0\n"
     take(program, "write")
     program.finish()
-    assert [report["address"] for report in program.reports] == ["127.0.0.3", "127.0.0.2"]
+    child, parent = (ip_address(report["address"]) for report in program.reports)
+    assert child == parent + 1
     assert program.stderr == ""
 
 

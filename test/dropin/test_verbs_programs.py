@@ -27,11 +27,12 @@ def run_pair(user, *command):
 
 
 def test_devinfo(user):
-    text = user.run(utility("ibv_devinfo"), "-v").stdout
+    program = user.run(utility("ibv_devinfo"), "-v")
+    text, address = program.stdout, program.reports[0]["address"]
     fields = dict(re.findall(r"^\s*([^:\n]+):\t+(.+)$", text, re.MULTILINE))
     assert fields["hca_id"] == "uroce0"
     assert fields["state"].startswith("PORT_ACTIVE") and fields["link_layer"] == "Ethernet"
-    assert fields["GID[  0]"] == "::ffff:127.0.0.2, RoCE v2" and "GID[  1]" not in fields
+    assert fields["GID[  0]"] == f"::ffff:{address}, RoCE v2" and "GID[  1]" not in fields
     # A locally administered OUI is no vendor's.
     assert int(fields["vendor_id"], 16) >> 16 & 3 == 2
     assert fields["node_guid"].replace(":", "") in user.run(utility("ibv_devices")).stdout

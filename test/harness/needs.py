@@ -4,6 +4,7 @@
 import importlib.util
 import os
 import shutil
+from ipaddress import ip_address
 from typing import NoReturn
 
 import pytest
@@ -40,3 +41,11 @@ def need_root() -> None:
 def need_kernel(present: bool, feature: str) -> None:
     if not present:
         pytest.skip(f"needs a kernel with {feature}")
+
+
+def need_distinct(default_addresses: list[str]) -> None:
+    """Takes one of each of two machines. By a rare chance they are too close to tell apart."""
+    first, second = (int(ip_address(address)) for address in default_addresses)
+    assert first != second
+    if abs(first - second) < 300:
+        pytest.skip("needs two namespaces whose default addresses lie apart")

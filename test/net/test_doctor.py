@@ -90,7 +90,7 @@ def test_wrong_command_line_is_refused_before_any_check(machine, stage, words, c
 
 def test_plain_user_with_no_argument_has_nothing_to_mend(machine, stage):
     report = Report(machine.namespace.start(*NOBODY, stage.uroce, "doctor"))
-    assert not report.failures and report.says("ok", "device", "127.0.0.2")
+    assert not report.failures and report.says("ok", "device", "127.")
 
 
 def test_variable_names_the_device(machine, stage):

@@ -90,11 +90,12 @@ def test_host_without_the_program_is_told_from_an_absent_one(network, doctor):
         assert report.says("ok", "peer", "the host") and report.says("ok", "path")
 
 
-def test_default_device_does_not_take_itself_for_the_peer(network, doctor, serve):
-    here = network.namespace()
-    assert Report(doctor(here, "udp", "127.0.0.2")).says("FAIL", "peer", "is absent")
+def test_default_device_does_not_take_itself_for_the_peer(udp, doctor, serve):
+    place = udp.loopback()
+    here, [first] = place.namespace, place.default_addresses(1)
+    assert Report(doctor(here, "udp", first)).says("FAIL", "peer", "is absent")
     serve(here, "udp")
-    report = Report(doctor(here, "udp", " 127.0.0.2/8\r\n", user="may not ping"))
+    report = Report(doctor(here, "udp", f" {first}/8\r\n", user="may not ping"))
     assert not report.failures and report.says("ok", "path", "4164 bytes")
 
 

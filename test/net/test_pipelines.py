@@ -138,13 +138,14 @@ def test_udp_qps_that_the_cm_connects_need_no_hand_over(udp):
 
 def test_udp_address_is_one_devices_alone_whatever_the_counts(udp):
     place = udp.loopback()
+    own = place.default_addresses(4)
     ends = [place.opened(f"pipelines={count}") for count in (2, 2, 1, 3)]
-    assert [end.addresses() for end in ends] == [[f"127.0.0.{last}"] for last in (2, 3, 4, 5)]
-    for spec in "127.0.0.2,pipelines=2", "127.0.0.2", "127.0.0.4,pipelines=2":
+    assert [end.addresses() for end in ends] == [[address] for address in own]
+    for spec in f"{own[0]},pipelines=2", own[0], f"{own[2]},pipelines=2":
         for end in ends[0], ends[1]:
             assert "EADDRINUSE" in end.refusal(f"udp,addr={spec}")
     ends[0].ask("close")
-    ends[1].open("udp,addr=127.0.0.2,pipelines=4")
+    ends[1].open(f"udp,addr={own[0]},pipelines=4")
 
 
 def test_udp_claim_serves_every_pipeline(udp):
@@ -157,7 +158,7 @@ def test_udp_claim_serves_every_pipeline(udp):
         ours.ask("place", pipeline)
         peer.send_to("127.0.0.1", ours.take_datagrams(1), "there")
         assert ours.datagram()[1] == "there"
-        ours.send_to("127.0.0.3", peer_qpn, "back")
+        ours.send_to(peer.addresses()[0], peer_qpn, "back")
         grh, text = peer.datagram()
         assert text == "back" and grh[-8:-4] == bytes([127, 0, 0, 1])
     assert ours.query("handed_over") == 0

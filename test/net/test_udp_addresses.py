@@ -2,11 +2,13 @@
 """The addresses and groups of the udp link: those it takes, and those it refuses."""
 
 import json
+from ipaddress import ip_address
 
 import pytest
 
 from harness.endpoint import SUCCESS
-from udp_rig import IPV4, IPV6, assert_group_is_heard
+from harness.needs import need_distinct
+from udp_rig import IPV4, IPV6, assert_group_is_heard, gid_of
 
 NQN = "nqn.2026-01.invalid.uroce:default"
 
@@ -17,23 +19,26 @@ def assert_says(message, *phrases):
 
 def test_default_devices_take_the_first_free_loopback_addresses(udp):
     place = udp.loopback()
+    addresses = place.default_addresses(3)
+    assert ip_address("127.1.0.0") <= ip_address(addresses[0]) < ip_address("127.255.255.255")
     ends = [place.endpoint().open() for _ in range(3)]
-    assert [end.addresses() for end in ends] == [[f"127.0.0.{last}"] for last in (2, 3, 4)]
+    assert [end.addresses() for end in ends] == [[address] for address in addresses]
     ends[0].check_writes_to(ends[2])
     ends[1].process.kill()
-    assert place.endpoint().open().addresses() == ["127.0.0.3"]
+    assert place.endpoint().open().addresses() == [addresses[1]]
 
 
 def test_first_wildcard_listener_claims_localhost_until_its_device_closes(udp):
     place = udp.loopback()
+    own = place.default_addresses(2)
     first, second = place.opened(), place.opened()
     for end in first, second:
         end.ask("listen", "0.0.0.0")
-    assert (first.addresses(), second.addresses()) == (["127.0.0.2", "127.0.0.1"], ["127.0.0.3"])
+    assert (first.addresses(), second.addresses()) == ([own[0], "127.0.0.1"], [own[1]])
     assert_says(second.failure("listen", "127.0.0.1"), "EADDRINUSE", "127.0.0.1")
     first.ask("close")
     second.ask("listen", "0.0.0.0")
-    assert second.addresses() == ["127.0.0.3", "127.0.0.1"]
+    assert second.addresses() == [own[1], "127.0.0.1"]
 
 
 def test_only_the_default_device_claims_the_address_that_a_listener_binds(udp):
@@ -44,9 +49,10 @@ def test_only_the_default_device_claims_the_address_that_a_listener_binds(udp):
     assert named.addresses() == ["127.0.0.9"]
 
     default = near.endpoint().open()
+    [own] = default.addresses()
     assert_says(default.failure("listen", IPV4[1]), "EADDRNOTAVAIL", "ip address")
     default.ask("listen", IPV4[0])
-    assert default.addresses() == ["127.0.0.2", IPV4[0]]
+    assert default.addresses() == [own, IPV4[0]]
     qpn, peer = default.take_datagrams(), far.opened()
     peer.take_datagrams()
     peer.send_to(IPV4[0], qpn, "from afar")
@@ -140,11 +146,46 @@ def test_peer_without_a_route_is_refused_with_the_cure(udp):
     near, far = udp.veth()
     far.namespace.add_address("veth0", "198.51.100.2/24")
     for spec, address, cure in [(near.spec, "198.51.100.2", "ip route"),
-                                ("udp", IPV4[1], "udp,addr=")]:
+                                ("udp", IPV4[1], "-d udp,addr=")]:
         ours, offer = near.endpoint().open(spec), far.endpoint().open(f"udp,addr={address}")
         ours.ask("offer")
         assert_says(ours.failure("connect", offer.ask("offer")["offer"]), "ENETUNREACH", address,
                     cure)
+
+
+@pytest.mark.parametrize("device", ["udp", "udp,pipelines=2", f"udp,addr={IPV4[0]}"])
+def test_default_device_of_another_machine_is_refused_with_the_cure(udp, device):
+    near, far = udp.veth()
+    ours, neighbour, theirs = near.endpoint().open(device), near.endpoint().open(), far.endpoint()
+    [address] = theirs.open().addresses()
+    need_distinct([address, *near.default_addresses(1)])
+    ours.ask("offer")
+    assert_says(ours.failure("connect", theirs.ask("offer")["offer"]), "ENETUNREACH", address,
+                "-d udp,addr=ADDRESS")
+    ours.take_datagrams()
+    assert_says(ours.failure("send_to", gid_of(address), "2", "0", "0", "hello"), "ENETUNREACH",
+                "-d udp,addr=ADDRESS")
+    ours.check_writes_to(neighbour)
+
+
+@pytest.mark.parametrize("address", ["127.0.0.2", "127.200.1.2"])
+def test_default_device_and_one_with_a_named_loopback_address_reach_each_other(udp, address):
+    place = udp.loopback()
+    named, default = place.opened(f"addr={address}"), place.opened()
+    default.check_writes_to(named)
+    named.check_writes_to(default)
+
+
+def test_users_of_one_namespace_share_its_addresses_and_may_name_a_peer_that_has_ended(
+        udp, endpoint):
+    place = udp.loopback()
+    addresses = place.default_addresses(2)
+    ours, roots = place.opened(), endpoint(place.namespace).open("udp")
+    assert roots.query("gids") == [gid_of(addresses[1])]
+    offer = roots.ask("offer")["offer"]
+    roots.process.finish()
+    ours.ask("offer")
+    ours.ask("connect", offer)
 
 
 def test_packets_that_the_kernel_refuses_are_counted(udp):
@@ -178,10 +219,11 @@ def test_perftest_without_a_device_names_the_cure_for_two_machines(udp, flags):
 
 def test_storage_target_without_a_device_serves_the_addresses_that_it_names(udp):
     place = udp.loopback()
+    [own] = place.default_addresses(1)
     target = place.start("app/nvmf/uroce-nvmf", "--nqn", NQN, "ram:1M")
     target.wait_for_output("for others, give -d udp,addr=ADDRESS")
-    assert target.stdout.startswith("listening on 127.0.0.2:4420 127.0.0.1:4420 as")
-    for address in "127.0.0.2", "127.0.0.1":
+    assert target.stdout.startswith(f"listening on {own}:4420 127.0.0.1:4420 as")
+    for address in own, "127.0.0.1":
         load = place.start("perf/uroce-nvmf-load", "randread", "--fill", "-D", "0.05", "--json",
                            "--nqn", NQN, address)
         assert json.loads(load.finish())["iops"] > 0

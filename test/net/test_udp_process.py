@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """A udp device in a program that sleeps, spins, exits or forks."""
 
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,7 @@ def test_child_is_refused_the_parents_device_and_opens_its_own(place, connected)
     for command in ("post", "a"), ("reap",), ("expect", "1"):
         refusal = ours.failure(*command)
         assert "EPERM" in refusal and "fork()" in refusal and "open it again" in refusal
-    assert ours.open().addresses() == ["127.0.0.5"]
+    assert ours.open().addresses() == [str(ip_address(other.addresses()[0]) + 1)]
     ours.check_writes_to(other)
     other.check_writes_to(ours)
 
@@ -84,8 +85,9 @@ def test_child_is_refused_the_parents_device_and_opens_its_own(place, connected)
 
 def test_child_does_not_keep_the_parents_address(place):
     ours = place.opened()
+    addresses = ours.addresses()
     ours.ask("fork")
     ours.ask("close")
     sockets = Path(f"/proc/{ours.process.pid}/net/udp")
     wait_until(lambda: len(sockets.read_text().splitlines()) == 1, "the child to close its socket")
-    assert place.opened().addresses() == ["127.0.0.2"]
+    assert place.opened().addresses() == addresses
