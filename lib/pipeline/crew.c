@@ -21,6 +21,8 @@ crew_init(struct crew *crew, struct pipeline *pipelines, struct link *link, enum
 		return no_events;
 	crew->events.early_types =
 		1 << UROCE_EVENT_COMM_EST | 1 << UROCE_EVENT_SQ_DRAINED | 1 << UROCE_EVENT_PATH_MIG;
+	/* A stranger's packets raise that one, and must not fill the memory. */
+	crew->events.repeated_types = ~(1U << UROCE_EVENT_PATH_MIG_ERR);
 	if (error || id_table_init(&crew->keys) || id_table_init(&crew->handles))
 		return error_set(ENOMEM, "no memory for a pipeline");
 	crew_share_keys(crew);

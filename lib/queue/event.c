@@ -5,6 +5,7 @@
 #include "base/fork.h"
 
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/uio.h>
@@ -41,20 +42,55 @@ event_take_noted(struct event_source **noted)
 	return oldest;
 }
 
+static void
+push(struct event_queue *queue, struct event_source *source)
+{
+	source->next_posted = queue->posted;
+	while (!atomic_compare_exchange_weak(&queue->posted, &source->next_posted, source))
+		;
+}
+
+/* Returns false for want of memory. */
+static bool
+push_repeat(struct event_source *source, uint32_t types)
+{
+	struct event_source *repeat = malloc(sizeof(*repeat));
+
+	if (!repeat)
+		return false;
+	*repeat = (struct event_source){ .object = source->object,
+					 .pending = types,
+					 .origin = source };
+	source->repeats++;
+	push(source->queue, repeat);
+	return true;
+}
+
+/* Returns the types that have not been merged. */
+static uint32_t
+enqueue(struct event_source *source, uint32_t types)
+{
+	uint32_t before = 0;
+
+	if (!atomic_compare_exchange_strong(&source->pending, &before, types)) {
+		if (types & source->queue->repeated_types && push_repeat(source, types))
+			return types;
+		before = atomic_fetch_or(&source->pending, types);
+	}
+	if (!before)
+		push(source->queue, source);
+	return types & ~before;
+}
+
 void
 event_post(struct event_source *source, uint32_t types)
 {
 	struct event_queue *queue = source->queue;
-	const uint32_t before = atomic_fetch_or(&source->pending, types);
+	const int count = __builtin_popcount(enqueue(source, types));
 
-	if (!before) {
-		source->next_posted = queue->posted;
-		while (!atomic_compare_exchange_weak(&queue->posted, &source->next_posted, source))
-			;
-	}
-	if (types & ~before) {
-		queue->count += __builtin_popcount(types & ~before);
-		eventfd_write(queue->fd, __builtin_popcount(types & ~before));
+	if (count) {
+		queue->count += count;
+		eventfd_write(queue->fd, count);
 	}
 }
 
@@ -87,6 +123,17 @@ collect(struct event_queue *queue)
 	}
 }
 
+/* Under the lock, for one that has no events left. */
+static void
+dequeue(struct event_queue *queue, struct event_source *source)
+{
+	TAILQ_REMOVE(&queue->waiting, source, in_waiting);
+	if (source->origin) {
+		source->origin->repeats--;
+		free(source);
+	}
+}
+
 /* Returns -1 if the event has been withdrawn. */
 static int
 take_oldest(struct event_queue *queue, void **object)
@@ -105,7 +152,7 @@ take_oldest(struct event_queue *queue, void **object)
 								  : pending);
 		*object = source->object;
 		if (atomic_fetch_and(&source->pending, ~(1U << type)) == 1U << type)
-			TAILQ_REMOVE(&queue->waiting, source, in_waiting);
+			dequeue(queue, source);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return type;
@@ -145,6 +192,18 @@ event_take(struct event_queue *queue, int timeout_ms, void **object)
 	}
 }
 
+/* Under the lock, for one that waits. */
+static uint32_t
+withdraw(struct event_queue *queue, struct event_source *source)
+{
+	const uint32_t types = atomic_exchange(&source->pending, 0);
+
+	dequeue(queue, source);
+	for (int i = __builtin_popcount(types); i; i--)
+		take_count(queue);
+	return types;
+}
+
 uint32_t
 event_withdraw(struct event_source *source, uint32_t if_any_of)
 {
@@ -154,12 +213,14 @@ event_withdraw(struct event_source *source, uint32_t if_any_of)
 	if (!queue || queue->fork_depth != fork_depth)
 		return 0;
 	pthread_mutex_lock(&queue->lock);
-	if (source->pending & if_any_of) {
-		collect(queue);
-		TAILQ_REMOVE(&queue->waiting, source, in_waiting);
-		types = atomic_exchange(&source->pending, 0);
-		for (int i = __builtin_popcount(types); i; i--)
-			take_count(queue);
+	collect(queue);
+	if (source->pending & if_any_of)
+		types = withdraw(queue, source);
+	for (struct event_source *next, *at = TAILQ_FIRST(&queue->waiting); at && source->repeats;
+	     at = next) {
+		next = TAILQ_NEXT(at, in_waiting);
+		if (at->origin == source && at->pending & if_any_of)
+			types |= withdraw(queue, at);
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return types;

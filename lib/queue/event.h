@@ -9,12 +9,17 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-/* A part of each object that can have events, so raising one needs no memory. */
+/*
+ * A part of each object that can have events, so raising one needs no memory. While it waits in the
+ * queue, further events wait in repeats of it, which are allocated.
+ */
 struct event_source {
 	struct event_queue *queue;
 	void *object;
 	/* A bit for each type. Whoever sets the first hands the source to the queue. */
 	_Atomic uint32_t pending;
+	atomic_uint repeats;
+	struct event_source *origin; /* of a repeat */
 	struct event_source *next_posted;
 	TAILQ_ENTRY(event_source) in_waiting;
 	/* The pipeline's: noted during a round, and posted after it. */
@@ -26,8 +31,9 @@ struct event_queue {
 	int fd;			 /* a semaphore that counts the events */
 	unsigned int fork_depth; /* a child shares the descriptor, and must leave it alone */
 	atomic_uint count; /* no less than `fd` has, so that an empty queue costs no system call */
-	/* An object's events are taken in the order of their numbers, but these first. */
+	/* Those posted together are taken in the order of their numbers, but these first. */
 	uint32_t early_types;
+	uint32_t repeated_types; /* any other is merged with one of its type that waits */
 	struct event_source *_Atomic posted; /* a stack, so that the pipeline takes no lock */
 	pthread_mutex_t lock;		     /* among takers */
 	TAILQ_HEAD(, event_source) waiting;
