@@ -63,7 +63,6 @@
 	X(open_device) \
 	X(open_xrcd) \
 	X(poll_cq) \
-	X(poll_pipeline) \
 	X(post_recv) \
 	X(post_send) \
 	X(post_send_all) \
@@ -82,6 +81,7 @@
 	X(req_notify_cq) \
 	X(rereg_mr) \
 	X(resize_cq) \
+	X(send_acks) \
 	X(srq_context) \
 	X(srq_num) \
 	X(version)

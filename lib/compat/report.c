@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,10 +17,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-	LAST_ROUNDS = 16
-};
 
 /* Has room for every counter. With one write(), the lines of several processes cannot mix. */
 static char line[16384];
@@ -110,16 +105,9 @@ INTERPOSED void
 _exit(int status)
 {
 	struct uroce_device *device = library_opened_device();
-	struct uroce_device_attr limits = { .size = sizeof(limits) };
 
 	if (device)
-		uroce.query_device(device, &limits);
-	/* Sends an ACK that is being held. The helper thread may have a round to finish first. */
-	for (int i = 0; device && i < LAST_ROUNDS; i++) {
-		sched_yield();
-		for (uint32_t pipeline = 0; pipeline < limits.pipelines; pipeline++)
-			uroce.poll_pipeline(device, pipeline);
-	}
+		uroce.send_acks(device);
 	cm_exit();
 	report_counters();
 	_Exit(status);

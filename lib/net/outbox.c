@@ -136,6 +136,7 @@ outbox_remove(struct outbox *outbox, uint16_t count)
 {
 	outbox->count -= count;
 	outbox->framed -= count;
+	outbox->departed += count;
 	if (outbox->count)
 		memmove(outbox->mbufs, outbox->mbufs + count, outbox->count * sizeof(void *));
 }

@@ -21,6 +21,7 @@ struct outbox {
 	bool can_attach;       /* the link takes chains */
 	uint32_t attachments;  /* mbufs, here or in the link, that refer to application memory */
 	uint64_t last_sent_ns; /* when the link last took a frame */
+	uint64_t departed;     /* frames that the link has taken, ever */
 	uint16_t burst;	       /* it takes twice as many */
 	uint16_t framed;       /* the first so many are whole frames */
 	uint16_t count;

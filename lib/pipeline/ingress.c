@@ -174,7 +174,8 @@ receive_from_sockets(struct pipeline *pipeline)
 	};
 	struct frame frames[LINK_SOCKET_BURST];
 	/* The reply to what has just come leaves without another system call before it. */
-	const bool is_replying = pipeline->transport.may_hold_acks && pipeline->rung;
+	const bool is_replying =
+		pipeline->arrived && pipeline->arrived <= ONE_EXCHANGE && pipeline->rung;
 	const uint16_t count =
 		is_replying
 			? 0
@@ -182,8 +183,6 @@ receive_from_sockets(struct pipeline *pipeline)
 
 	if (unlikely(pipeline->tap) && count)
 		tap_frames(&pipeline->tap, frames, count);
-	pipeline->transport.has_held_ack = false;
-	pipeline->transport.may_hold_acks = count && count <= ONE_EXCHANGE;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
 		const bool is_to_group = gid_is_multicast(&frame->destination);
 		const struct group *group =

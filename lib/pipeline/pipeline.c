@@ -11,6 +11,16 @@ enum {
 	PORT_CHECK_NS = 50000000,
 };
 
+static int
+send_last_replies(void *argument)
+{
+	struct pipeline *pipeline = argument;
+
+	schedule_last_replies(pipeline);
+	egress_drain(pipeline);
+	return 0;
+}
+
 int
 pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_mode mode)
 {
@@ -29,6 +39,8 @@ pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_m
 		.handles = &crew->handles,
 	};
 	crew->views[index] = &pipeline->transport.keys;
+	pipeline->ack_call =
+		(struct pipeline_call){ .function = send_last_replies, .argument = pipeline };
 	schedule_init(pipeline);
 	pipeline->port_events.queue = &crew->events;
 	pipeline->port_was_up = link->ops->is_up(link);
@@ -53,6 +65,7 @@ pipeline_free(struct pipeline *pipeline)
 	if (pipeline->watch.bell >= 0)
 		close(pipeline->watch.bell);
 	id_table_free(&pipeline->qps);
+	event_forget(&pipeline->port_events);
 }
 
 void
@@ -130,13 +143,11 @@ tend_neighbours(struct pipeline *pipeline)
 		net_send_due(&pipeline->net);
 }
 
-/* A change waits until the last one has been taken, so that up and down alternate. */
 static void
 check_port(struct pipeline *pipeline)
 {
 	pipeline->port_check_ns = pipeline->net.now_ns + PORT_CHECK_NS;
-	if (pipeline->port_events.pending ||
-	    pipeline->link->ops->is_up(pipeline->link) == pipeline->port_was_up)
+	if (pipeline->link->ops->is_up(pipeline->link) == pipeline->port_was_up)
 		return;
 	pipeline->port_was_up = !pipeline->port_was_up;
 	event_note(&pipeline->transport.events, &pipeline->port_events,
@@ -165,12 +176,24 @@ answer_knock(struct pipeline *pipeline)
 	return handover_receive(pipeline);
 }
 
+static inline void
+release_staged(struct pipeline *pipeline)
+{
+	const uint32_t releases = atomic_load_explicit(&pipeline->releases, memory_order_relaxed);
+
+	staging_release(&pipeline->transport);
+	/* Releases to pipeline_await_staged(). */
+	atomic_store_explicit(&pipeline->releases, releases + 1, memory_order_release);
+}
+
 void
 pipeline_signal(struct pipeline *pipeline)
 {
 	struct transport *transport = &pipeline->transport;
 	struct event_source *source;
 
+	if (transport->staging.count)
+		release_staged(pipeline);
 	key_leave(&transport->keys);
 	if (unlikely(pipeline->knocks))
 		knock(pipeline);
@@ -180,7 +203,7 @@ pipeline_signal(struct pipeline *pipeline)
 		return;
 	/* Completions first: an event may say that the last of them has come. */
 	for (source = event_take_noted(&transport->notices); source; source = source->next_noted) {
-		cq_notify(source->object, source->noted);
+		cq_notify(source->object);
 		source->noted = 0;
 	}
 	for (source = event_take_noted(&transport->events); source; source = source->next_noted) {
@@ -233,6 +256,7 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 	if (pipeline->is_knocked)
 		return pipeline->net.now_ns;
 	deadline_ns = RTE_MIN(deadline_ns, pipeline->net.groups.due_ns);
+	deadline_ns = RTE_MIN(deadline_ns, staging_due_ns(&pipeline->transport.staging));
 	if (pipeline->management)
 		deadline_ns = RTE_MIN(deadline_ns, pipeline->management->due_ns);
 	return RTE_MIN(deadline_ns, schedule_deadline_ns(pipeline));
@@ -243,7 +267,9 @@ pipeline_rest_until_ns(const struct pipeline *pipeline)
 {
 	const uint64_t own_ns =
 		RTE_MIN(schedule_due_ns(&pipeline->schedule), pipeline->port_check_ns);
-	const uint64_t due_ns = RTE_MIN(own_ns, net_due_ns(&pipeline->net));
+	const uint64_t link_ns =
+		RTE_MIN(net_due_ns(&pipeline->net), staging_due_ns(&pipeline->transport.staging));
+	const uint64_t due_ns = RTE_MIN(own_ns, link_ns);
 
 	if (pipeline->is_knocked || pipeline->net.outbox.count ||
 	    !LIST_EMPTY(&pipeline->schedule.retiring) || pipeline->link->needs_round ||

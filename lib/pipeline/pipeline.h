@@ -3,6 +3,7 @@
 #ifndef UROCE_PIPELINE_PIPELINE_H
 #define UROCE_PIPELINE_PIPELINE_H
 
+#include "base/error.h"
 #include "base/fork.h"
 #include "base/spec.h"
 #include "pipeline/failure.h"
@@ -24,8 +25,15 @@ enum {
 	FIRST_PIPELINE = 0,
 };
 
-struct pipeline_call;
 struct rte_ring;
+
+struct pipeline_call {
+	int (*function)(void *argument);
+	void *argument;
+	int result;
+	char reason[ERROR_SIZE];
+	atomic_bool is_done; /* released by the holder, who then leaves the call alone */
+};
 
 /* The pipelines of one device. What they share changes only while all of them are held. */
 struct crew {
@@ -108,6 +116,7 @@ struct pipeline {
 	/* The holder writes, the helper thread reads. */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t last_round_ns;
 	_Atomic uint64_t last_traffic_ns;
+	_Atomic uint32_t releases; /* of staged completions; pollers read it too */
 	struct watch watch;
 
 	/* The rest is the holder's alone. */
@@ -127,6 +136,7 @@ struct pipeline {
 	struct net net;
 	struct schedule schedule;
 	struct failure_log failure_log;
+	struct pipeline_call ack_call; /* here, since its caller may stop waiting for it */
 };
 
 /* Fails in a child that has inherited it. */
@@ -143,7 +153,7 @@ int pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uro
 void pipeline_free(struct pipeline *pipeline);
 /* Returns how many frames moved. */
 int pipeline_round(struct pipeline *pipeline);
-/* Passes on the events that have been noted, and knocks. Due before the token is let go. */
+/* Passes on staged completions, noted events and knocks. Due before the token is let go. */
 void pipeline_signal(struct pipeline *pipeline);
 /* Has the QP looked at, after a change from outside. */
 void pipeline_wake(struct pipeline *pipeline, struct uroce_qp *qp);
@@ -215,8 +225,13 @@ int pipeline_try_run(struct pipeline *pipeline);
 int pipeline_try_share(struct pipeline *pipeline, struct passed_frames *passed);
 /* Gives the link the application's frames, unless another thread is at it. Returns how many. */
 uint16_t pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t count);
-/* Sends the ACKs that are being held, without receiving anything or starting a request. */
+/* Has all that has come acknowledged, asked or not, unless the holder takes too long. */
 void pipeline_try_acknowledge(struct pipeline *pipeline);
+/*
+ * Lets another thread end a round that is about to publish in this lane. The sender may have had
+ * its ACK already, and told the application that the message is there.
+ */
+void pipeline_await_staged(struct pipeline *pipeline, const struct cq_lane *lane);
 /* Says that work has been posted. What `may_wait` joins the next round of a QP that streams. */
 void pipeline_ring(struct uroce_qp *qp, bool may_wait);
 /*

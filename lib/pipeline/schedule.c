@@ -119,11 +119,14 @@ schedule_remove(struct pipeline *pipeline, struct uroce_qp *qp)
 void
 schedule_last_replies(struct pipeline *pipeline)
 {
-	struct uroce_qp *qp;
+	for (uint32_t i = 0; i <= pipeline->qps.mask; i++) {
+		struct uroce_qp *qp = pipeline->qps.slots[i].object;
 
-	for (enum service_class service = 0; service < CLASSES; service++)
-		TAILQ_FOREACH(qp, &pipeline->schedule.runnable[service], in_queue)
+		if (qp && !outbox_room(&pipeline->net.outbox))
+			egress_burst(pipeline);
+		if (qp)
 			qp_send_last_reply(qp);
+	}
 }
 
 static uint64_t

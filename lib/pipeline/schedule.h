@@ -13,7 +13,7 @@ void schedule_give_turns(struct pipeline *pipeline);
 /* A neighbour has been resolved. */
 void schedule_unpark(struct pipeline *pipeline);
 void schedule_remove(struct pipeline *pipeline, struct uroce_qp *qp);
-/* Puts the ACKs that are due into the outbox, out of turn. */
+/* Has every QP acknowledge what has come, asked or not, out of turn. */
 void schedule_last_replies(struct pipeline *pipeline);
 /* Exact, and so slow. */
 uint64_t schedule_deadline_ns(const struct pipeline *pipeline);

@@ -4,14 +4,15 @@
 #include "pipeline/schedule.h"
 
 #include <rte_string_fns.h>
+#include <unistd.h>
 #include <uroce/library.h>
 
-struct pipeline_call {
-	int (*function)(void *argument);
-	void *argument;
-	int result;
-	char reason[ERROR_SIZE];
-	atomic_bool is_done; /* released by the holder, who then leaves the call alone */
+enum {
+	/* For a holder that may never go on, as when a signal's handler has interrupted it. */
+	ACK_STEPS = 1000,
+	ACK_STEP_US = 100,
+	STAGED_SPINS = 256,
+	STAGED_STEPS = 1 << 16,
 };
 
 void
@@ -95,22 +96,19 @@ pipeline_try_send(struct pipeline *pipeline, struct rte_mbuf **frames, uint16_t 
 }
 
 void
-pipeline_try_acknowledge(struct pipeline *pipeline)
+pipeline_await_staged(struct pipeline *pipeline, const struct cq_lane *lane)
 {
-	/* A holder that is alive sends them itself meanwhile. */
-	enum {
-		MOST_YIELDS = 1000
-	};
+	const uint32_t releases = pipeline->releases;
+	const uint64_t produced = lane->produced;
 
-	for (int i = 0; !pipeline_take_token(pipeline); i++) {
-		if (i == MOST_YIELDS)
-			return;
-		sched_yield();
-	}
-	schedule_last_replies(pipeline);
-	egress_burst(pipeline);
-	pipeline_signal(pipeline);
-	pipeline_release_token(pipeline);
+	for (int i = 0;
+	     i < STAGED_STEPS && lane->produced == produced && lane->reserved != produced &&
+	     pipeline->token && pipeline->releases == releases;
+	     i++)
+		if (i < STAGED_SPINS)
+			rte_pause();
+		else
+			sched_yield();
 }
 
 void
@@ -159,4 +157,24 @@ pipeline_call(struct pipeline *pipeline, int (*function)(void *argument), void *
 		help_or_yield(pipeline);
 	pthread_setcancelstate(state, NULL);
 	return call.result < 0 ? error_set(-call.result, "%s", call.reason) : call.result;
+}
+
+void
+pipeline_try_acknowledge(struct pipeline *pipeline)
+{
+	struct pipeline_call *call = &pipeline->ack_call;
+	bool is_posted = false;
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	for (int i = 0; i < ACK_STEPS; i++) {
+		is_posted = is_posted ||
+			    atomic_compare_exchange_strong(&pipeline->call,
+							   &(struct pipeline_call *){ NULL }, call);
+		help_or_yield(pipeline);
+		if (is_posted && pipeline->call != call)
+			break;
+		usleep(ACK_STEP_US);
+	}
+	pthread_setcancelstate(state, NULL);
 }

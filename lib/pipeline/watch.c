@@ -182,8 +182,7 @@ serve_and_listen(struct helper *helper)
 		1 + pipeline->link->sockets->descriptors(pipeline->link, helper->fds + 1);
 
 	const uint64_t now_ns = pipeline->net.now_ns, wake_ns = pipeline_rest_until_ns(pipeline);
-	const bool awaits_reply = pipeline->transport.has_held_ack;
-	const bool spins = helper->streamed == SPIN_AFTER_PACKETS && !awaits_reply;
+	const bool spins = helper->streamed == SPIN_AFTER_PACKETS;
 	const bool listens = wake_ns > now_ns && watch->streak < TRUSTED_STREAK && !spins;
 
 	watch->wake_ns = listens ? wake_ns : 0;
@@ -193,7 +192,7 @@ serve_and_listen(struct helper *helper)
 		return;
 	if (listens)
 		listen_for(helper, wake_ns - now_ns);
-	else if (awaits_reply || !moved) /* or the link is full, or a disk is busy */
+	else if (!moved) /* or the link is full, or a disk is busy */
 		listen_for(helper, next_nap_ns(helper));
 }
 

@@ -20,8 +20,11 @@ cq_create(uint32_t depth, uint32_t pipelines, bool single_thread)
 	cq->depth = depth;
 	cq->single_thread = single_thread;
 	pthread_spin_init(&cq->lock, PTHREAD_PROCESS_PRIVATE);
-	for (uint32_t i = 0; i < pipelines; i++)
-		cq->lanes[i].cq = cq->lanes[i].notice.object = cq;
+	pthread_mutex_init(&cq->arming_lock, NULL);
+	for (uint32_t i = 0; i < pipelines; i++) {
+		cq->lanes[i].cq = cq;
+		cq->lanes[i].notice.object = &cq->lanes[i];
+	}
 	return cq;
 }
 
@@ -80,7 +83,7 @@ count_held(const struct uroce_cq *cq)
 	FOR_EACH_BIT(i, cq->open_lanes) {
 		const uint64_t consumed = cq->lanes[i].consumed;
 
-		held += cq->lanes[i].produced - consumed;
+		held += cq->lanes[i].reserved - consumed;
 	}
 	return held;
 }
@@ -121,13 +124,60 @@ cq_discard(struct cq_lane *lane, uint32_t qp_num)
 	lane->consumed = oldest;
 }
 
-void
-cq_notify(struct uroce_cq *cq, uint32_t news)
+/* Under the lock: whether a completion since the arming is one that it has asked for. */
+static bool
+meets_arming(const struct cq_lane *lane, uint64_t produced)
 {
-	/* With uroce_req_notify_cq(): we see it armed, or the poll that follows sees the entries.
-	 */
+	const enum cq_arming armed = lane->cq->armed;
+
+	return armed && (armed == CQ_ANY ? produced : lane->solicited) > lane->armed_at;
+}
+
+/*
+ * A completion can be polled before its round has raised the event. It belongs to the arming before
+ * this one, so that event is raised here.
+ */
+void
+cq_arm(struct uroce_cq *cq, enum cq_arming arming)
+{
+	bool is_met = false;
+	int state;
+
+	pthread_mutex_lock(&cq->arming_lock);
+	FOR_EACH_BIT(i, cq->open_lanes) {
+		const uint64_t produced = cq->lanes[i].produced;
+
+		is_met |= meets_arming(&cq->lanes[i], produced);
+		cq->lanes[i].armed_at = produced;
+	}
+	if (is_met || arming > cq->armed)
+		cq->armed = arming;
+	pthread_mutex_unlock(&cq->arming_lock);
+	atomic_thread_fence(memory_order_seq_cst); /* with cq_notify() */
+	if (!is_met)
+		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	event_post(&cq->notice, 1);
+	pthread_setcancelstate(state, NULL);
+}
+
+void
+cq_notify(struct cq_lane *lane)
+{
+	struct uroce_cq *cq = lane->cq;
+
+	/* With cq_arm(): we see it armed, or the poll that follows sees the entries. */
 	atomic_thread_fence(memory_order_seq_cst);
-	if (cq->armed & news && atomic_exchange(&cq->armed, 0))
+	if (!cq->armed)
+		return;
+	pthread_mutex_lock(&cq->arming_lock);
+
+	const bool is_met = meets_arming(lane, lane->produced);
+
+	if (is_met)
+		cq->armed = CQ_UNARMED;
+	pthread_mutex_unlock(&cq->arming_lock);
+	if (is_met)
 		event_post(&cq->notice, 1);
 }
 
@@ -177,7 +227,9 @@ take_alone(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc)
 				       ? take_from(&cq->lanes[__builtin_ctz(lanes)], max, wc)
 				       : take_in_turn(cq, lanes, max, wc);
 
-	return unlikely(overrun) && !count && (max || !count_held(cq)) ? -EOVERFLOW : (int)count;
+	if (count)
+		return (int)count;
+	return count_held(cq) ? -EAGAIN : unlikely(overrun) ? -EOVERFLOW : 0;
 }
 
 int

@@ -19,10 +19,11 @@ struct uroce_comp_channel {
 	atomic_uint users;
 };
 
-/* As bits: what a CQ is armed for, and what it has got in this round. */
-enum cq_news {
-	CQ_ANY,
+/* Each includes those before it. */
+enum cq_arming {
+	CQ_UNARMED,
 	CQ_SOLICITED,
+	CQ_ANY,
 };
 
 struct cq_lane {
@@ -34,11 +35,14 @@ struct cq_lane {
 
 	/* The pipeline writes; released in cq_publish(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t produced;
+	_Atomic uint64_t reserved;  /* those produced, and those that have a place kept for them */
+	_Atomic uint64_t solicited; /* `produced` as of the last that was solicited or an error */
 	uint64_t consumed_seen;
-	struct event_source notice; /* only ever noted, with enum cq_news */
+	struct event_source notice; /* only ever noted */
 
 	/* Pollers write; released in cq_take(). */
 	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint64_t consumed;
+	uint64_t armed_at; /* `produced` as of the last arming; under the CQ's arming_lock */
 };
 
 struct uroce_cq {
@@ -52,8 +56,9 @@ struct uroce_cq {
 	atomic_uint users;
 
 	alignas(RTE_CACHE_LINE_SIZE) struct event_source notice; /* for the channel */
-	struct event_source events; /* for the device; noted by whoever sets `overrun` */
-	_Atomic uint32_t armed;	    /* the application sets bits; see cq_notify() */
+	struct event_source events;   /* for the device; noted by whoever sets `overrun` */
+	_Atomic enum cq_arming armed; /* changes under the lock; see cq_notify() */
+	pthread_mutex_t arming_lock;
 
 	/* Pollers take turns by the lock. */
 	alignas(RTE_CACHE_LINE_SIZE) pthread_spinlock_t lock;
@@ -62,11 +67,13 @@ struct uroce_cq {
 	struct cq_lane lanes[];
 };
 
-/* These three are for the application. cq_create() opens no lane, and may return NULL. */
+/* These four are for the application. cq_create() opens no lane, and may return NULL. */
 struct uroce_cq *cq_create(uint32_t depth, uint32_t pipelines, bool single_thread);
 void cq_destroy(struct uroce_cq *cq);
-/* Returns how many it took, or -EOVERFLOW. */
+/* Returns how many it took; -EAGAIN for none, if one has its place reserved; or -EOVERFLOW. */
 int cq_take(struct uroce_cq *cq, uint32_t max, struct uroce_wc *wc);
+/* Asks for an event at the next completion of that kind. */
+void cq_arm(struct uroce_cq *cq, enum cq_arming arming);
 
 /* On that pipeline: gives it its ring, unless it has one. Records why it fails. */
 int cq_open_lane(struct uroce_cq *cq, uint32_t pipeline);
@@ -75,29 +82,40 @@ int cq_resize(struct uroce_cq *cq, uint32_t depth);
 /* On the lane's pipeline, with the pollers held. */
 void cq_discard(struct cq_lane *lane, uint32_t qp_num);
 /* After a round that brought completions, raises the channel's event if it was asked for. */
-void cq_notify(struct uroce_cq *cq, uint32_t news);
+void cq_notify(struct cq_lane *lane);
 
-/* The next entry to fill, or NULL if the lane is full. After an overrun it stays so. */
-static inline struct uroce_wc *
+/* Keeps a place for one cq_publish(), unless the lane is full. After an overrun it stays so. */
+static inline bool
 cq_reserve(struct cq_lane *lane)
 {
-	const uint64_t produced = atomic_load_explicit(&lane->produced, memory_order_relaxed);
+	const uint64_t reserved = atomic_load_explicit(&lane->reserved, memory_order_relaxed);
 
-	if (unlikely(produced - lane->consumed_seen == lane->depth)) {
+	if (unlikely(reserved - lane->consumed_seen == lane->depth)) {
 		if (!lane->cq->overrun) /* acquires from cq_take() */
 			lane->consumed_seen =
 				atomic_load_explicit(&lane->consumed, memory_order_acquire);
-		if (produced - lane->consumed_seen == lane->depth)
-			return NULL;
+		if (reserved - lane->consumed_seen == lane->depth)
+			return false;
 	}
-	return &lane->ring[produced & lane->mask];
+	atomic_store_explicit(&lane->reserved, reserved + 1, memory_order_relaxed);
+	return true;
+}
+
+/* The entry to fill before cq_publish(). */
+static inline struct uroce_wc *
+cq_next(const struct cq_lane *lane)
+{
+	return &lane->ring[atomic_load_explicit(&lane->produced, memory_order_relaxed) &
+			   lane->mask];
 }
 
 static inline void
-cq_publish(struct cq_lane *lane)
+cq_publish(struct cq_lane *lane, bool is_solicited)
 {
 	const uint64_t produced = atomic_load_explicit(&lane->produced, memory_order_relaxed) + 1;
 
+	if (is_solicited)
+		atomic_store_explicit(&lane->solicited, produced, memory_order_relaxed);
 	atomic_store_explicit(&lane->produced, produced, memory_order_release);
 }
 

@@ -65,12 +65,18 @@ wq_claim(struct wq *wq, void *copy, size_t size)
 	return true;
 }
 
-static bool
-is_being_copied(const struct wq *wq, uint32_t index)
+static inline uint64_t
+mark_of(const struct wq *wq, uint32_t index)
 {
 	const struct wqe *entry = wq_entry(wq, index);
 
-	return __atomic_load_n(&entry->cq_mark, __ATOMIC_ACQUIRE); /* from wq_claim() */
+	return __atomic_load_n(&entry->cq_mark, __ATOMIC_ACQUIRE); /* from wq_claim(), wq_mark() */
+}
+
+static bool
+is_being_copied(const struct wq *wq, uint32_t index)
+{
+	return mark_of(wq, index);
 }
 
 /* The poster may have seen a later receive complete, so it is owed room, and waits for that. */
@@ -96,7 +102,6 @@ wq_reclaim(struct wq *wq)
 		reclaim_shared(wq, retired);
 		return;
 	}
-	while (wq->reusable != retired &&
-	       ((const struct wqe *)wq_entry(wq, wq->reusable))->cq_mark <= consumed)
+	while (wq->reusable != retired && mark_of(wq, wq->reusable) <= consumed)
 		wq->reusable++;
 }

@@ -160,6 +160,22 @@ wq_retire(struct wq *wq, bool completes)
 	atomic_store_explicit(&wq->retired, wq_retired(wq) + 1, memory_order_release);
 }
 
+/* For a receive whose completion is published later. It stays WQE_UNREAD until wq_mark(). */
+static inline void
+wq_retire_unmarked(struct wq *wq)
+{
+	atomic_store_explicit(&wq->retired, wq_retired(wq) + 1, memory_order_release);
+}
+
+/* Its completion is the next to be published. Releases to wq_reclaim(). */
+static inline void
+wq_mark(const struct wq *wq, struct wqe *entry)
+{
+	__atomic_store_n(&entry->cq_mark,
+			 atomic_load_explicit(&wq->lane->produced, memory_order_relaxed) + 1,
+			 __ATOMIC_RELEASE);
+}
+
 /* Moves the oldest entry of a shared queue to `copy`. Returns false if there is none. */
 bool wq_claim(struct wq *wq, void *copy, size_t size);
 

@@ -245,6 +245,7 @@ send_read_response(struct uroce_qp *qp, struct answer *answer, uint32_t most)
 				      RTE_MIN(most, qp_packets_for(qp, rest) - 1) - 1);
 	answer->is_begun = true;
 	answer->next_psn += packets;
+	qp->resp.unacked_psn = answer->next_psn;
 	answer->rest.addr += (uint64_t)packets * length;
 	answer->rest.length -= packets * length;
 	if (is_last)
@@ -262,6 +263,7 @@ send_atomic_result(struct uroce_qp *qp, struct answer *answer)
 	write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);
 	EMIT_HEADER(&emit, atomicacketh)->original = rte_cpu_to_be_64(answer->value);
 	emit_finish(&emit, qp);
+	qp->resp.unacked_psn = answer->next_psn + 1;
 	settle(qp, answer);
 	return true;
 }
@@ -317,9 +319,29 @@ qp_synced(struct uroce_qp *qp, const struct sync_job *job)
 		finish_deferred(&qp->resp, answer_at(qp, age));
 }
 
+void
+qp_drop_answers(struct uroce_qp *qp)
+{
+	struct responder *resp = &qp->resp;
+
+	if (resp->owed)
+		resp->reply = REPLY_NONE;
+	for (uint8_t age = resp->kept; age--;) {
+		const struct answer *answer = answer_at(qp, age);
+
+		if (answer->is_fresh) {
+			resp->expected_psn = answer->first_psn;
+			resp->msn = answer->msn - 1;
+		}
+	}
+	answers_cancel(qp, 0);
+	responder_owe_ack(qp);
+}
+
 bool
 qp_send_last_reply(struct uroce_qp *qp)
 {
+	responder_owe_ack(qp);
 	return qp->resp.reply && !qp->resp.owed && qp->path.next_hop->is_resolved &&
 	       !answers_send(qp);
 }
@@ -355,6 +377,8 @@ answers_send(struct uroce_qp *qp)
 	/* An ACK that overtook an answer would tell the peer that the answer was lost. */
 	if (!send_reply(qp))
 		return true;
+	if (resp->reply)
+		resp->unacked_psn = resp->expected_psn;
 	resp->has_naked |= resp->reply > REPLY_ACK;
 	resp->reply = REPLY_NONE;
 	return false;

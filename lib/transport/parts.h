@@ -75,6 +75,8 @@ void congestion_obey(struct uroce_qp *qp);
 void responder_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame);
 /* Stops waiting for the request that the held ones follow. */
 void responder_give_up(struct uroce_qp *qp);
+/* Has what has come acknowledged, though the peer has not asked for that. */
+void responder_owe_ack(struct uroce_qp *qp);
 /* Fails the QP, and has the peer told in a NAK for expected_psn. */
 void responder_refuse(struct uroce_qp *qp, enum fault fault);
 
@@ -103,6 +105,8 @@ bool retire_receive(struct uroce_qp *qp, const struct packet *packet, const stru
 		    uint32_t length);
 /* Flushes what the QP's state says is to be. */
 void retire_flush(struct uroce_qp *qp);
+/* The receives' part of that, which waits until none of the QP's is staged. */
+void retire_flush_receives(struct uroce_qp *qp);
 /* Gives back a receive that was taken from an SRQ, as failed. */
 void retire_taken(struct uroce_qp *qp);
 
@@ -150,6 +154,15 @@ static inline void
 qp_raise(struct uroce_qp *qp, enum uroce_event_type type)
 {
 	event_note(&qp->transport->events, &qp->events, type);
+}
+
+/* Shows the application the completion at cq_next(). */
+static inline void
+qp_publish(struct uroce_qp *qp, struct cq_lane *lane, bool is_solicited)
+{
+	cq_publish(lane, is_solicited);
+	if (lane->cq->channel)
+		event_note(&qp->transport->notices, &lane->notice, 0);
 }
 
 static inline uint64_t

@@ -46,6 +46,8 @@ reset(struct uroce_qp *qp)
 {
 	tell_watcher(qp, QP_NEWS_RESET);
 	qp->watcher = NULL;
+	if (qp->resp.staged)
+		staging_force(&qp->transport->staging, NULL, qp);
 	retire_taken(qp);
 	stop(qp);
 	path_close(&qp->path);
@@ -91,7 +93,7 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 		/* A datagram is never split: its address handle has limited its length. */
 		qp->mtu_shift = __builtin_ctz(uroce_mtu_bytes(
 			qp->type == UROCE_QPT_UD ? UROCE_MTU_4096 : qp->attr.path_mtu));
-		qp->resp.expected_psn = qp->attr.rq_psn;
+		qp->resp.expected_psn = qp->resp.unacked_psn = qp->attr.rq_psn;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_RTR) {
 		qp->req.unacked_psn = qp->req.next_psn = qp->req.fresh_psn = qp->attr.sq_psn;
 		qp->req.window.size = qp->transport->window;
@@ -150,17 +152,13 @@ qp_fail(struct uroce_qp *qp, enum fault fault)
 	if (fault_is_news(fault))
 		note_failure(qp);
 	/* A NAK needs the answers before it to arrive, or the peer would retry instead. */
-	if (qp->resp.reply != REPLY_FATAL_NAK) {
-		if (qp->resp.owed)
-			qp->resp.reply = REPLY_NONE;
-		answers_cancel(qp, 0);
-	}
+	if (qp->resp.reply != REPLY_FATAL_NAK)
+		qp_drop_answers(qp);
+	qp->resp.owes_last_wqe = qp->resp.taken && !stops_sending_only;
 	qp_enter(qp, stops_sending_only ? UROCE_QPS_SQE : UROCE_QPS_ERR);
 	retire_flush(qp);
 	raise_fault(qp, fault);
 	tell_watcher(qp, QP_NEWS_FAULT);
-	if (qp->resp.taken && !stops_sending_only && !qp->is_abandoned)
-		qp_raise(qp, UROCE_EVENT_QP_LAST_WQE_REACHED);
 }
 
 void

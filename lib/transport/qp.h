@@ -12,6 +12,7 @@
 #include "transport/early.h"
 #include "transport/fault.h"
 #include "transport/pace.h"
+#include "transport/staging.h"
 #include "transport/tally.h"
 #include "transport/window.h"
 #include "wire/packet.h"
@@ -40,14 +41,13 @@ struct transport {
 	uint32_t senders[2]; /* QPs that have a part in that */
 	/* The link pays by the system call, and a shorter packet rides free behind a longer one. */
 	bool spares_acks;
-	bool may_hold_acks; /* in this round, for the next */
-	bool has_held_ack;
 	uint32_t least_probe_ns;
 	/* All that QPs have put in the outbox, and the part of it that never meets the wire. */
 	uint64_t sent_bytes;
 	uint64_t looped_bytes;
 	uint64_t stop_bytes; /* a turn ends when `sent_bytes` gets here */
 	struct early_pool early_pool;
+	struct staging staging;
 	struct key_view keys;
 	const struct id_table *handles; /* the device's, of struct uroce_ah */
 	/* What the pipeline has to pass on after the round, as that takes system calls. */
@@ -94,7 +94,6 @@ struct requester {
 	bool is_rnr_waiting;
 	uint8_t unanswered_probes; /* of qp_probe(), whose ACKs are no strays */
 	bool is_unasked;	   /* the last packet in flight has not asked for an ACK */
-	bool has_spoken;	   /* since an ACK of ours was last held */
 	bool is_unheard;	   /* has timed out, and had no progress since */
 	bool suspects_loss;	   /* has asked what became of the packets before `suspect_psn` */
 	bool is_prompted;     /* has gone back on a probe's word, with the timeout still running */
@@ -145,6 +144,9 @@ enum reply {
 
 struct responder {
 	uint32_t expected_psn;
+	uint32_t unacked_psn; /* the last answer or reply has acknowledged all before it */
+	uint32_t staged;      /* its completions in `transport.staging` */
+	uint32_t staged_psn;  /* that the newest of them waits for */
 	uint32_t msn;
 	uint32_t gap_end_psn; /* behind the furthest packet dropped for coming early */
 	enum reply reply;
@@ -158,7 +160,8 @@ struct responder {
 	/* With an SRQ: room for the receive of a message that has begun. */
 	struct recv_wqe *taken;
 	bool has_taken;
-	bool has_heard; /* from the peer */
+	bool owes_last_wqe; /* the event, once the flush is done */
+	bool has_heard;	    /* from the peer */
 
 	struct answer *answers; /* a ring */
 	uint8_t depth;		/* its size: max_dest_rd_atomic, rounded up to a power of two */
@@ -317,8 +320,10 @@ qp_failure(const struct uroce_qp *qp)
 void qp_enter(struct uroce_qp *qp, enum uroce_qp_state state);
 /* Enters ERR, or SQE for a request of an unreliable QP, and flushes. Does nothing in ERR. */
 void qp_fail(struct uroce_qp *qp, enum fault fault);
-/* Puts an ACK or NAK that is due into the outbox, out of turn. Returns true if one was. */
+/* Acknowledges what has come, asked or not, into the outbox. Returns true if a packet was added. */
 bool qp_send_last_reply(struct uroce_qp *qp);
+/* Gives up the answers that are owed. What came before them can still be acknowledged. */
+void qp_drop_answers(struct uroce_qp *qp);
 /* Asks a reliable peer for an ACK, without its application seeing anything. */
 void qp_probe(struct uroce_qp *qp, enum counter counter);
 /* Enters ERR without completing anything, then or later: the application is discarding the QP. */

@@ -491,7 +491,6 @@ requester_send(struct uroce_qp *qp)
 	} while (turn.steps && step == STEP_SENT && req->sending != limit &&
 		 transport_has_room(qp->transport));
 	if (turn.last && qp->is_reliable) {
-		req->has_spoken = true;
 		end_turn(qp, &turn, limit);
 	} else if (unlikely(req->is_unasked) && step != STEP_NO_ROOM) {
 		retry_ask_for_ack(qp);

@@ -16,6 +16,17 @@ responder_refuse(struct uroce_qp *qp, enum fault fault)
 	qp_fail(qp, fault);
 }
 
+void
+responder_owe_ack(struct uroce_qp *qp)
+{
+	struct responder *resp = &qp->resp;
+	/* A message that has only begun completes nothing. */
+	const uint32_t end_psn = resp->expected_psn - (resp->offset >> qp->mtu_shift);
+
+	if (qp->is_reliable && !resp->owed && psn_diff(end_psn, resp->unacked_psn) > 0)
+		reply_at_least(resp, REPLY_ACK);
+}
+
 static void
 note_dropped(struct responder *resp, uint32_t psn)
 {
@@ -147,6 +158,18 @@ resynchronise(struct uroce_qp *qp, const struct packet *packet)
 	return begins || follows;
 }
 
+/* A message's end also needs room for its completion to wait in. */
+static inline bool
+lacks_receive(struct uroce_qp *qp, const struct packet *packet)
+{
+	const uint32_t flags = packet->op->flags;
+
+	if (flags & OP_LAST && flags & (OP_SEND | OP_TAKES_RECEIVE) &&
+	    !staging_make_room(&qp->transport->staging))
+		return true;
+	return flags & OP_TAKES_RECEIVE && !receive_current(qp);
+}
+
 static void
 lack_receive(struct uroce_qp *qp, const struct packet *packet)
 {
@@ -230,7 +253,7 @@ receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *fr
 
 	if (!fault && qp->xrcd)
 		fault = select_srq(qp, packet);
-	if (unlikely(!fault && packet->op->flags & OP_TAKES_RECEIVE && !receive_current(qp))) {
+	if (unlikely(!fault && lacks_receive(qp, packet))) {
 		lack_receive(qp, packet);
 		return;
 	}

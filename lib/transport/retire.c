@@ -2,36 +2,38 @@
 /* Gives finished requests back to the application, in the order of their posting. */
 #include "transport/receive.h"
 
+/* Returns false if the CQ has overrun. */
+static inline bool
+reserve(struct uroce_qp *qp, struct cq_lane *lane)
+{
+	if (likely(cq_reserve(lane)))
+		return true;
+	if (!atomic_exchange(&lane->cq->overrun, true))
+		event_note(&qp->transport->events, &lane->cq->events, UROCE_EVENT_CQ_ERR);
+	return false;
+}
+
+static inline struct uroce_wc *
+describe_request(struct uroce_wc *wc, const struct uroce_qp *qp, const struct wqe *wqe,
+		 enum uroce_wc_opcode opcode, enum uroce_wc_status status)
+{
+	*wc = (struct uroce_wc){
+		.wr_id = wqe->wr_id,
+		.status = status,
+		.opcode = opcode,
+		.qp_num = qp->qpn,
+		.timestamp_ns = qp_now_ns(qp),
+		.qp_context = qp->context,
+	};
+	return wc;
+}
+
 /* Returns NULL if the CQ has overrun. */
 static inline struct uroce_wc *
 begin_completion(struct uroce_qp *qp, struct cq_lane *lane, const struct wqe *wqe,
 		 enum uroce_wc_opcode opcode, enum uroce_wc_status status)
 {
-	struct uroce_wc *wc = cq_reserve(lane);
-
-	if (likely(wc))
-		*wc = (struct uroce_wc){
-			.wr_id = wqe->wr_id,
-			.status = status,
-			.opcode = opcode,
-			.qp_num = qp->qpn,
-			.timestamp_ns = qp_now_ns(qp),
-			.qp_context = qp->context,
-		};
-	else if (!atomic_exchange(&lane->cq->overrun, true))
-		event_note(&qp->transport->events, &lane->cq->events, UROCE_EVENT_CQ_ERR);
-	return wc;
-}
-
-static inline void
-end_completion(struct uroce_qp *qp, struct cq_lane *lane, bool is_solicited)
-{
-	cq_publish(lane);
-	if (!lane->cq->channel)
-		return;
-	event_note(&qp->transport->notices, &lane->notice, CQ_ANY);
-	if (is_solicited)
-		event_note(&qp->transport->notices, &lane->notice, CQ_SOLICITED);
+	return reserve(qp, lane) ? describe_request(cq_next(lane), qp, wqe, opcode, status) : NULL;
 }
 
 /* The request that met the fault gets its status, and those behind it are flushed. */
@@ -60,7 +62,7 @@ retire_send(struct uroce_qp *qp, const struct send_wqe *wqe, enum uroce_wc_statu
 		wc->byte_len = wqe->head.length;
 	wq_retire(&qp->sq, wc);
 	if (wc)
-		end_completion(qp, qp->sq.lane, status);
+		qp_publish(qp, qp->sq.lane, status);
 	return wc;
 }
 
@@ -127,28 +129,70 @@ describe_message(struct uroce_wc *wc, const struct uroce_qp *qp, const struct pa
 	}
 }
 
+/*
+ * A sender on this device ends with us, so its ACK has only to be there when the QP goes. It can
+ * be, unless answers are ahead of it.
+ */
+static inline bool
+awaits_ack(const struct uroce_qp *qp, const struct packet *packet)
+{
+	return packet->ack_requested && qp->is_reliable && (qp->path.is_remote || qp->resp.owed);
+}
+
+/* Returns the completion to fill. */
+static inline struct uroce_wc *
+stage(struct uroce_qp *qp, struct cq_lane *lane, struct wqe *slot, bool is_solicited)
+{
+	struct staging *staging = &qp->transport->staging;
+	struct staged *staged = &staging->entries[staging->count++];
+
+	staged->qp = qp;
+	staged->lane = lane;
+	staged->slot = slot;
+	staged->departure = NEVER;
+	staged->psn = qp->resp.staged_psn;
+	staged->is_solicited = is_solicited;
+	qp->resp.staged++;
+	return &staged->wc;
+}
+
 bool
 retire_receive(struct uroce_qp *qp, const struct packet *packet, const struct frame *frame,
 	       uint32_t length)
 {
+	struct responder *resp = &qp->resp;
 	struct cq_lane *lane = receive_lane(qp);
-	struct uroce_wc *wc = begin_completion(
-		qp, lane, &receive_current(qp)->head,
-		packet->op->flags & OP_SEND ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM,
-		UROCE_WC_SUCCESS);
+	struct wqe *wqe = &receive_current(qp)->head;
+	const bool is_solicited = packet->bth->flags & BTH_SOLICITED;
+	bool waits = resp->staged; /* so that they complete in order */
 
-	if (unlikely(!wc)) {
+	if (unlikely(!reserve(qp, lane))) {
 		qp_fail(qp, FAULT_CQ_OVERRUN);
 		return false;
 	}
+	if (awaits_ack(qp, packet)) {
+		resp->staged_psn = packet->psn;
+		waits = true;
+	}
+
+	struct uroce_wc *wc = describe_request(
+		waits ? stage(qp, lane, resp->taken ? NULL : wqe, is_solicited) : cq_next(lane), qp,
+		wqe, packet->op->flags & OP_SEND ? UROCE_WC_RECV : UROCE_WC_RECV_RDMA_WITH_IMM,
+		UROCE_WC_SUCCESS);
+
 	wc->byte_len = length;
 	describe_message(wc, qp, packet, frame);
-	if (!qp->resp.taken)
+	if (resp->taken) {
+		if (!resp->has_taken)
+			receive_leave_srq(qp, qp->source);
+		resp->has_taken = false;
+	} else if (waits) {
+		wq_retire_unmarked(&qp->rq);
+	} else {
 		wq_retire(&qp->rq, true);
-	else if (!qp->resp.has_taken)
-		receive_leave_srq(qp, qp->source);
-	qp->resp.has_taken = false;
-	end_completion(qp, lane, packet->bth->flags & BTH_SOLICITED);
+	}
+	if (!waits)
+		qp_publish(qp, lane, is_solicited);
 	return true;
 }
 
@@ -183,8 +227,26 @@ retire_taken(struct uroce_qp *qp)
 {
 	if (qp->resp.has_taken && (!qp->xrcd || receive_find_srq(qp)) &&
 	    begin_failed_receive(qp, &qp->resp.taken->head))
-		end_completion(qp, receive_lane(qp), true);
+		qp_publish(qp, receive_lane(qp), true);
 	qp->resp.has_taken = false;
+}
+
+void
+retire_flush_receives(struct uroce_qp *qp)
+{
+	if (qp_state(qp) != UROCE_QPS_ERR || qp->is_abandoned || qp->resp.staged)
+		return;
+	retire_taken(qp);
+	for (const struct wqe *wqe; (wqe = wq_oldest(&qp->rq));) {
+		const bool completes = begin_failed_receive(qp, wqe);
+
+		wq_retire(&qp->rq, completes);
+		if (completes)
+			qp_publish(qp, qp->rq.lane, true);
+	}
+	if (qp->resp.owes_last_wqe)
+		qp_raise(qp, UROCE_EVENT_QP_LAST_WQE_REACHED);
+	qp->resp.owes_last_wqe = false;
 }
 
 void
@@ -194,16 +256,7 @@ retire_flush(struct uroce_qp *qp)
 	if (qp->is_abandoned)
 		return;
 	flush_sends(qp);
-	if (qp_state(qp) != UROCE_QPS_ERR)
-		return;
-	retire_taken(qp);
-	for (const struct wqe *wqe; (wqe = wq_oldest(&qp->rq));) {
-		const bool completes = begin_failed_receive(qp, wqe);
-
-		wq_retire(&qp->rq, completes);
-		if (completes)
-			end_completion(qp, qp->rq.lane, true);
-	}
+	retire_flush_receives(qp);
 }
 
 bool

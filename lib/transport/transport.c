@@ -2,6 +2,8 @@
 /* The limits and waits that a pipeline's QPs take from its link. */
 #include "transport/qp.h"
 
+#include <stdlib.h>
+
 enum {
 	/* Soft-RoCE's own window, which its receive path is known to survive. */
 	MAX_WINDOW = 128,
@@ -30,6 +32,8 @@ transport_init(struct transport *transport, const struct link *link)
 	transport->spares_acks = link->sockets;
 	transport->least_probe_ns = link->least_probe_ns;
 	transport->stop_bytes = UINT64_MAX;
+	if (!staging_grow(&transport->staging))
+		return -ENOMEM;
 	return early_pool_init(&transport->early_pool, reorder_wait_ns(link));
 }
 
@@ -37,4 +41,5 @@ void
 transport_free(struct transport *transport)
 {
 	early_pool_free(&transport->early_pool);
+	free(transport->staging.entries);
 }

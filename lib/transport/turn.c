@@ -24,19 +24,12 @@ more_urgent(enum qp_queue first, enum qp_queue second)
 	return first == QP_IDLE || second == QP_RUNNABLE ? second : first;
 }
 
-/* An application that has been replying will do so again, so the ACK waits one round for that. */
+/* The ACK is shorter than the requests, and so can end their datagram. */
 static enum qp_queue
 transmit_ack_last(struct uroce_qp *qp)
 {
-	enum qp_queue queue = QP_IDLE;
+	const enum qp_queue queue = has_requests(qp) ? requester_send(qp) : QP_IDLE;
 
-	if (has_requests(qp)) {
-		queue = requester_send(qp);
-	} else if (qp->req.has_spoken && qp->transport->may_hold_acks) {
-		qp->req.has_spoken = false;
-		qp->transport->has_held_ack = true;
-		return QP_RUNNABLE;
-	}
 	return more_urgent(queue, transmit_answers(qp));
 }
 

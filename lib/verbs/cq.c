@@ -78,6 +78,7 @@ uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe)
 }
 
 struct discard_call {
+	struct pipeline *pipeline;
 	struct cq_lane *lane;
 	uint32_t qp_num;
 };
@@ -86,7 +87,10 @@ static int
 discard(void *argument)
 {
 	const struct discard_call *call = argument;
+	const struct uroce_qp *qp = id_table_find(&call->pipeline->qps, call->qp_num);
 
+	if (qp)
+		staging_force(&call->pipeline->transport.staging, call->lane, qp);
 	cq_discard(call->lane, call->qp_num);
 	return 0;
 }
@@ -98,8 +102,9 @@ uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num)
 
 	pthread_spin_lock(&cq->lock);
 
-	const int error = pipeline_call(&cq->device->pipelines[index], discard,
-					&(struct discard_call){ &cq->lanes[index], qp_num });
+	const int error = pipeline_call(
+		&cq->device->pipelines[index], discard,
+		&(struct discard_call){ &cq->device->pipelines[index], &cq->lanes[index], qp_num });
 
 	pthread_spin_unlock(&cq->lock);
 	return error;
@@ -120,6 +125,31 @@ uroce_destroy_cq(struct uroce_cq *cq)
 	return 0;
 }
 
+static inline int
+run_and_take(struct uroce_cq *cq, int max, struct uroce_wc *wc)
+{
+	FOR_EACH_BIT(i, cq->open_lanes)
+		pipeline_try_run(&cq->device->pipelines[i]);
+	return cq_take(cq, max, wc);
+}
+
+/* A completion waits for its ACK to leave. */
+static __rte_noinline int
+await_and_take(struct uroce_cq *cq, int max, struct uroce_wc *wc)
+{
+	struct pipeline *pipelines = cq->device->pipelines;
+
+	FOR_EACH_BIT(i, cq->open_lanes) {
+		if (pipelines->mode == UROCE_MODE_ASSISTED)
+			pipeline_try_run(&pipelines[i]);
+		pipeline_await_staged(&pipelines[i], &cq->lanes[i]);
+	}
+
+	const int count = cq_take(cq, max, wc);
+
+	return count == -EAGAIN ? 0 : count;
+}
+
 int
 uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc)
 {
@@ -132,11 +162,10 @@ uroce_poll_cq(struct uroce_cq *cq, int max, struct uroce_wc *wc)
 
 	int count = cq_take(cq, max, wc);
 
-	if (!count && pipelines->mode == UROCE_MODE_ASSISTED) {
-		FOR_EACH_BIT(i, cq->open_lanes)
-			pipeline_try_run(&pipelines[i]);
-		count = cq_take(cq, max, wc);
-	}
+	if (!count && pipelines->mode == UROCE_MODE_ASSISTED)
+		count = run_and_take(cq, max, wc);
+	if (unlikely(count == -EAGAIN))
+		count = await_and_take(cq, max, wc);
 	if (unlikely(count < 0))
 		return error_set(EOVERFLOW,
 				 "the CQ overran its %u entries; poll sooner, or make it deeper",

@@ -70,7 +70,17 @@ RTE_INIT(device_watch_forks)
 	pthread_atfork(lock_devices, unlock_devices, disown_devices);
 }
 
-/* A program may exit right after its last receive, whose ACK may be waiting for a reply to join. */
+int
+uroce_send_acks(struct uroce_device *device)
+{
+	if (pipeline_check_owner(device->pipelines))
+		return -EPERM;
+	for (uint32_t i = 0; i < device->crew.count; i++)
+		pipeline_try_acknowledge(&device->pipelines[i]);
+	return 0;
+}
+
+/* A program may exit right after an unsignaled message, or after seeing a WRITE in its memory. */
 RTE_FINI(device_send_last_acks)
 {
 	struct uroce_device *device;
@@ -80,8 +90,8 @@ RTE_FINI(device_send_last_acks)
 		if (++steps == EXIT_PATIENCE_STEPS)
 			return;
 	LIST_FOREACH(device, &devices, in_devices)
-		for (uint32_t i = 0; device->link->sockets && i < device->crew.count; i++)
-			pipeline_try_acknowledge(&device->pipelines[i]);
+		if (device->link->sockets)
+			uroce_send_acks(device);
 	unlock_devices();
 }
 

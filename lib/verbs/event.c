@@ -17,6 +17,7 @@ uroce_create_comp_channel(struct uroce_device *device)
 		free(channel);
 		return NULL;
 	}
+	channel->events.repeated_types = UINT32_MAX;
 	channel->device = device;
 	device->users++;
 	return channel;
@@ -44,8 +45,9 @@ uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only)
 {
 	if (!cq->channel)
 		return error_set(EINVAL, "the CQ was created without a channel");
-	cq->armed |= 1U << (solicited_only ? CQ_SOLICITED : CQ_ANY);
-	atomic_thread_fence(memory_order_seq_cst); /* with cq_notify() */
+	if (pipeline_check_owner(cq->device->pipelines))
+		return -EPERM;
+	cq_arm(cq, solicited_only ? CQ_SOLICITED : CQ_ANY);
 	FOR_EACH_BIT(i, cq->open_lanes)
 		watch_expect_sleep(&cq->device->pipelines[i]);
 	return 0;

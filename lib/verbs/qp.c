@@ -194,6 +194,7 @@ qp_reset(void *argument)
 	struct uroce_qp *qp = argument;
 
 	/* The application may have the last message already, so its sender has to hear of it. */
+	qp_drop_answers(qp);
 	if (qp_send_last_reply(qp))
 		egress_burst(qp->pipeline);
 	if (qp_is_pinned(qp))

@@ -104,6 +104,10 @@ remove_srq(void *argument)
 
 	if (srq->xrcd)
 		id_table_remove(&srq->xrcd->srqs, srq->number);
+	/* The CQ may go next. */
+	for (uint32_t i = 0; srq->cq && i < srq->pd->device->crew.count; i++)
+		staging_force(&srq->pd->device->pipelines[i].transport.staging, &srq->cq->lanes[i],
+			      NULL);
 	srq->pd->device->srqs--;
 	return 0;
 }

@@ -329,10 +329,30 @@ xrc_target_lives_and_is_heard_through_every_handle(void **state)
 	assert_refused(open_target(same, number), EINVAL);
 }
 
+static void
+each_arming_gives_an_event_though_none_has_been_read(void **state)
+{
+	(void)state;
+	for (int i = 0; i < 4; i++) {
+		complete_on_left();
+		await_completion(left.cq, IBV_WC_SUCCESS);
+	}
+	for (int i = 0; i < 2; i++) {
+		assert_true(is_readable(left.channel->fd, PATIENCE_MS));
+		assert_null(get_cq_event(NULL));
+	}
+	ibv_ack_cq_events(left.cq, 2);
+	assert_true(is_readable(left.channel->fd, PATIENCE_MS));
+	assert_int_equal(ibv_destroy_qp(left.qp), 0);
+	assert_int_equal(ibv_destroy_cq(left.cq), 0);
+	assert_false(is_readable(left.channel->fd, 0));
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		RIG_TEST(each_arming_gives_an_event_though_none_has_been_read),
 		RIG_TEST(nonblocking_descriptors_give_eagain),
 		RIG_TEST(waiters_can_be_cancelled),
 		RIG_TEST(signal_ends_a_wait_unless_it_restarts),

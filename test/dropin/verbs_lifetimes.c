@@ -3,6 +3,8 @@
 #include "verbs_rig.h"
 
 #include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -80,7 +82,6 @@ spin_for_success(void)
 	assert_int_equal(wc.status, IBV_WC_SUCCESS);
 }
 
-/* Only a QP that has been sending holds an ACK back, and only for a program that polls. */
 static void
 last_message_is_acknowledged_despite_a_bare_exit(void **state)
 {
@@ -113,6 +114,46 @@ last_message_is_acknowledged_despite_a_bare_exit(void **state)
 	assert_int_equal(status, 0);
 	close(sockets[0]);
 	close(sockets[1]);
+}
+
+/* Its sender asks for an ACK only much later. */
+static void
+unsignaled_message_is_acknowledged_by_either_exit(void **state)
+{
+	for (int is_bare = 0; is_bare < 2; is_bare++) {
+		struct ibv_send_wr wr = { .opcode = IBV_WR_SEND }, *bad;
+		struct ibv_qp_init_attr init;
+		struct ibv_qp_attr attr;
+		int sockets[2], status;
+
+		assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);
+		fflush(NULL);
+
+		const pid_t child = fork();
+
+		if (!child)
+			rig_setup(state);
+
+		struct ibv_qp *qp = meet(sockets[!child]);
+
+		if (!child) {
+			post_receive(&left, qp, 0);
+			assert_int_equal(write(sockets[1], "", 1), 1);
+			spin_for_success();
+			(is_bare ? _exit : exit)(0);
+		}
+		assert_int_equal(read(sockets[0], &status, 1), 1);
+		assert_int_equal(ibv_post_send(qp, &wr, &bad), 0);
+		assert_int_equal(waitpid(child, &status, 0), child);
+		assert_int_equal(status, 0);
+		move_qp(qp, IBV_QPS_SQD);
+		do
+			assert_int_equal(ibv_query_qp(qp, &attr, IBV_QP_STATE, &init), 0);
+		while (attr.sq_draining);
+		assert_int_equal(attr.qp_state, IBV_QPS_SQD);
+		close(sockets[0]);
+		close(sockets[1]);
+	}
 }
 
 static void
@@ -227,6 +268,7 @@ main(void)
 		RIG_TEST(closing_a_context_stops_its_qps),
 		RIG_TEST(child_closes_its_copy_and_leaves_the_parent_alone),
 		RIG_TEST(last_message_is_acknowledged_despite_a_bare_exit),
+		RIG_TEST(unsignaled_message_is_acknowledged_by_either_exit),
 		RIG_TEST(empty_region_grants_nothing_until_it_is_moved),
 		RIG_TEST(region_takes_an_iova_and_hints_of_the_future),
 		RIG_TEST(query_gives_more_than_its_mask_names),

@@ -31,7 +31,6 @@ enum variant {
 	FEW_RETRIES = 1 << 3,
 	ONE_READ = 1 << 4,
 	SPARES_ACKS = 1 << 5,
-	HOLDS_ACKS = 1 << 6,
 	SHORT_RING = 1 << 7,
 	HANDED_OVER = 1 << 8, /* packets come in on the first of two pipelines, for the second */
 };
@@ -245,7 +244,7 @@ open_scene(void **state, const struct step *choice)
 	scene.attr = setup.qp;
 	rig_guard_frames(scene.node);
 	if (choice->x & SPARES_ACKS)
-		device_spare_acks(scene.node->device, choice->x & HOLDS_ACKS);
+		device_spare_acks(scene.node->device);
 	scene.bystander = own_qp(scene.node->pd, scene.node->cq, UROCE_QPT_RC);
 	connect_qps(scene.bystander, scene.bystander);
 	connect_victim();

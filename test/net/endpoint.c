@@ -117,7 +117,7 @@ drop_qp(void)
 	return error;
 }
 
-static int
+int
 do_close(char *unused __rte_unused)
 {
 	side = &sides[--open_count];
@@ -312,17 +312,6 @@ do_rejoin(char *unused __rte_unused)
 {
 	__fpurge(stdout);
 	exit(EXIT_SUCCESS);
-}
-
-/* Exits with the next completion, and closes nothing. */
-static int
-do_abscond(char *unused __rte_unused)
-{
-	struct uroce_wc wc;
-
-	while (!uroce_poll_cq(side->cq, 1, &wc))
-		poll_all();
-	exit(wc.status);
 }
 
 /* Spins, with no call to uroce, until the peer's message ends in this letter; then counts. */

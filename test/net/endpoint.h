@@ -37,6 +37,10 @@ void print_bytes(const char *key, const void *bytes, size_t length);
 void poll_all(void);
 int create_qp(enum uroce_qp_type type, uint32_t gid_index);
 int drop_qp(void);
+int do_close(char *unused);
+
+/* endpoint_ending.c */
+int do_abscond(char *how);
 
 /* endpoint_messages.c */
 int do_datagrams(char *gid_index);

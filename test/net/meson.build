@@ -1,3 +1,4 @@
-executable('endpoint', 'endpoint.c', 'endpoint_listener.c', 'endpoint_messages.c',
+executable('endpoint', 'endpoint.c', 'endpoint_ending.c', 'endpoint_listener.c',
+	'endpoint_messages.c',
 	dependencies: [uroce_dep, dpdk])
 executable('nvmf_host', 'nvmf_host.c', dependencies: uroce_dep)

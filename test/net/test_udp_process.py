@@ -49,23 +49,6 @@ def test_target_that_has_stopped_polling_is_served(connected):
         assert ours.write()["status"] == SUCCESS
 
 
-@pytest.mark.parametrize("mode", ["assisted", "embedded", "dedicated"])
-def test_program_that_exits_with_its_last_receive_has_acknowledged_it(place, mode):
-    ours = place.opened()
-    for _ in range(5):
-        peer = place.opened(f"mode={mode}")
-        ours.connect(peer)
-        for end in ours, peer:
-            end.ask("expect", "1")
-        # Only a QP that has been sending holds its ACK back, for a reply to join.
-        peer.ask("send", "hello")
-        assert peer.ask("reap")["status"] == ours.ask("reap")["status"] == SUCCESS
-        peer.tell("abscond")
-        ours.ask("send", "farewell")
-        assert ours.ask("reap")["status"] == SUCCESS
-        peer.process.finish()
-
-
 def test_child_is_refused_the_parents_device_and_opens_its_own(place, connected):
     ours, peer = connected
     other = place.opened()

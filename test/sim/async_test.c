@@ -167,11 +167,55 @@ port_events_alternate_and_end_in_the_present_state(void **state)
 	EXPECT_NO_ASYNC(node);
 	for (int i = 0; i < 4; i++)
 		set_port(node, i % 2 == 0);
-	EXPECT_ASYNC(node, PORT_ACTIVE, NULL);
-	set_port(node, false);
-	EXPECT_ASYNC(node, PORT_ERR, NULL);
+	for (int i = 0; i < 2; i++) {
+		EXPECT_ASYNC(node, PORT_ACTIVE, NULL);
+		EXPECT_ASYNC(node, PORT_ERR, NULL);
+	}
 	EXPECT_NO_ASYNC(node);
 	assert_int_equal(state_of(node->qp), UROCE_QPS_RTS);
+	/* These go with the device. */
+	for (int i = 0; i < 3; i++)
+		set_port(node, i % 2 == 0);
+}
+
+static void
+each_arming_of_an_srqs_limit_gives_an_event(void **state)
+{
+	const struct setup setup = setup_of(UROCE_QPT_RC, true);
+	const struct uroce_srq_attr attr = { .size = sizeof(attr), .srq_limit = 1 };
+	struct peer *peer = peer_connect(state, &setup);
+	struct node *node = peer->node;
+
+	for (int i = 0; i < 3; i++) {
+		POST_RECV(node, .id = i);
+		EXPECT_OK(uroce_modify_srq(node->srq, &attr, UROCE_SRQ_LIMIT));
+		PEER_SEND(peer, OP_SEND_ONLY, 500 + i, .length = 0);
+		EXPECT_DONE(node, i, RECV);
+	}
+	for (int i = 0; i < 3; i++)
+		EXPECT_ASYNC(node, SRQ_LIMIT_REACHED, node->srq);
+	EXPECT_NO_ASYNC(node);
+}
+
+static void
+events_of_a_qps_lives_all_come_in_their_order(void **state)
+{
+	struct peer *peer = peer_connect(state, NULL);
+	struct node *node = peer->node;
+
+	for (int i = 0; i < 3; i++) {
+		drain(node->qp);
+		PEER_SEND(peer, OP_SEND_LAST, 500, .length = 8);
+		world_settle(peer->world);
+		EXPECT_OK(qp_move(node->qp, UROCE_QPS_RESET));
+		peer_join(peer, node->qp, NULL);
+	}
+	for (int i = 0; i < 2; i++) {
+		EXPECT_ASYNC(node, SQ_DRAINED, node->qp);
+		EXPECT_ASYNC(node, QP_REQ_ERR, node->qp);
+	}
+	EXPECT_OK(node_destroy_qp(node, node->qp));
+	EXPECT_NO_ASYNC(node);
 }
 
 static void
@@ -196,6 +240,8 @@ main(void)
 		SIM_TEST(idle_queue_drains_at_once_and_says_so_only_if_asked),
 		SIM_TEST(drain_that_ends_in_a_failure_is_no_event),
 		SIM_TEST(port_events_alternate_and_end_in_the_present_state),
+		SIM_TEST(each_arming_of_an_srqs_limit_gives_an_event),
+		SIM_TEST(events_of_a_qps_lives_all_come_in_their_order),
 		SIM_TEST(every_value_has_a_name),
 	};
 

@@ -20,6 +20,7 @@ sim_tests = [
 	'cm_teardown',
 	'congestion',
 	'control_mutation',
+	'delivery',
 	'dif',
 	'dif_model',
 	'drop',
@@ -64,7 +65,7 @@ sim_tests = [
 ]
 
 # These run under ThreadSanitizer too.
-threaded_tests = ['cm_crowd', 'flush', 'notify', 'parting', 'thread']
+threaded_tests = ['cm_crowd', 'delivery', 'flush', 'notify', 'parting', 'thread']
 
 foreach name : sim_tests
 	test(name,

@@ -433,7 +433,7 @@ run_seed(void **state, uint64_t seed)
 		run.arenas[side].shadow = memory[2 + side];
 		add_node(&run, &run.arenas[side]);
 		if (seed % 3 == 0)
-			device_spare_acks(run.world->nodes[side].device, seed % 2);
+			device_spare_acks(run.world->nodes[side].device);
 	}
 	change_weather(&run);
 	for (uint32_t count = draw(&run, 1, MAX_CONNECTIONS); count; count--)

@@ -104,14 +104,14 @@ each_arming_gives_one_event_for_a_later_completion(void **state)
 	EXPECT_NOTICE(cq);
 	deliver(2, 0);
 	EXPECT_NOTICE(NULL);
-	/* Two that are not taken in between are one. */
-	for (int id = 3; id < 5; id++) {
+	for (int id = 3; id < 6; id++) {
 		EXPECT_OK(uroce_req_notify_cq(cq, false));
 		deliver(id, 0);
 	}
-	EXPECT_NOTICE(cq);
+	for (int i = 0; i < 3; i++)
+		EXPECT_NOTICE(cq);
 	EXPECT_NOTICE(NULL);
-	expect_ids(0, 5);
+	expect_ids(0, 6);
 	assert_ptr_equal(uroce_cq_context(cq), &channel);
 }
 
@@ -201,6 +201,86 @@ events_come_oldest_first_but_for_those_withdrawn(void **state)
 	EXPECT_NOTICE(cqs[3]);
 	EXPECT_OK(destroy(cqs[4]));
 	EXPECT_NOTICE(NULL);
+}
+
+static void
+repeated_events_keep_their_order_and_go_with_their_cq(void **state)
+{
+	struct uroce_cq *cqs[3];
+	struct uroce_qp *qps[3];
+	const int turns[] = { 0, 0, 2, 1, 2, 0, 1, 2, 2 };
+
+	open_channel(state);
+	for (int i = 0; i < 3; i++) {
+		cqs[i] = make_cq(8);
+		qps[i] = own_qp(far->pd, cqs[i], UROCE_QPT_RC);
+		connect_qps(qps[i], qps[i]);
+		EXPECT_OK(qp_move(qps[i], UROCE_QPS_ERR));
+	}
+	for (size_t i = 0; i < RTE_DIM(turns); i++) {
+		EXPECT_OK(uroce_req_notify_cq(cqs[turns[i]], false));
+		POST_RECV(far, .qp = qps[turns[i]]);
+		world_settle(far->world);
+	}
+	for (size_t i = 0; i < 3; i++)
+		EXPECT_NOTICE(cqs[turns[i]]);
+	EXPECT_OK(destroy(qps[2]));
+	EXPECT_OK(destroy(cqs[2]));
+	for (size_t i = 3; i < RTE_DIM(turns); i++)
+		if (turns[i] != 2)
+			EXPECT_NOTICE(cqs[turns[i]]);
+	EXPECT_NOTICE(NULL);
+}
+
+static bool arms_for_solicited;
+
+/* Does what another thread could, between a completion and the end of its round. */
+static bool
+poll_and_arm(void *taken, const struct link *from, const uint8_t *frame __rte_unused,
+	     uint32_t length __rte_unused)
+{
+	struct uroce_wc wc;
+
+	if (from == far->link && uroce_poll_cq(cq, 1, &wc) == 1) {
+		++*(int *)taken;
+		uroce_req_notify_cq(cq, arms_for_solicited);
+	}
+	return true;
+}
+
+/* The round that completes a READ sends the WRITE that a fence has held. */
+static void
+complete_and_rearm_within_a_round(void)
+{
+	int taken = 0;
+
+	POST(far, RDMA_READ, .qp = qp, .rkey = near->rkey, .remote = (uintptr_t)near->out);
+	POST(far, RDMA_WRITE, .qp = qp, .flags = UROCE_SEND_FENCE, .unsignaled = true);
+	sim_wire_set_tap(far->world->wire, poll_and_arm, &taken);
+	world_settle(far->world);
+	sim_wire_set_tap(far->world->wire, NULL, NULL);
+	assert_int_equal(taken, 1);
+}
+
+static void
+polled_completion_meets_the_arming_before_it_and_not_the_one_after(void **state)
+{
+	for (int i = 0; i < 4; i++) {
+		const bool was_armed = i & 1;
+
+		arms_for_solicited = i & 2;
+		open_channel(state);
+		if (was_armed)
+			EXPECT_OK(uroce_req_notify_cq(cq, false));
+		complete_and_rearm_within_a_round();
+		if (was_armed)
+			EXPECT_NOTICE(cq);
+		EXPECT_NOTICE(NULL);
+		deliver(0, 0);
+		EXPECT_NOTICE(arms_for_solicited ? NULL : cq);
+		deliver(0, UROCE_SEND_SOLICITED);
+		EXPECT_NOTICE(arms_for_solicited ? cq : NULL);
+	}
 }
 
 static void
@@ -443,6 +523,8 @@ main(void)
 		OWNING_TEST(solicited_only_wakes_for_errors),
 		OWNING_TEST(wider_arming_wins_in_either_order),
 		OWNING_TEST(events_come_oldest_first_but_for_those_withdrawn),
+		OWNING_TEST(repeated_events_keep_their_order_and_go_with_their_cq),
+		OWNING_TEST(polled_completion_meets_the_arming_before_it_and_not_the_one_after),
 		OWNING_TEST(descriptor_serves_edge_triggered_epoll_when_non_blocking),
 		OWNING_TEST(wait_ends_at_its_timeout_or_a_signal),
 		OWNING_TEST(misuse_of_a_channel_is_refused),

@@ -11,7 +11,7 @@ connect_thrifty(void **state)
 
 	setup.qp.retry_cnt = 1;
 	peer = peer_connect(state, &setup);
-	device_spare_acks(peer->node->device, true);
+	device_spare_acks(peer->node->device);
 	return peer;
 }
 
@@ -94,16 +94,13 @@ request_that_has_to_wait_asks_at_once(void **state)
 }
 
 static void
-held_ack_leaves_behind_the_reply(void **state)
+ack_leaves_behind_a_request_that_is_ready(void **state)
 {
 	struct peer *peer = connect_thrifty(state);
-	struct uroce_wc wc;
 
 	POST_RECV(peer->node, .length = 8);
 	whisper(peer);
 	PEER_SEND(peer, OP_SEND_ONLY, default_setup.qp.rq_psn, .length = 8, .ack_req = true);
-	uroce_poll_pipeline(peer->node->device, 0);
-	assert_int_equal(uroce_poll_cq(peer->node->cq, 1, &wc), 1);
 	POST(peer->node, SEND, .length = 8);
 	assert_int_equal(TAKE_PACKET(peer)->opcode, OP_SEND_ONLY);
 	EXPECT_ACK(peer, default_setup.qp.rq_psn, 1);
@@ -175,7 +172,7 @@ long_posts_wait_for_each_other_once_two_bursts_are_unpolled(void **state)
 
 	struct peer *peer = peer_connect(state, &setup);
 
-	device_spare_acks(peer->node->device, true);
+	device_spare_acks(peer->node->device);
 	measure_distance(peer, 10000);
 	for (int i = 1; i < 8; i++)
 		assert_int_equal(post_singly(peer, 1, 65536), 16);
@@ -205,7 +202,7 @@ no_post_waits_without_a_timeout(void **state)
 
 	struct peer *peer = peer_connect(state, &setup);
 
-	device_spare_acks(peer->node->device, true);
+	device_spare_acks(peer->node->device);
 	assert_int_equal(post_singly(measure_distance(peer, 10000), 10, 8), 10);
 }
 
@@ -231,7 +228,7 @@ main(void)
 		SIM_TEST(signaled_send_behind_it_gets_a_whole_timeout),
 		SIM_TEST(send_queue_never_fills_for_want_of_asking),
 		SIM_TEST(request_that_has_to_wait_asks_at_once),
-		SIM_TEST(held_ack_leaves_behind_the_reply),
+		SIM_TEST(ack_leaves_behind_a_request_that_is_ready),
 		SIM_TEST(fourth_send_in_a_row_asks_for_its_ack),
 		SIM_TEST(short_posts_behind_a_stream_leave_together_with_the_next_round),
 		SIM_TEST(long_post_behind_a_stream_leaves_at_once),

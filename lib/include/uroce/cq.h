@@ -144,7 +144,8 @@ int uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num);
 int uroce_destroy_cq(struct uroce_cq *cq);
 
 /**
- * Takes up to @p max completions. Those from one pipeline come oldest first. Never waits.
+ * Takes up to @p max completions. Those from one pipeline come oldest first. It waits only
+ * while another thread is sending the ACK of a receive, which completes when that has left.
  *
  * @return How many it took; -EINVAL if @p max is negative; -EOVERFLOW once the CQ has overrun and
  * the completions from before that have been taken. Each QP that loses a completion fails.

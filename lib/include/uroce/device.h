@@ -55,6 +55,15 @@ int uroce_close_device(struct uroce_device *device);
  */
 int uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline);
 
+/**
+ * Acknowledges the messages whose senders have not asked for that yet, which are unsignaled ones.
+ * Call it before `_exit()` or `exec`, or those senders may get an error. `exit()` and the end of a
+ * QP do the same. A signal handler may call it.
+ *
+ * @return 0; -EPERM in a forked child.
+ */
+int uroce_send_acks(struct uroce_device *device);
+
 /** The time on the clock of a completion's `timestamp_ns`. It is monotonic. */
 uint64_t uroce_device_time_ns(struct uroce_device *device);
 

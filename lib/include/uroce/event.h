@@ -38,8 +38,8 @@ int uroce_comp_channel_fd(const struct uroce_comp_channel *channel);
 int uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only);
 
 /**
- * Takes the oldest event. A CQ has at most one waiting, which its destruction withdraws. Events
- * need no acknowledgement.
+ * Takes the oldest event. Each arming that a completion has met gives one, and a CQ's destruction
+ * withdraws those that wait. Events need no acknowledgement.
  *
  * If another thread may destroy the CQ, wait on the descriptor, and take and handle the event with
  * a timeout of 0 under a lock that the destruction takes too.
@@ -90,9 +90,9 @@ struct uroce_async_event {
 int uroce_async_fd(const struct uroce_device *device);
 
 /**
- * Takes an event. An object has at most one of each type waiting, and its destruction withdraws
- * them. The advice at uroce_get_cq_event() holds here too. The port's state is looked at 20 times a
- * second.
+ * Takes an event. Each occurrence gives one, but UROCE_EVENT_PATH_MIG_ERR is merged with one
+ * that waits. An object's destruction withdraws its events. The advice at uroce_get_cq_event()
+ * holds here too. The port's state is looked at 20 times a second.
  *
  * @return As uroce_get_cq_event().
  */

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "transport/parts.h"
+
+#include <stdlib.h>
+
+enum {
+	FIRST_CAPACITY = 4 * LINK_SOCKET_BURST,
+	/* A stuck link or a silent neighbour hides a message no longer than this. */
+	STAGING_PATIENCE_NS = 1000000000,
+};
+
+bool
+staging_grow(struct staging *staging)
+{
+	const uint32_t capacity = RTE_MAX(2 * staging->capacity, (uint32_t)FIRST_CAPACITY);
+	struct staged *entries = reallocarray(staging->entries, capacity, sizeof(*entries));
+
+	if (!entries)
+		return false;
+	staging->entries = entries;
+	staging->capacity = capacity;
+	return true;
+}
+
+static inline void
+publish(const struct staged *staged)
+{
+	struct uroce_qp *qp = staged->qp;
+
+	*cq_next(staged->lane) = staged->wc;
+	if (staged->slot)
+		wq_mark(&qp->rq, staged->slot);
+	qp_publish(qp, staged->lane, staged->is_solicited);
+	if (!--qp->resp.staged && unlikely(qp->fault))
+		retire_flush_receives(qp);
+}
+
+/* A responder with nothing left to send has said all that it ever will. */
+static inline bool
+is_answered(const struct staged *staged)
+{
+	const struct responder *resp = &staged->qp->resp;
+
+	return (!resp->reply && !resp->owed) || psn_diff(resp->unacked_psn, staged->psn) > 0;
+}
+
+static inline bool
+has_left(const struct staged *staged, const struct outbox *outbox)
+{
+	return staged->departure <= outbox->departed ||
+	       (staged->departure != NEVER && !outbox->count);
+}
+
+static uint64_t
+patience_end_ns(const struct staged *staged, const struct outbox *outbox)
+{
+	const struct uroce_qp *qp = staged->qp;
+
+	if (!qp->path.next_hop->is_resolved)
+		return staged->wc.timestamp_ns + STAGING_PATIENCE_NS;
+	/* The answers ahead of it wait for a disk or the QP's rate, not for the link. */
+	if (!outbox->count && qp->queue == QP_IDLE)
+		return NEVER;
+	return RTE_MAX(staged->wc.timestamp_ns, outbox->last_sent_ns) + STAGING_PATIENCE_NS;
+}
+
+/* For the entries from `first` on. What holds for one holds for the older ones of its QP. */
+static __rte_noinline void
+release_some(struct transport *transport, struct staged *first)
+{
+	struct staging *staging = &transport->staging;
+	struct net *net = transport->net;
+	const struct outbox *outbox = &net->outbox;
+	const bool is_down = outbox->count && outbox->last_sent_ns != net->now_ns &&
+			     !net->link->ops->is_up(net->link);
+	struct staged *kept = staging->entries, *end = staging->entries + staging->count;
+
+	staging->due_ns = NEVER;
+	for (struct staged *staged = first; staged < end; staged++) {
+		const uint64_t due_ns = patience_end_ns(staged, outbox);
+
+		if (staged->departure == NEVER && is_answered(staged))
+			staged->departure = outbox->departed + outbox->count;
+		if (is_down || due_ns <= net->now_ns || has_left(staged, outbox)) {
+			publish(staged);
+			continue;
+		}
+		staging->due_ns = RTE_MIN(staging->due_ns, due_ns);
+		if (kept != staged)
+			*kept = *staged;
+		kept++;
+	}
+	staging->count = kept - staging->entries;
+}
+
+void
+staging_release(struct transport *transport)
+{
+	struct staging *staging = &transport->staging;
+	struct staged *staged = staging->entries, *end = staged + staging->count;
+
+	if (likely(!transport->net->outbox.count))
+		for (; staged < end && is_answered(staged); staged++)
+			publish(staged);
+	if (likely(staged == end))
+		staging->count = 0;
+	else
+		release_some(transport, staged);
+}
+
+void
+staging_force(struct staging *staging, const struct cq_lane *lane, const struct uroce_qp *qp)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < staging->count; i++) {
+		const struct staged *staged = &staging->entries[i];
+
+		if ((!lane || staged->lane == lane) && (!qp || staged->qp == qp))
+			publish(staged);
+		else
+			staging->entries[kept++] = *staged;
+	}
+	staging->count = kept;
+}
