@@ -20,6 +20,8 @@ uroce_create_cm_channel(void)
 int
 uroce_destroy_cm_channel(struct uroce_cm_channel *channel)
 {
+	if (fork_check(channel->events.fork_depth))
+		return -EPERM;
 	if (channel->users)
 		return error_set(EBUSY, "%u ids still use the channel; destroy them first",
 				 channel->users);

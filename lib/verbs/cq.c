@@ -16,7 +16,7 @@ uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *gi
 {
 	struct uroce_cq_init_attr attr;
 
-	if (SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
+	if (device_check_owner(device) || SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
 	    (attr.pipeline != UROCE_ANY_PIPELINE && device_check_pipeline(device, attr.pipeline)) ||
 	    check_depth(attr.cqe))
 		return NULL;
@@ -67,6 +67,8 @@ resize(void *argument)
 int
 uroce_resize_cq(struct uroce_cq *cq, uint32_t cqe)
 {
+	if (device_check_owner(cq->device))
+		return -EPERM;
 	if (check_depth(cqe))
 		return -EINVAL;
 	pthread_spin_lock(&cq->lock);
@@ -100,6 +102,8 @@ uroce_discard_completions(struct uroce_cq *cq, uint32_t qp_num)
 {
 	const uint32_t index = id_part(qp_num & QPN_MASK, cq->device->crew.count);
 
+	if (device_check_owner(cq->device))
+		return -EPERM;
 	pthread_spin_lock(&cq->lock);
 
 	const int error = pipeline_call(
@@ -116,6 +120,8 @@ uroce_destroy_cq(struct uroce_cq *cq)
 	struct uroce_comp_channel *channel = cq->channel;
 	struct uroce_device *device = cq->device;
 
+	if (device_check_owner(device))
+		return -EPERM;
 	if (cq->users)
 		return error_set(EBUSY, "a QP or SRQ still uses the CQ; destroy it first");
 	cq_destroy(cq);

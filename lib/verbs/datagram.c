@@ -65,7 +65,8 @@ uroce_create_ah(struct uroce_pd *pd, const struct uroce_ah_attr *attr)
 int
 uroce_destroy_ah(struct uroce_ah *ah)
 {
-	device_call(ah->pd->device, remove_handle, ah);
+	if (device_call(ah->pd->device, remove_handle, ah))
+		return -EPERM;
 	ah->pd->users--;
 	free(ah);
 	return 0;

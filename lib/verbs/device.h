@@ -47,6 +47,13 @@ extern void (*device_list_watcher)(void);
 /* Calls `visit` for each open device, which stays open meanwhile, until it returns other than 0. */
 int device_list_visit(int (*visit)(struct uroce_device *device, void *argument), void *argument);
 
+/* Returns 0, or -EPERM with the reason recorded in a child that has inherited the device. */
+static inline int
+device_check_owner(const struct uroce_device *device)
+{
+	return pipeline_check_owner(device->pipelines);
+}
+
 /* Makes a call with all pipelines held. */
 static inline int
 device_call(struct uroce_device *device, int (*function)(void *argument), void *argument)

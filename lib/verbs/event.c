@@ -9,6 +9,9 @@
 struct uroce_comp_channel *
 uroce_create_comp_channel(struct uroce_device *device)
 {
+	if (device_check_owner(device))
+		return NULL;
+
 	struct uroce_comp_channel *channel = calloc(1, sizeof(*channel));
 
 	if (!channel)
@@ -19,16 +22,16 @@ uroce_create_comp_channel(struct uroce_device *device)
 	}
 	channel->events.repeated_types = UINT32_MAX;
 	channel->device = device;
-	device->users++;
 	return channel;
 }
 
 int
 uroce_destroy_comp_channel(struct uroce_comp_channel *channel)
 {
+	if (fork_check(channel->events.fork_depth))
+		return -EPERM;
 	if (channel->users)
 		return error_set(EBUSY, "a CQ still uses the channel; destroy it first");
-	channel->device->users--;
 	event_queue_free(&channel->events);
 	free(channel);
 	return 0;
@@ -43,6 +46,8 @@ uroce_comp_channel_fd(const struct uroce_comp_channel *channel)
 int
 uroce_req_notify_cq(struct uroce_cq *cq, bool solicited_only)
 {
+	if (device_check_owner(cq->device))
+		return -EPERM;
 	if (!cq->channel)
 		return error_set(EINVAL, "the CQ was created without a channel");
 	if (pipeline_check_owner(cq->device->pipelines))

@@ -8,6 +8,9 @@
 struct uroce_pd *
 uroce_alloc_pd(struct uroce_device *device)
 {
+	if (device_check_owner(device))
+		return NULL;
+
 	struct uroce_pd *pd = calloc(1, sizeof(*pd));
 
 	if (!pd)
@@ -20,6 +23,8 @@ uroce_alloc_pd(struct uroce_device *device)
 int
 uroce_dealloc_pd(struct uroce_pd *pd)
 {
+	if (device_check_owner(pd->device))
+		return -EPERM;
 	if (pd->users)
 		return error_set(
 			EBUSY,
@@ -33,6 +38,9 @@ uroce_dealloc_pd(struct uroce_pd *pd)
 struct uroce_xrcd *
 uroce_open_xrcd(struct uroce_device *device)
 {
+	if (device_check_owner(device))
+		return NULL;
+
 	struct uroce_xrcd *xrcd = calloc(1, sizeof(*xrcd));
 
 	if (!xrcd || id_table_init(&xrcd->srqs)) {
@@ -47,6 +55,8 @@ uroce_open_xrcd(struct uroce_device *device)
 int
 uroce_close_xrcd(struct uroce_xrcd *xrcd)
 {
+	if (device_check_owner(xrcd->device))
+		return -EPERM;
 	if (xrcd->users)
 		return error_set(EBUSY,
 				 "the XRC domain still has %u SRQs and QPs; destroy them first",

@@ -22,16 +22,18 @@ queue_recv(struct wq *wq, uint32_t max_sge, const struct uroce_recv_wr *wr, uint
 	return 0;
 }
 
-/* With an `error`, refuses the first. */
+/* With an `error`, refuses the first, and takes no lock: after fork() its holder may be gone. */
 static inline int
 queue_list(struct wq *wq, uint32_t max_sge, const struct uroce_recv_wr *wr,
 	   const struct uroce_recv_wr **bad_wr, int error)
 {
-	uint32_t end = wq_begin(wq);
+	if (likely(!error)) {
+		uint32_t end = wq_begin(wq);
 
-	for (; wr && !error && !(error = queue_recv(wq, max_sge, wr, end)); wr = wr->next)
-		end++;
-	wq_publish(wq, end);
+		for (; wr && !(error = queue_recv(wq, max_sge, wr, end)); wr = wr->next)
+			end++;
+		wq_publish(wq, end);
+	}
 	if (unlikely(error) && bad_wr)
 		*bad_wr = wr;
 	return error;

@@ -178,13 +178,18 @@ static __rte_always_inline int
 post_list(struct uroce_qp *qp, const struct uroce_send_wr *wr, enum grant_kind window,
 	  bool all_or_none, const struct uroce_send_wr **bad_wr)
 {
+	/* Before the lock, whose holder a child does not have. */
+	if (pipeline_check_owner(qp->pipeline)) {
+		if (bad_wr)
+			*bad_wr = wr;
+		return -EPERM;
+	}
+
 	const uint32_t first = wq_begin(&qp->sq);
 	uint32_t end = first;
 	int error = 0;
 
-	if (pipeline_check_owner(qp->pipeline))
-		error = -EPERM;
-	else if (unlikely(!qp->sends_on))
+	if (unlikely(!qp->sends_on))
 		error = error_set(EINVAL, "an XRC target QP has no send queue");
 	else if (unlikely(qp_state(qp) < UROCE_QPS_RTS))
 		error = error_set(EINVAL,

@@ -71,6 +71,9 @@ uroce_query_device(struct uroce_device *device, struct uroce_device_attr *attr)
 int
 uroce_query_port(struct uroce_device *device, struct uroce_port_attr *attr)
 {
+	if (device_check_owner(device))
+		return -EPERM;
+
 	struct link *link = device->link;
 	struct uroce_port_attr ours = {
 		.state = link->ops->is_up(link) ? UROCE_PORT_ACTIVE : UROCE_PORT_DOWN,

@@ -34,7 +34,7 @@ prepare_region(struct uroce_mr *mr)
 	struct grant *grant = &mr->grant;
 	struct uroce_device *device = grant->pd->device;
 	struct link *link = device->link;
-	int error = access_check(grant->access, REGION_ACCESS);
+	int error = device_check_owner(device) ? -EPERM : access_check(grant->access, REGION_ACCESS);
 
 	if (error)
 		return error;
@@ -68,10 +68,12 @@ unmap_region(const struct uroce_mr *mr)
 static struct uroce_mr *
 add_region(struct uroce_mr *mr)
 {
-	if (key_issue(&mr->grant)) {
+	const int error = key_issue(&mr->grant);
+
+	if (error) {
 		unmap_region(mr);
 		free(mr);
-		errno = ENOMEM;
+		errno = -error;
 		return NULL;
 	}
 	mr->posted_key = mr->grant.key;

@@ -115,6 +115,8 @@ remove_srq(void *argument)
 int
 uroce_destroy_srq(struct uroce_srq *srq)
 {
+	if (device_check_owner(srq->pd->device))
+		return -EPERM;
 	if (srq->users)
 		return error_set(EBUSY, "%u QPs still use the SRQ; destroy them first", srq->users);
 	device_call(srq->pd->device, remove_srq, srq);
@@ -171,6 +173,8 @@ uroce_modify_srq(struct uroce_srq *srq, const struct uroce_srq_attr *attr, unsig
 
 	if (error)
 		return error;
+	if (device_check_owner(srq->pd->device))
+		return -EPERM;
 	if (mask & ~(UROCE_SRQ_MAX_WR | UROCE_SRQ_LIMIT))
 		return error_set(EINVAL, "the mask %#x has unknown bits", mask);
 	if (!(mask & UROCE_SRQ_MAX_WR))
@@ -199,6 +203,7 @@ uroce_query_srq(struct uroce_srq *srq, struct uroce_srq_attr *attr)
 {
 	struct attr_call call = { .srq = srq };
 
-	pipeline_call(srq->pd->device->pipelines, query, &call);
+	if (pipeline_call(srq->pd->device->pipelines, query, &call))
+		return -EPERM;
 	return SIZED_WRITE(attr, &call.attr, struct uroce_srq_attr, srq_limit);
 }

@@ -39,7 +39,8 @@ revoke_window(void *argument)
 int
 uroce_dealloc_mw(struct uroce_mw *mw)
 {
-	device_call(mw->grant.pd->device, revoke_window, &mw->grant);
+	if (device_call(mw->grant.pd->device, revoke_window, &mw->grant))
+		return -EPERM;
 	mw->grant.pd->users--;
 	free(mw);
 	return 0;

@@ -22,7 +22,7 @@ struct uroce_comp_channel;
 /** @return NULL with ENOMEM or EMFILE. */
 struct uroce_comp_channel *uroce_create_comp_channel(struct uroce_device *device);
 
-/** @return 0; -EBUSY while a CQ uses it. */
+/** May come before or after the device is closed. @return 0; -EBUSY while a CQ uses it. */
 int uroce_destroy_comp_channel(struct uroce_comp_channel *channel);
 
 /** A descriptor for poll() or epoll that is readable while an event waits. Do not read it. */
