@@ -111,7 +111,7 @@ af_packet_rx_missed(struct link *link)
 }
 
 static void
-af_packet_close(struct link *link)
+af_packet_release(struct link *link)
 {
 	struct af_packet *self = (struct af_packet *)link;
 
@@ -119,7 +119,6 @@ af_packet_close(struct link *link)
 		jam_close(&((struct af_packet *)each)->jam);
 	iface_close(&self->iface);
 	shared_address_release_ports(&self->held);
-	free(self);
 }
 
 static const struct link_ops af_packet_ops = {
@@ -128,7 +127,8 @@ static const struct link_ops af_packet_ops = {
 	.now_ns = port_now_ns,
 	.is_up = iface_is_up,
 	.rx_missed = af_packet_rx_missed,
-	.close = af_packet_close,
+	.release = af_packet_release,
+	.close = port_close,
 };
 
 static uint32_t

@@ -5,6 +5,7 @@
  * several only from combined channels, and frees them wrongly.
  */
 #include "base/error.h"
+#include "ethdev/af_xdp_leftovers.h"
 #include "ethdev/iface.h"
 #include "link/pool.h"
 
@@ -33,6 +34,7 @@ struct af_xdp {
 	struct iface iface;
 	int lock_socket; /* the first queue's, for all */
 	int xdp_socket;	 /* the driver's... */
+	struct leftovers leftovers;
 	ino_t xdp_inode; /* ...for as long as the descriptor has this inode; 0 if unknown */
 };
 
@@ -105,12 +107,13 @@ close_queue(struct af_xdp *self)
 	/* DPDK 22.11 leaves its socket open, and with it the interface's queue taken. */
 	if (self->xdp_inode && iface_socket_inode(self->xdp_socket) == self->xdp_inode)
 		close(self->xdp_socket);
+	leftovers_close(&self->leftovers);
 	if (self->xdp_inode)
 		released_at_ns = port_now_ns(&self->iface.port.link) + RELEASE_NS;
 }
 
 static void
-af_xdp_close(struct link *link)
+af_xdp_release(struct link *link)
 {
 	const int lock_socket = ((struct af_xdp *)link)->lock_socket;
 
@@ -118,7 +121,6 @@ af_xdp_close(struct link *link)
 		close_queue((struct af_xdp *)each);
 	if (lock_socket >= 0)
 		close(lock_socket);
-	free(link);
 }
 
 static const struct link_ops af_xdp_ops = {
@@ -128,7 +130,8 @@ static const struct link_ops af_xdp_ops = {
 	.now_ns = port_now_ns,
 	.is_up = iface_is_up,
 	.rx_missed = af_xdp_rx_missed,
-	.close = af_xdp_close,
+	.release = af_xdp_release,
+	.close = port_close,
 };
 
 /* Frames on other queues would go to the kernel. A driver that cannot say has one queue. */
@@ -197,9 +200,13 @@ configure(struct af_xdp *self)
 	const struct socket_list sockets = iface_list_sockets(AF_XDP);
 	const struct bpf_printers before = swap_printers(quiet);
 	struct port *port = &self->iface.port;
+
+	leftovers_list(&self->leftovers);
+
 	const int error = port_configure(port, NULL, NULL);
 
 	swap_printers(before);
+	leftovers_keep_new(&self->leftovers);
 	if (!error) {
 		note_new_socket(self, &sockets);
 		return 0;
@@ -211,6 +218,7 @@ configure(struct af_xdp *self)
 	port->is_ours = false;
 	/* The driver may have bound its socket before the refusal. */
 	released_at_ns = port_now_ns(&port->link) + RELEASE_NS;
+	self->leftovers.count = 0;
 	if (port->queue_errno == EBUSY)
 		return error_set(EBUSY, "another program has XDP on %s; stop it, or use af_packet",
 				 port->target);

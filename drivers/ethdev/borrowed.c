@@ -2,6 +2,7 @@
 #include "ethdev/borrowed.h"
 
 #include "base/error.h"
+#include "ethdev/cleanup.h"
 #include "ethdev/dma.h"
 #include "ethdev/port.h"
 #include "ethdev/survey.h"
@@ -59,7 +60,7 @@ borrowed_unmap(struct link *link __rte_unused, const struct link_mapping *mappin
 }
 
 static void
-borrowed_close(struct link *link)
+borrowed_release(struct link *link)
 {
 	pthread_mutex_lock(&lock);
 	for (struct link *each = link; each; each = each->next_queue) {
@@ -70,12 +71,12 @@ borrowed_close(struct link *link)
 		LIST_REMOVE(self, in_links);
 	}
 	pthread_mutex_unlock(&lock);
-	free(link);
 }
 
 #define COMMON_OPS \
 	.rx_burst = borrowed_rx_burst, .tx_burst = borrowed_tx_burst, .now_ns = port_now_ns, \
-	.is_up = port_is_up, .rx_missed = port_rx_missed, .close = borrowed_close
+	.is_up = port_is_up, .rx_missed = port_rx_missed, .release = borrowed_release, \
+	.close = port_close
 
 static const struct link_ops plain_ops = { COMMON_OPS };
 static const struct link_ops dma_ops = {
@@ -155,7 +156,7 @@ static struct port *
 open_locked(uint16_t port_id, const struct uroce_port_queues *queues, const struct spec *spec)
 {
 	struct survey survey = { 0 };
-	struct port *first = survey_all(port_id, queues, spec, &survey)
+	struct port *first = survey_all(port_id, queues, spec, &survey) && !cleanup_watch()
 				     ? port_create(sizeof(struct borrowed), spec)
 				     : NULL;
 

@@ -3,6 +3,7 @@
 
 #include "base/eal.h"
 #include "base/error.h"
+#include "ethdev/cleanup.h"
 #include "ethdev/port.h"
 
 #include <numa.h>
@@ -33,7 +34,7 @@ ethdev_open(const struct spec *spec)
 	uint32_t pipeline = 0;
 	int error;
 
-	if (eal_start())
+	if (eal_start() || cleanup_watch())
 		return NULL;
 	port = port_create(kind->size, spec);
 	if (!port)

@@ -101,13 +101,13 @@ memif_is_up(struct link *link)
 }
 
 static void
-memif_close(struct link *link)
+memif_release(struct link *link)
 {
 	struct memif *self = (struct memif *)link;
 
 	relay_stop(&self->relay);
 	port_detach(&self->port);
-	free(self);
+	relay_settle(&self->relay);
 }
 
 static const struct link_ops memif_ops = {
@@ -116,7 +116,8 @@ static const struct link_ops memif_ops = {
 	.tx_burst = memif_tx_burst,
 	.now_ns = port_now_ns,
 	.is_up = memif_is_up,
-	.close = memif_close,
+	.release = memif_release,
+	.close = port_close,
 };
 
 static void

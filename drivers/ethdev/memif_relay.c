@@ -3,24 +3,36 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "ethdev/cleanup.h"
 #include "ethdev/memif_terms.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <rte_alarm.h>
+#include <rte_dev.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-#define PRIVATE_FOLDER "/tmp/uroce-XXXXXX"
-#define PRIVATE_NAME "/uroce-memif"
-
 enum {
 	ANSWER_MS = 2000,
 	REDIAL_MS = 10,
+	SETTLE_US = 1000,
 	FOREVER = -1,
 };
+
+/*
+ * The driver never closes the socket of a server, and cannot be made to. So the socket of one that
+ * has closed serves the next. Meanwhile a port that is never started keeps the driver from
+ * forgetting it. Devices take turns to open and close.
+ */
+static struct spare {
+	char file[sizeof(PRIVATE_FILE)];
+	int private_file;
+	char keeper[RTE_DEV_NAME_MAX_LEN];
+} spares[RTE_MAX_ETHPORTS];
+static unsigned int spare_count;
 
 struct fd_path {
 	char text[sizeof("/proc/thread-self/fd/-2147483648")];
@@ -72,14 +84,22 @@ post(void *semaphore)
 	sem_post(semaphore);
 }
 
+/* So that the interrupt thread goes back to its descriptors in between. */
+static void
+post_later(void *semaphore)
+{
+	if (rte_eal_alarm_set(SETTLE_US, post, semaphore))
+		post(semaphore);
+}
+
 /* Alarms run on the interrupt thread too, so it has finished what it was doing when ours rings. */
 static void
-await_interrupt_thread(void)
+await_alarm(rte_eal_alarm_callback ring)
 {
 	sem_t rung;
 
 	sem_init(&rung, 0, 0);
-	if (!rte_eal_alarm_set(1, post, &rung))
+	if (!rte_eal_alarm_set(1, ring, &rung))
 		while (sem_wait(&rung))
 			;
 	sem_destroy(&rung);
@@ -104,7 +124,7 @@ drop_driver(struct relay *relay)
 	while (!was_up && is_readable(relay->driver, -1, ANSWER_MS) &&
 	       recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0)
 		;
-	await_interrupt_thread();
+	await_alarm(post);
 	forget(&relay->driver);
 }
 
@@ -281,10 +301,65 @@ attach_privately(struct relay *relay, const char *file, const char *args)
 	return relay->is_server ? 0 : attach_driver(relay, private_path(relay).text, args);
 }
 
+/* The driver wants a socket's folder to exist, even if it has the socket already. */
+static void
+lend_folder(const char *file, bool is_lent)
+{
+	char folder[sizeof(PRIVATE_FOLDER)] = "";
+
+	memcpy(folder, file, sizeof(folder) - 1);
+	if (is_lent)
+		mkdir(folder, S_IRWXU);
+	else
+		rmdir(folder);
+}
+
+static int
+attach_to_spare(struct relay *relay, const char *args)
+{
+	const struct spare *spare = &spares[spare_count - 1];
+
+	lend_folder(spare->file, true);
+
+	const int error = attach_driver(relay, spare->file, args);
+
+	lend_folder(spare->file, false);
+	if (error)
+		return error;
+	rte_eal_hotplug_remove("vdev", spare->keeper);
+	memcpy(relay->file, spare->file, sizeof(relay->file));
+	relay->private_file = spare->private_file;
+	spare_count--;
+	return 0;
+}
+
+/* Before the server's port is removed. */
+static void
+keep_spare(struct relay *relay)
+{
+	struct spare *spare = &spares[spare_count];
+	struct port keeper = { .target = relay->path };
+	char args[128];
+
+	snprintf(spare->keeper, sizeof(spare->keeper), "net_memif_spare%d", relay->private_file);
+	snprintf(args, sizeof(args), "role=client,socket=%s,socket-abstract=no", relay->file);
+	lend_folder(relay->file, true);
+
+	const int error = port_attach(&keeper, "vdev", spare->keeper, args);
+
+	lend_folder(relay->file, false);
+	if (error)
+		return;
+	memcpy(spare->file, relay->file, sizeof(spare->file));
+	spare->private_file = relay->private_file;
+	relay->private_file = -1;
+	spare_count++;
+}
+
 int
 relay_attach(struct relay *relay, struct port *port, const struct spec *spec, const char *args)
 {
-	char folder[] = PRIVATE_FOLDER, file[sizeof(PRIVATE_FOLDER PRIVATE_NAME)];
+	char folder[] = PRIVATE_FOLDER;
 	int error;
 
 	relay->port = port;
@@ -300,12 +375,14 @@ relay_attach(struct relay *relay, struct port *port, const struct spec *spec, co
 		if (relay->listener < 0)
 			return relay->listener;
 		lstat(relay->path, &relay->path_file);
+		if (spare_count)
+			return attach_to_spare(relay, args);
 	}
 	if (!mkdtemp(folder))
 		return error_set(errno, "memif needs to write to /tmp: %s", strerror(errno));
-	snprintf(file, sizeof(file), "%s" PRIVATE_NAME, folder);
-	error = attach_privately(relay, file, args);
-	unlink(file);
+	snprintf(relay->file, sizeof(relay->file), "%s" PRIVATE_NAME, folder);
+	error = attach_privately(relay, relay->file, args);
+	unlink(relay->file);
 	rmdir(folder);
 	return error;
 }
@@ -368,6 +445,15 @@ relay_stop(struct relay *relay)
 	forget(&relay->listener);
 	drop_peer(relay);
 	drop_driver(relay);
+	if (relay->is_server && relay->has_thread && !cleanup_has_begun())
+		keep_spare(relay);
 	forget(&relay->private_file);
 	forget(&relay->stop);
+}
+
+void
+relay_settle(const struct relay *relay)
+{
+	if (relay->has_thread)
+		await_alarm(post_later);
 }

@@ -18,6 +18,10 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#define PRIVATE_FOLDER "/tmp/uroce-XXXXXX"
+#define PRIVATE_NAME "/uroce-memif"
+#define PRIVATE_FILE PRIVATE_FOLDER PRIVATE_NAME
+
 struct relay {
 	struct gate gates[SPEC_MAX_PIPELINES];
 	_Atomic bool has_peer;
@@ -30,9 +34,10 @@ struct relay {
 	struct port *port;
 	bool is_server;
 	char path[sizeof(((struct spec *)0)->target)];
-	struct stat path_file; /* as a server made it */
-	int listener;	       /* a server's, at `path`; a client's, for the driver */
-	int private_file;      /* the socket that the driver listens at, or calls */
+	struct stat path_file;		 /* as a server made it */
+	int listener;			 /* a server's, at `path`; a client's, for the driver */
+	int private_file;		 /* the socket that the driver listens at, or calls */
+	char file[sizeof(PRIVATE_FILE)]; /* the name that it had, by which the driver knows it */
 	int peer, driver;
 	int stop; /* an eventfd */
 	pthread_t thread;
@@ -50,5 +55,11 @@ int relay_start(struct relay *relay);
 
 /* Ends the connection and the thread, after any call of relay_attach(). */
 void relay_stop(struct relay *relay);
+
+/*
+ * After the port is closed: waits for the interrupt thread to go through its sources anew. It
+ * crashes on a server's if that happens while rte_eal_cleanup() unmaps the memory.
+ */
+void relay_settle(const struct relay *relay);
 
 #endif

@@ -101,10 +101,9 @@ nic_unmap(struct link *link __rte_unused, const struct link_mapping *mapping)
 }
 
 static void
-nic_close(struct link *link)
+nic_release(struct link *link)
 {
 	port_detach((struct port *)link);
-	free(link);
 }
 
 static const struct link_ops nic_ops = {
@@ -116,7 +115,8 @@ static const struct link_ops nic_ops = {
 	.rx_missed = nic_rx_missed,
 	.map = nic_map,
 	.unmap = nic_unmap,
-	.close = nic_close,
+	.release = nic_release,
+	.close = port_close,
 };
 
 static int

@@ -3,6 +3,7 @@
 
 #include "base/eal.h"
 #include "base/error.h"
+#include "ethdev/cleanup.h"
 
 #include <rte_cycles.h>
 #include <rte_dev.h>
@@ -238,7 +239,8 @@ port_detach(struct port *port)
 		rte_eth_dev_stop(port->id);
 		rte_eth_dev_close(port->id);
 	}
-	if (port->is_ours)
+	/* The cleanup is going through the list of devices, and comes to this one itself. */
+	if (port->is_ours && !cleanup_has_begun())
 		rte_eal_hotplug_remove(port->bus, port->name);
 	for (uint16_t queue = 0; queue < port->tx_queues; queue++)
 		rte_mempool_free(server_of(port, queue)->link.pool);
@@ -300,4 +302,11 @@ port_rx_missed(struct link *link)
 	if (rte_eth_stats_get(((struct port *)link)->id, &stats))
 		return 0;
 	return stats.imissed + stats.ierrors;
+}
+
+void
+port_close(struct link *link)
+{
+	link->ops->release(link);
+	free(link);
 }

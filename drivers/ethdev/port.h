@@ -98,5 +98,6 @@ uint16_t port_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t cou
 uint64_t port_now_ns(struct link *link);
 bool port_is_up(struct link *link);
 uint64_t port_rx_missed(struct link *link);
+void port_close(struct link *link);
 
 #endif

@@ -61,6 +61,8 @@ struct link_ops {
 	 */
 	bool (*map)(struct link *link, void *addr, size_t length, struct link_mapping *mapping);
 	void (*unmap)(struct link *link, const struct link_mapping *mapping);
+	/* All of `close` but freeing the link itself. NULL unless it is on a DPDK port. */
+	void (*release)(struct link *link);
 	/* Frees the link, and the pool with its mbufs unless that is the application's. */
 	void (*close)(struct link *link);
 };

@@ -1,22 +1,69 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Memory that suits a device. */
+#include "ethdev/cleanup.h"
 #include "verbs/device.h"
 
 #include <numa.h>
 #include <rte_malloc.h>
+#include <search.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* The buffers from the EAL's heap. The EAL could tell them too, but not after its cleanup. */
+static void *in_heap;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void
+lock_buffers(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void
+unlock_buffers(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+RTE_INIT(buffer_watch_forks)
+{
+	pthread_atfork(lock_buffers, unlock_buffers, unlock_buffers);
+}
+
+static int
+compare(const void *a, const void *b)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static void *
+alloc_in_heap(size_t length, int node)
+{
+	void *buffer = rte_zmalloc_socket(NULL, length, getpagesize(), node);
+
+	lock_buffers();
+
+	const bool is_noted = buffer && tsearch(buffer, &in_heap, compare);
+
+	unlock_buffers();
+	if (is_noted)
+		return buffer;
+	rte_free(buffer);
+	return NULL;
+}
 
 void *
 uroce_alloc_buffer(struct uroce_device *device, size_t length)
 {
 	const int node = device->link->numa_node;
-	void *buffer = NULL;
 
+	if (device_check_owner(device))
+		return NULL;
 	if (!length)
 		return error_null(EINVAL, "the buffer's length is 0");
-	if (device_has_hugepages(device))
-		buffer = rte_zmalloc_socket(NULL, length, getpagesize(), node);
+
+	void *buffer = device_has_hugepages(device) ? alloc_in_heap(length, node) : NULL;
+
 	if (buffer)
 		return buffer;
 	buffer = node == SOCKET_ID_ANY ? numa_alloc(length) : numa_alloc_onnode(length, node);
@@ -27,13 +74,15 @@ uroce_alloc_buffer(struct uroce_device *device, size_t length)
 }
 
 void
-uroce_free_buffer(struct uroce_device *device, void *buffer, size_t length)
+uroce_free_buffer(struct uroce_device *device __rte_unused, void *buffer, size_t length)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(buffer);
+	lock_buffers();
 
-	(void)device;
-	if (list && !list->external)
-		rte_free(buffer);
-	else if (buffer)
+	const bool is_in_heap = tdelete(buffer, &in_heap, compare);
+
+	unlock_buffers();
+	if (buffer && !is_in_heap)
 		numa_free(buffer, length);
+	else if (is_in_heap && !cleanup_has_begun())
+		rte_free(buffer);
 }

@@ -16,7 +16,8 @@ uroce_create_cq(struct uroce_device *device, const struct uroce_cq_init_attr *gi
 {
 	struct uroce_cq_init_attr attr;
 
-	if (device_check_owner(device) || SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
+	if (device_check_owner(device) ||
+	    SIZED_READ(&attr, given, struct uroce_cq_init_attr, cq_context) ||
 	    (attr.pipeline != UROCE_ANY_PIPELINE && device_check_pipeline(device, attr.pipeline)) ||
 	    check_depth(attr.cqe))
 		return NULL;

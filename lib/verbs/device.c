@@ -2,7 +2,9 @@
 /* Opening, sharing, polling and closing devices. */
 #include "verbs/device.h"
 
+#include "ethdev/cleanup.h"
 #include "ethdev/ethdev.h"
+#include "pipeline/schedule.h"
 #include "queue/alloc.h"
 #include "udp/udp.h"
 #include "verbs/open_link.h"
@@ -68,6 +70,44 @@ disown_devices(void)
 RTE_INIT(device_watch_forks)
 {
 	pthread_atfork(lock_devices, unlock_devices, disown_devices);
+}
+
+static int
+unplug(void *argument)
+{
+	struct uroce_device *device = argument;
+
+	for (uint32_t i = 0; i < device->crew.count; i++) {
+		struct outbox *outbox = &device->pipelines[i].net.outbox;
+
+		schedule_last_replies(&device->pipelines[i]);
+		egress_burst(&device->pipelines[i]);
+		egress_drain(&device->pipelines[i]);
+		rte_pktmbuf_free_bulk(outbox->mbufs, outbox->count);
+		outbox->count = outbox->framed = 0;
+	}
+	cleanup_unplug(device->link);
+	for (uint32_t i = 0; i < device->crew.count; i++)
+		device->pipelines[i].net.outbox.pool = device->pipelines[i].link->pool;
+	return 0;
+}
+
+static int
+leave_eal(struct uroce_device *device, void *unused __rte_unused)
+{
+	return device->link->ops->release ? device_call(device, unplug, device) : 0;
+}
+
+/* The devices live on as if their cables were pulled, so all calls on them still work. */
+static void
+unplug_devices(void)
+{
+	device_list_visit(leave_eal, NULL);
+}
+
+RTE_INIT(device_watch_cleanup)
+{
+	cleanup_handler = unplug_devices;
 }
 
 int

@@ -35,11 +35,11 @@ device_active_mtu(const struct uroce_device *device)
 	return mtu;
 }
 
-/* A link on sockets has started no EAL to ask. */
+/* A link on sockets has started no EAL to ask, and an unplugged one has outlived it. */
 bool
 device_has_hugepages(const struct uroce_device *device)
 {
-	return !device->link->sockets && rte_eal_has_hugepages();
+	return device->link->ops->release && rte_eal_has_hugepages();
 }
 
 int

@@ -34,7 +34,8 @@ prepare_region(struct uroce_mr *mr)
 	struct grant *grant = &mr->grant;
 	struct uroce_device *device = grant->pd->device;
 	struct link *link = device->link;
-	int error = device_check_owner(device) ? -EPERM : access_check(grant->access, REGION_ACCESS);
+	int error =
+		device_check_owner(device) ? -EPERM : access_check(grant->access, REGION_ACCESS);
 
 	if (error)
 		return error;

@@ -6,11 +6,15 @@
  */
 #include "endpoint.h"
 
+#include "census.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <poll.h>
 #include <rte_common.h>
 #include <rte_eal.h>
+#include <rte_lcore.h>
+#include <rte_malloc.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -67,6 +71,33 @@ do_eal(char *words)
 	while (words)
 		argv[argc++] = strsep(&words, " ");
 	return rte_eal_init(argc, argv) < 0 ? -EIO : 0;
+}
+
+static int
+do_cleanup(char *unused __rte_unused)
+{
+	return rte_eal_cleanup();
+}
+
+/* Closes nothing. */
+static int
+do_quit(char *unused __rte_unused)
+{
+	exit(EXIT_SUCCESS);
+}
+
+static int
+do_census(char *unused __rte_unused)
+{
+	const struct census census = census_take();
+	struct rte_malloc_socket_stats eal = { 0 };
+
+	if (rte_lcore_count())
+		rte_malloc_get_socket_stats(rte_socket_id_by_idx(0), &eal);
+	printf(", \"threads\": %d, \"descriptors\": %d, \"mappings\": %d, \"heap\": %zu, \"eal_heap\": %zu",
+	       census.threads, census.descriptors, census.mappings, census.heap,
+	       eal.heap_allocsz_bytes);
+	return 0;
 }
 
 static int
@@ -369,7 +400,8 @@ static const struct {
 	{ "event", do_event },	   { "branch", do_branch }, { "rejoin", do_rejoin },
 	{ "abscond", do_abscond }, { "stare", do_stare },   { "datagrams", do_datagrams },
 	{ "expect", do_expect },   { "send", do_send },	    { "send_to", do_send_to },
-	{ "listen", do_listen },   { "place", do_place },
+	{ "listen", do_listen },   { "place", do_place },   { "cleanup", do_cleanup },
+	{ "quit", do_quit },	   { "census", do_census },
 };
 
 static int

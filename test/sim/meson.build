@@ -26,6 +26,7 @@ sim_tests = [
 	'drop',
 	'early',
 	'flush',
+	'fork',
 	'invalidate',
 	'ipv6',
 	'link',

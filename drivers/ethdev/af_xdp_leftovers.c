@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ethdev/af_xdp_leftovers.h"
+
+#include <dirent.h>
+#include <linux/bpf.h>
+#include <rte_common.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The information on a program, and that on a map, begin with those two. 0 for any other file. */
+static uint64_t
+identity_of(int fd)
+{
+	uint64_t identity = 0;
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.info.bpf_fd = fd;
+	attr.info.info_len = sizeof(identity);
+	attr.info.info = (uintptr_t)&identity;
+	return syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &attr, sizeof(attr)) ? 0 : identity;
+}
+
+static bool
+has(const struct leftovers *known, int fd)
+{
+	for (size_t i = 0; i < known->count; i++)
+		if (known->list[i].fd == fd)
+			return true;
+	return false;
+}
+
+static void
+list_others(struct leftovers *found, const struct leftovers *known)
+{
+	DIR *folder = opendir("/proc/thread-self/fd");
+	const struct dirent *entry;
+
+	found->count = 0;
+	if (!folder)
+		return;
+	while (found->count < RTE_DIM(found->list) && (entry = readdir(folder))) {
+		const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+		const uint64_t identity = identity_of(fd);
+
+		if (identity && !has(known, fd))
+			found->list[found->count++] = (struct leftover){ fd, identity };
+	}
+	closedir(folder);
+}
+
+void
+leftovers_list(struct leftovers *all)
+{
+	list_others(all, &(struct leftovers){ 0 });
+}
+
+void
+leftovers_keep_new(struct leftovers *all)
+{
+	const struct leftovers before = *all;
+
+	/* A full list has missed some of the application's. */
+	if (before.count == RTE_DIM(before.list))
+		all->count = 0;
+	else
+		list_others(all, &before);
+}
+
+void
+leftovers_close(const struct leftovers *kept)
+{
+	for (size_t i = 0; i < kept->count; i++)
+		if (identity_of(kept->list[i].fd) == kept->list[i].identity)
+			close(kept->list[i].fd);
+}

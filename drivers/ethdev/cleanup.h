@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Getting out of DPDK when the application calls rte_eal_cleanup().
+ *
+ * The EAL announces its cleanup to nobody. But it removes virtual devices in the order in which
+ * they were made, before it frees its memory, and the end of a port is an event. So a null port is
+ * made ahead of ours, as a sentinel.
+ */
+#ifndef UROCE_DRIVERS_ETHDEV_CLEANUP_H
+#define UROCE_DRIVERS_ETHDEV_CLEANUP_H
+
+#include "link/link.h"
+
+/* Runs inside rte_eal_cleanup(), while the EAL still works. It has to unplug every link. */
+extern void (*cleanup_handler)(void);
+
+/* Due before a link is made. Returns 0, or -ENODEV with the reason once the EAL is cleaned up. */
+int cleanup_watch(void);
+
+bool cleanup_has_begun(void);
+
+/*
+ * For a link that has `release`, while all its queues are idle and nobody holds an mbuf. It stays
+ * down from then on, loses what is sent, and has new pools that are not the EAL's.
+ */
+void cleanup_unplug(struct link *link);
+
+#endif
