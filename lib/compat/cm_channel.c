@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static pthread_cond_t acknowledged = PTHREAD_COND_INITIALIZER;
-
 static struct cm_event *
 event_of(struct letter *letter)
 {
@@ -24,11 +22,13 @@ mailbox_of(const struct cm_id *id)
 INTERPOSED struct rdma_event_channel *
 rdma_create_event_channel(void)
 {
-	struct cm_process *process = cm_process();
+	struct cm_process *process = cm_hold();
 	struct cm_channel *channel = process ? calloc(1, sizeof(*channel)) : NULL;
 
 	if (!channel || mailbox_open(&channel->mailbox)) {
 		free(channel);
+		if (process)
+			cm_release(process);
 		return NULL;
 	}
 	channel->rdma.fd = channel->mailbox.fd;
@@ -60,13 +60,18 @@ find_user(const struct cm_channel *channel)
 
 /*
  * rping destroys its channel while its event thread is between two waits, which Linux's slow
- * teardown hides. So the last channel to be destroyed stays, for such a thread to wait on.
+ * teardown hides. So the last channel to be destroyed stays, for such a thread to wait on, if the
+ * device stays too.
  */
 static void
 retire(struct cm_channel *channel)
 {
 	static struct cm_channel *last;
 
+	if (!channel->process->is_shown) {
+		let_go(channel);
+		return;
+	}
 	if (last && last->process->pid == getpid())
 		let_go(last);
 	last = channel;
@@ -77,13 +82,16 @@ INTERPOSED void
 rdma_destroy_event_channel(struct rdma_event_channel *rdma)
 {
 	struct cm_channel *channel = cm_channel_of(rdma);
+	struct cm_process *process = channel->process;
+	const bool is_ours = process->pid == getpid();
 
 	cm_lock();
-	if (channel->process->pid == getpid())
-		for (struct cm_id *id; (id = find_user(channel));)
-			cm_close_id(id);
+	for (struct cm_id *id; is_ours && (id = find_user(channel));)
+		cm_close_id(id);
 	retire(channel);
 	cm_unlock(0);
+	if (is_ours)
+		cm_release(process);
 }
 
 struct cm_event *
@@ -263,7 +271,7 @@ rdma_ack_cm_event(struct rdma_cm_event *rdma)
 		return cm_fail(EINVAL);
 	cm_lock();
 	event->debtor->unacknowledged--;
-	pthread_cond_broadcast(&acknowledged);
+	pthread_cond_broadcast(&mail_acknowledged);
 	free(event);
 	return cm_unlock(0);
 }
@@ -272,7 +280,7 @@ void
 cm_await_acknowledgements(struct cm_id *id)
 {
 	while (id->unacknowledged)
-		pthread_cond_wait(&acknowledged, &mail_lock);
+		pthread_cond_wait(&mail_acknowledged, &mail_lock);
 }
 
 void

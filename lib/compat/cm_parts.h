@@ -18,9 +18,17 @@ union cm_address {
 	struct sockaddr_in6 ipv6;
 };
 
-/* Made by the first call that needs it, and again in a forked child. Never freed. */
+/*
+ * Made by the first call that needs it, and again in a forked child. Never freed, but it has the
+ * device only while it is held.
+ */
 struct cm_process {
 	pid_t pid;
+	unsigned int holds; /* one for each channel */
+	/* The program has seen `verbs`. As librdmacm's does, that then stays open until the exit.
+	 */
+	_Atomic bool is_shown;
+	struct sorter *event_sorter, *exit_sorter;
 	struct uroce_device *device;
 	struct uroce_cm_channel *native;
 	struct ibv_context *verbs;
@@ -110,8 +118,9 @@ cm_checked(int result)
 
 /* cm_process.c */
 
-/* Not under the lock. NULL with errno set. */
-struct cm_process *cm_process(void);
+/* These two are not for under the lock. NULL with errno set. */
+struct cm_process *cm_hold(void);
+void cm_release(struct cm_process *process);
 /* Fails, and tells the user why, for what a parent has left us. */
 int cm_check_process(const struct cm_process *process);
 /* Takes mail_lock, and holds off cancellation. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What all ids of a process share, from the first call to the exit. */
+/* What all ids of a process share, for as long as anything needs it. */
 #include "cm_parts.h"
 
 #include <stdlib.h>
@@ -31,15 +31,10 @@ cm_unlock(int result)
 	return result;
 }
 
-/* In a child uroce refuses any call on the parent's channel, and gives the words for it. */
 int
 cm_check_process(const struct cm_process *process)
 {
-	struct uroce_cm_event event = { .size = sizeof(event) };
-
-	if (process->pid == getpid())
-		return 0;
-	return cm_checked(uroce.get_cm_event(process->native, 0, &event));
+	return process->pid == getpid() ? 0 : cm_fail(library_refuse_inherited());
 }
 
 struct cm_id *
@@ -88,28 +83,12 @@ close_all_ids(void)
 	sem_post(&process->ids_closed);
 }
 
-/* The first thread cannot be taken back, so it is left idle if there can be no second. */
-static int
-start_threads(struct cm_process *process)
-{
-	sem_init(&process->ids_closed, 0, 0);
-	process->exit_fd = eventfd(0, EFD_CLOEXEC);
-	if (process->exit_fd < 0)
-		return -1;
-	if (mail_watch(process->exit_fd, close_all_ids)) {
-		close(process->exit_fd);
-		return -1;
-	}
-	return mail_watch(uroce.cm_channel_fd(process->native), sort_current);
-}
-
 static void
 describe_device(struct cm_process *process)
 {
 	struct uroce_device_attr limits = { .size = sizeof(limits) };
 	const char *spec = getenv("UROCE_DEVICE");
 
-	process->device = native_device(process->verbs);
 	uroce.query_device(process->device, &limits);
 	process->max_depth = (uint8_t)limits.max_qp_rd_atom;
 	process->is_on_loopback =
@@ -117,35 +96,54 @@ describe_device(struct cm_process *process)
 	process->takes_addresses = process->is_on_loopback && !(spec && strcasestr(spec, "addr"));
 }
 
-/* No event can come, and so none is sorted, before the result has become `current`. */
-static struct cm_process *
-start(void)
+/* Undoes as much of start() as has been done. */
+static void
+stop(struct cm_process *process)
 {
-	struct cm_process *process = calloc(1, sizeof(*process));
+	const int error = errno;
 
-	if (!process)
-		return NULL;
-	process->pid = getpid();
-	process->verbs = open_verbs();
-	if (!process->verbs)
-		goto free_process;
+	if (process->event_sorter)
+		sorter_stop(process->event_sorter);
+	if (process->exit_sorter)
+		sorter_stop(process->exit_sorter);
+	if (process->exit_fd >= 0)
+		close(process->exit_fd);
+	if (process->native)
+		uroce.destroy_cm_channel(process->native);
+	if (process->pd)
+		ibv_dealloc_pd(process->pd);
+	if (process->verbs)
+		ibv_close_device(process->verbs);
+	library_release();
+	process->device = NULL;
+	errno = error;
+}
+
+/* It holds the device itself, since a program may close the context. */
+static int
+start(struct cm_process *process)
+{
+	*process = (struct cm_process){ .pid = getpid(), .exit_fd = -1, .device = library_hold() };
+	if (!process->device)
+		return -1;
 	describe_device(process);
-	process->pd = ibv_alloc_pd(process->verbs);
-	if (!process->pd)
-		goto close_verbs;
-	process->native = uroce.create_cm_channel();
-	if (!process->native)
-		goto free_pd;
-	if (!start_threads(process))
-		return process;
-	uroce.destroy_cm_channel(process->native);
-free_pd:
-	ibv_dealloc_pd(process->pd);
-close_verbs:
-	ibv_close_device(process->verbs);
-free_process:
-	free(process);
-	return NULL;
+	sem_init(&process->ids_closed, 0, 0);
+	process->verbs = open_verbs();
+	if (process->verbs)
+		process->pd = ibv_alloc_pd(process->verbs);
+	if (process->pd)
+		process->native = uroce.create_cm_channel();
+	if (process->native)
+		process->exit_fd = eventfd(0, EFD_CLOEXEC);
+	if (process->exit_fd >= 0)
+		process->exit_sorter = sorter_start(process->exit_fd, close_all_ids);
+	if (process->exit_sorter)
+		process->event_sorter =
+			sorter_start(uroce.cm_channel_fd(process->native), sort_current);
+	if (process->event_sorter)
+		return 0;
+	stop(process);
+	return -1;
 }
 
 /* A child uses nothing of what its parent was starting, so it needs only a free lock. */
@@ -162,23 +160,35 @@ watch_forks(void)
 }
 
 struct cm_process *
-cm_process(void)
+cm_hold(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct cm_process *process = current;
-	int state;
 
-	if (process && process->pid == getpid())
-		return process;
 	pthread_once(&once, watch_forks);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&start_lock);
+
+	const int state = lock_uncancelled(&start_lock);
+
 	if (!current || current->pid != getpid())
-		current = start();
-	process = current;
-	pthread_mutex_unlock(&start_lock);
-	pthread_setcancelstate(state, NULL);
+		current = calloc(1, sizeof(*current));
+
+	struct cm_process *process = current;
+
+	if (process && !process->device && start(process))
+		process = NULL;
+	if (process)
+		process->holds++;
+	unlock_uncancelled(&start_lock, state);
 	return process;
+}
+
+void
+cm_release(struct cm_process *process)
+{
+	const int state = lock_uncancelled(&start_lock);
+
+	if (!--process->holds && !process->is_shown)
+		stop(process);
+	unlock_uncancelled(&start_lock, state);
 }
 
 /*
@@ -203,11 +213,15 @@ cm_exit(void)
 INTERPOSED struct ibv_context **
 rdma_get_devices(int *num_devices)
 {
-	const struct cm_process *process = cm_process();
+	struct cm_process *process = cm_hold();
 	struct ibv_context **list = process ? calloc(2, sizeof(*list)) : NULL;
 
-	if (list)
+	if (list) {
+		process->is_shown = true;
 		list[0] = process->verbs;
+	}
+	if (process)
+		cm_release(process);
 	if (num_devices)
 		*num_devices = list ? 1 : 0;
 	return list;

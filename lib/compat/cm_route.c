@@ -48,6 +48,7 @@ cm_show_addresses(struct cm_id *id)
 	memcpy(shown->addr.ibaddr.sgid.raw, local.raw, sizeof(local.raw));
 	memcpy(shown->addr.ibaddr.dgid.raw, peer.raw, sizeof(peer.raw));
 	shown->addr.ibaddr.pkey = DEFAULT_PKEY;
+	id->process->is_shown = true;
 	id->rdma.verbs = id->process->verbs;
 	id->rdma.port_num = 1;
 	if (!id->rdma.pd)

@@ -45,12 +45,14 @@ mapped(struct in_addr ip)
 static bool
 find_address(uint32_t index, union address *address)
 {
-	struct uroce_device *device = library_opened_device();
+	struct uroce_device *device = library_peek();
+	const bool is_found = device && !uroce.query_gid(device, index, &address->gid);
 	char text[INET6_ADDRSTRLEN] = "127.0.0.1";
 	struct in_addr ipv4;
 
+	library_end_peek();
 	if (device)
-		return !uroce.query_gid(device, index, &address->gid);
+		return is_found;
 	spec_value("addr", text, sizeof(text));
 	if (inet_pton(AF_INET, text, &ipv4) > 0)
 		address->ip = mapped(ipv4);

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "library.h"
 
+#include "mailbox.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,10 +16,15 @@
 #include <unistd.h>
 
 struct library uroce;
+unsigned int library_generation = 1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct uroce_device *device;
-static pid_t owner;
+static struct uroce_device *_Atomic device; /* changes under the lock */
+static unsigned int holds;
+static _Atomic pid_t owner;
+static atomic_uint peeks;
+/* The last that a parent had open. A child never frees its copy. */
+static struct uroce_device *inherited;
 
 void
 library_complain(const char *format, ...)
@@ -75,71 +83,119 @@ load(void)
 	return is_whole;
 }
 
+int
+library_refuse_inherited(void)
+{
+	return inherited ? library_failed(uroce.send_acks(inherited)) : (errno = EPERM);
+}
+
 /* The program knows nothing of uroce_poll_pipeline(). */
 static bool
-makes_progress(void)
+makes_progress(struct uroce_device *opened)
 {
 	struct uroce_device_attr attr = { .size = sizeof(attr) };
 
-	uroce.query_device(device, &attr);
+	uroce.query_device(opened, &attr);
 	return attr.mode != UROCE_MODE_EMBEDDED;
 }
 
 /* Programs try again for each port or provider, and would repeat the message. */
-static void
+static struct uroce_device *
 open_device(void)
 {
-	static bool has_complained;
+	static bool is_loaded, has_complained;
 
-	owner = getpid();
-	device = load() ? uroce.open_device(NULL, NULL) : NULL;
-	if (!device && errno != ELIBACC && !has_complained)
+	is_loaded = is_loaded || load();
+
+	struct uroce_device *opened = is_loaded ? uroce.open_device(NULL, NULL) : NULL;
+
+	if (!opened && is_loaded && !has_complained)
 		library_complain("%s", uroce.last_error());
-	if (device && !makes_progress()) {
-		uroce.close_device(device);
-		device = NULL;
+	if (opened && !makes_progress(opened)) {
+		uroce.close_device(opened);
+		opened = NULL;
 		errno = EINVAL;
 		if (!has_complained)
 			library_complain(
 				"nobody would poll a device with mode=embedded; leave mode= out");
 	}
-	has_complained |= !device;
+	has_complained |= !opened;
+	return opened;
 }
 
-/* Its holder may be a thread that the child does not have. */
 static void
-renew_lock(void)
+close_device(void)
+{
+	struct uroce_device *closing = device;
+
+	report_keep(closing);
+	device = NULL;
+	while (peeks)
+		sched_yield();
+	uroce.close_device(closing);
+}
+
+/* The lock's holder may be a thread that the child does not have. */
+static void
+start_afresh(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	library_generation++;
+	if (device)
+		inherited = device;
+	device = NULL;
+	holds = 0;
+	peeks = 0;
 }
 
 static void
 watch_forks(void)
 {
-	pthread_atfork(NULL, NULL, renew_lock);
+	pthread_atfork(NULL, NULL, start_afresh);
 }
 
 struct uroce_device *
-library_device(void)
+library_hold(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int state;
 
 	pthread_once(&once, watch_forks);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&lock);
-	if (!device || owner != getpid())
-		open_device();
 
-	struct uroce_device *opened = device;
+	const int state = lock_uncancelled(&lock);
 
-	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(state, NULL);
-	return opened;
+	if (!holds) {
+		owner = getpid();
+		device = open_device();
+	}
+
+	struct uroce_device *held = device;
+
+	holds += held != NULL;
+	unlock_uncancelled(&lock, state);
+	return held;
 }
 
-struct uroce_device *
-library_opened_device(void)
+void
+library_release(void)
 {
-	return device && owner == getpid() ? device : NULL;
+	const int error = errno, state = lock_uncancelled(&lock);
+
+	if (!--holds)
+		close_device();
+	unlock_uncancelled(&lock, state);
+	errno = error;
+}
+
+/* A child of vfork() has run no handler, and shares our memory. */
+struct uroce_device *
+library_peek(void)
+{
+	peeks++;
+	return owner == getpid() ? device : NULL;
+}
+
+void
+library_end_peek(void)
+{
+	peeks--;
 }

@@ -86,7 +86,7 @@
 	X(srq_num) \
 	X(version)
 
-/* `uroce.post_send` is uroce_post_send(), once library_device() has succeeded. */
+/* `uroce.post_send` is uroce_post_send(), once library_hold() has succeeded. */
 extern struct library {
 #define X(name) __typeof__(uroce_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	LIBRARY_CALLS(X)
@@ -94,13 +94,28 @@ extern struct library {
 } uroce;
 
 /*
- * The one device of this process, which UROCE_DEVICE names. It stays open until the process ends,
- * so its address does not change; a forked child gets one of its own. On failure says why on
- * stderr, and returns NULL with errno set.
+ * The one device of this process, which UROCE_DEVICE names. It is open from the first hold to the
+ * last release; a forked child gets one of its own. On failure says why on stderr, and returns NULL
+ * with errno set.
  */
-struct uroce_device *library_device(void);
-/* The same if this process has opened it, or else NULL. Takes no lock. */
-struct uroce_device *library_opened_device(void);
+struct uroce_device *library_hold(void);
+void library_release(void);
+
+/*
+ * The device if it is open, or else NULL. Either way library_end_peek() is due, and a close waits
+ * for that. Safe in a signal handler.
+ */
+struct uroce_device *library_peek(void);
+void library_end_peek(void);
+
+/* From 1, and one more in each forked child. What has another was inherited. */
+extern unsigned int library_generation;
+
+/* For a call on what was inherited: library_failed() with uroce's own refusal. */
+__attribute__((cold)) int library_refuse_inherited(void);
+
+/* report.c: keeps the counters of a device that is about to close. */
+void report_keep(struct uroce_device *device);
 
 /* Writes one line to stderr. Only for what the user has to mend, and errno cannot say. */
 __attribute__((cold, format(printf, 1, 2))) void library_complain(const char *format, ...);

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 pthread_mutex_t mail_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t mail_acknowledged = PTHREAD_COND_INITIALIZER;
 
 int
 mailbox_open(struct mailbox *mailbox)
@@ -56,27 +58,33 @@ mailbox_take(struct mailbox *mailbox)
 	return letter;
 }
 
-struct source {
-	struct pollfd fd;
+struct sorter {
+	int fd;
+	int stop; /* an eventfd */
 	void (*sort)(void);
-	pthread_barrier_t *started;
+	pthread_t thread;
+	pthread_barrier_t started;
 };
 
 static void *
-sort_forever(void *argument)
+keep_sorting(void *argument)
 {
-	struct source source = *(struct source *)argument;
+	struct sorter *sorter = argument;
+	struct pollfd fds[] = { { .fd = sorter->fd, .events = POLLIN },
+				{ .fd = sorter->stop, .events = POLLIN } };
 
 	/*
 	 * A thread's first use of the heap maps an arena, and must end before the program goes on:
 	 * libfabric and UCX rewrite the code of munmap(), which crashes a thread that is inside it.
 	 */
-	free(argument);
-	pthread_barrier_wait(source.started);
-	/* It ends if the program closes descriptors that are not its own. */
-	while (poll(&source.fd, 1, -1) < 0 || !(source.fd.revents & POLLNVAL)) {
+	void *volatile first_use = malloc(1);
+
+	free(first_use);
+	pthread_barrier_wait(&sorter->started);
+	/* It also ends if the program closes descriptors that are not its own. */
+	while (poll(fds, 2, -1) < 0 || !(fds[0].revents & POLLNVAL || fds[1].revents)) {
 		pthread_mutex_lock(&mail_lock);
-		source.sort();
+		sorter->sort();
 		pthread_mutex_unlock(&mail_lock);
 	}
 	return NULL;
@@ -94,41 +102,67 @@ unlock_mail(void)
 	pthread_mutex_unlock(&mail_lock);
 }
 
+/* The condition's waiters have stayed in the parent. */
+static void
+start_afresh(void)
+{
+	mail_acknowledged = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+	unlock_mail();
+}
+
 static void
 watch_forks(void)
 {
-	pthread_atfork(lock_mail, unlock_mail, unlock_mail);
+	pthread_atfork(lock_mail, unlock_mail, start_afresh);
 }
 
-int
-mail_watch(int fd, void (*sort)(void))
+static int
+start_thread(struct sorter *sorter)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct source *source = malloc(sizeof(*source));
-	pthread_barrier_t started;
 	pthread_attr_t attr;
-	pthread_t thread;
 	sigset_t signals;
 
-	if (!source)
-		return -1;
-	*source = (struct source){ { .fd = fd, .events = POLLIN }, sort, &started };
-	pthread_barrier_init(&started, NULL, 2);
-	pthread_once(&once, watch_forks);
 	sigfillset(&signals);
 	pthread_attr_init(&attr);
-	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setsigmask_np(&attr, &signals);
+	pthread_barrier_init(&sorter->started, NULL, 2);
 
-	const int error = pthread_create(&thread, &attr, sort_forever, source);
+	const int error = pthread_create(&sorter->thread, &attr, keep_sorting, sorter);
 
 	if (!error)
-		pthread_barrier_wait(&started);
-	pthread_barrier_destroy(&started);
+		pthread_barrier_wait(&sorter->started);
+	pthread_barrier_destroy(&sorter->started);
 	pthread_attr_destroy(&attr);
+	return error;
+}
+
+struct sorter *
+sorter_start(int fd, void (*sort)(void))
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct sorter *sorter = malloc(sizeof(*sorter));
+
+	if (!sorter)
+		return NULL;
+	pthread_once(&once, watch_forks);
+	*sorter = (struct sorter){ .fd = fd, .stop = eventfd(0, EFD_CLOEXEC), .sort = sort };
+
+	const int error = sorter->stop < 0 ? errno : start_thread(sorter);
+
 	if (!error)
-		return 0;
-	free(source);
+		return sorter;
+	if (sorter->stop >= 0)
+		close(sorter->stop);
+	free(sorter);
 	errno = error;
-	return -1;
+	return NULL;
+}
+
+void
+sorter_stop(struct sorter *sorter)
+{
+	eventfd_write(sorter->stop, 1);
+	pthread_join(sorter->thread, NULL);
+	close(sorter->stop);
+	free(sorter);
 }

@@ -11,6 +11,26 @@
 
 /* Guards all mailboxes, and is held while an event is sorted. So destroy an object under it. */
 extern pthread_mutex_t mail_lock;
+/* Broadcast when the program acknowledges an event. */
+extern pthread_cond_t mail_acknowledged;
+
+/* For locks that are held across system calls. Pass the result to the unlock. */
+static inline int
+lock_uncancelled(pthread_mutex_t *mutex)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	pthread_mutex_lock(mutex);
+	return state;
+}
+
+static inline void
+unlock_uncancelled(pthread_mutex_t *mutex, int state)
+{
+	pthread_mutex_unlock(mutex);
+	pthread_setcancelstate(state, NULL);
+}
 
 /* A member of each event. */
 struct letter {
@@ -22,11 +42,13 @@ struct mailbox {
 	TAILQ_HEAD(, letter) letters;
 };
 
-/* These return 0, or -1 with errno set. */
+/* Returns 0, or -1 with errno set. */
 int mailbox_open(struct mailbox *mailbox);
-/* Has a thread call `sort`, under the lock, whenever `fd` is readable. Once per source and process.
- */
-int mail_watch(int fd, void (*sort)(void));
+
+/* A thread that calls `sort`, under the lock, whenever `fd` is readable. NULL with errno set. */
+struct sorter *sorter_start(int fd, void (*sort)(void));
+/* Not under the lock. */
+void sorter_stop(struct sorter *sorter);
 
 /* The rest need the lock. */
 

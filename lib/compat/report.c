@@ -18,6 +18,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+	MOST_COUNTERS = 256,
+};
+
+/* Of the devices that a process has closed. */
+static struct tally {
+	pid_t process;
+	union {
+		struct uroce_gid gid;
+		struct in6_addr ip;
+	} address; /* of the last */
+	uint64_t counters[MOST_COUNTERS];
+} kept;
+
 /* Has room for every counter. With one write(), the lines of several processes cannot mix. */
 static char line[16384];
 
@@ -46,51 +60,74 @@ add_program(void)
 }
 
 static void
-add_address(struct uroce_device *device)
+add_address(const struct in6_addr *ip)
 {
-	union {
-		struct uroce_gid gid;
-		struct in6_addr ip;
-	} address = { 0 };
 	char text[INET6_ADDRSTRLEN];
 
-	uroce.query_gid(device, 0, &address.gid);
-	if (IN6_IS_ADDR_V4MAPPED(&address.ip))
-		add("%s", inet_ntop(AF_INET, &address.ip.s6_addr32[3], text, sizeof(text)));
+	if (IN6_IS_ADDR_V4MAPPED(ip))
+		add("%s", inet_ntop(AF_INET, &ip->s6_addr32[3], text, sizeof(text)));
 	else
-		add("%s", inet_ntop(AF_INET6, &address.ip, text, sizeof(text)));
+		add("%s", inet_ntop(AF_INET6, ip, text, sizeof(text)));
 }
 
 static void
-compose(struct uroce_device *device)
+compose(const struct tally *tally)
 {
-	const char *separator = "", *name;
-	uint64_t value;
+	const char *separator = "";
 
 	*line = '\0';
 	add("{\"pid\": %d, \"program\": \"", getpid());
 	add_program();
 	add("\", \"address\": \"");
-	add_address(device);
+	add_address(&tally->address.ip);
 	add("\", \"counters\": {");
-	for (uint32_t i = 0; (name = uroce.counter_name(i)); i++)
-		if (!uroce.read_counter(device, name, &value) && value) {
-			add("%s\"%s\": %" PRIu64, separator, name, value);
+	for (uint32_t i = 0; i < MOST_COUNTERS; i++)
+		if (tally->counters[i]) {
+			add("%s\"%s\": %" PRIu64, separator, uroce.counter_name(i),
+			    tally->counters[i]);
 			separator = ", ";
 		}
 	add("}}\n");
+}
+
+static void
+count(struct tally *tally, struct uroce_device *device)
+{
+	const char *name;
+	uint64_t value;
+
+	if (tally->process != getpid())
+		*tally = (struct tally){ .process = getpid() };
+	uroce.query_gid(device, 0, &tally->address.gid);
+	for (uint32_t i = 0; i < MOST_COUNTERS && (name = uroce.counter_name(i)); i++)
+		if (!uroce.read_counter(device, name, &value))
+			tally->counters[i] += value;
+}
+
+void
+report_keep(struct uroce_device *device)
+{
+	count(&kept, device);
 }
 
 __attribute__((destructor)) static void
 report_counters(void)
 {
 	static _Atomic pid_t reported;
-	struct uroce_device *device = library_opened_device();
-	const char *path = device ? secure_getenv("UROCE_COUNTERS") : NULL;
+	const char *path = secure_getenv("UROCE_COUNTERS");
 
-	if (!path || atomic_exchange(&reported, getpid()) == getpid())
+	if (!path)
 		return;
-	compose(device);
+
+	struct tally tally = kept;
+	struct uroce_device *device = library_peek();
+
+	if (device)
+		count(&tally, device);
+	library_end_peek();
+	if (tally.process != getpid() || atomic_exchange(&reported, getpid()) == getpid())
+		return;
+	compose(&tally);
 
 	const int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 
@@ -104,10 +141,11 @@ report_counters(void)
 INTERPOSED void
 _exit(int status)
 {
-	struct uroce_device *device = library_opened_device();
+	struct uroce_device *device = library_peek();
 
 	if (device)
 		uroce.send_acks(device);
+	library_end_peek();
 	cm_exit();
 	report_counters();
 	_Exit(status);

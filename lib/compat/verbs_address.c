@@ -52,6 +52,9 @@ ah_attr_to_native(struct uroce_ah_attr *to, const struct ibv_ah_attr *from)
 INTERPOSED struct ibv_ah *
 ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
+	if (context_check(pd->context))
+		return NULL;
+
 	struct uroce_ah_attr native;
 	struct ah *ah = ah_attr_to_native(&native, attr) ? NULL : calloc(1, sizeof(*ah));
 
@@ -74,7 +77,8 @@ ibv_init_ah_from_wc(struct ibv_context *context, uint8_t port_num, struct ibv_wc
 		errno = EINVAL;
 		return -1;
 	}
-	if (errno_of(uroce.init_ah_from_wc(native_device(context), &completion, grh, &native)))
+	if (context_check_open(context) ||
+	    errno_of(uroce.init_ah_from_wc(native_device(context), &completion, grh, &native)))
 		return -1;
 	ah_attr_to_verbs(attr, &native);
 	return 0;
@@ -93,6 +97,9 @@ ibv_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh,
 INTERPOSED int
 ibv_destroy_ah(struct ibv_ah *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(ah, verbs)->owned);
+
 	struct ah *ah = OURS(ah, verbs);
 
 	return context_release(verbs->context, &ah->owned, uroce.destroy_ah(ah->native));
@@ -101,6 +108,8 @@ ibv_destroy_ah(struct ibv_ah *verbs)
 INTERPOSED int
 ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
 {
+	if (context_check(qp->context))
+		return errno;
 	(void)lid;
 	return errno_of(uroce.attach_mcast(OURS(qp, qp)->native, (const struct uroce_gid *)gid));
 }
@@ -108,6 +117,8 @@ ibv_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
 INTERPOSED int
 ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
 {
+	if (context_check(qp->context))
+		return errno;
 	(void)lid;
 	return errno_of(uroce.detach_mcast(OURS(qp, qp)->native, (const struct uroce_gid *)gid));
 }

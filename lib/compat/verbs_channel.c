@@ -7,6 +7,9 @@
 INTERPOSED struct ibv_comp_channel *
 ibv_create_comp_channel(struct ibv_context *context)
 {
+	if (context_check(context))
+		return NULL;
+
 	struct channel *channel = calloc(1, sizeof(*channel));
 
 	if (!channel)
@@ -14,6 +17,7 @@ ibv_create_comp_channel(struct ibv_context *context)
 	channel->native = uroce.create_comp_channel(native_device(context));
 	if (!channel->native)
 		return discard(channel);
+	channel->generation = library_generation;
 	channel->verbs.context = context;
 	channel->verbs.fd = uroce.comp_channel_fd(channel->native);
 	pthread_mutex_init(&channel->lock, NULL);
@@ -34,6 +38,8 @@ ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 static int
 req_notify_cq(struct ibv_cq *cq, int solicited_only)
 {
+	if (context_check(cq->context))
+		return errno;
 	return cq->channel ? errno_of(uroce.req_notify_cq(OURS(cq, cq)->native, solicited_only))
 			   : 0;
 }
@@ -78,6 +84,10 @@ ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verbs, void *
 	int result;
 
 	pthread_testcancel();
+	if (OURS(channel, channel)->generation != library_generation) {
+		library_refuse_inherited();
+		return -1;
+	}
 	while ((result = take_event(OURS(channel, channel), &cq)) == -EAGAIN)
 		if (await_event(channel->fd))
 			return -1;
@@ -93,6 +103,8 @@ ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **verbs, void *
 INTERPOSED void
 ibv_ack_cq_events(struct ibv_cq *cq, unsigned int nevents)
 {
+	if (!context_is_usable(cq->context))
+		return;
 	pthread_mutex_lock(&cq->mutex);
 	cq->comp_events_completed += nevents;
 	pthread_cond_signal(&cq->cond);
@@ -109,7 +121,7 @@ await_acknowledgements(struct cq *cq)
 	unlock_uncancelled(&mail_lock, state);
 	state = lock_uncancelled(&cq->verbs.mutex);
 	while ((int32_t)(cq->comp_events_taken - cq->verbs.comp_events_completed) > 0 &&
-	       !context->is_closing && context->process == getpid())
+	       !context->is_closing)
 		pthread_cond_wait(&cq->verbs.cond, &cq->verbs.mutex);
 	unlock_uncancelled(&cq->verbs.mutex, state);
 }

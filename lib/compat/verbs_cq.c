@@ -18,6 +18,8 @@ enum {
 static struct cq *
 create_cq(struct ibv_context *context, const struct ibv_cq_init_attr_ex *attr, bool single_thread)
 {
+	if (context_check(context))
+		return NULL;
 	if (attr->comp_vector >= (uint32_t)context->num_comp_vectors)
 		return refuse_null(EINVAL);
 
@@ -81,6 +83,9 @@ create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
 INTERPOSED int
 ibv_resize_cq(struct ibv_cq *cq, int cqe)
 {
+	if (context_check(cq->context))
+		return errno;
+
 	const int error = errno_of(uroce.resize_cq(OURS(cq, cq)->native, cqe));
 
 	if (!error)
@@ -91,6 +96,9 @@ ibv_resize_cq(struct ibv_cq *cq, int cqe)
 INTERPOSED int
 ibv_destroy_cq(struct ibv_cq *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(cq, verbs)->owned);
+
 	struct cq *cq = OURS(cq, verbs);
 
 	return context_release(verbs->context, &cq->owned, channel_destroy_cq(cq));

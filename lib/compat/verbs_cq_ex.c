@@ -7,6 +7,9 @@
 static int
 next_poll(struct ibv_cq_ex *verbs)
 {
+	if (context_check(verbs->context))
+		return errno;
+
 	struct cq *cq = OURS(cq, verbs);
 	const int count = uroce.poll_cq(cq->native, 1, &cq->current);
 
@@ -27,6 +30,8 @@ end_poll(struct ibv_cq_ex *cq)
 static int
 start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr)
 {
+	if (context_check(cq->context))
+		return errno;
 	if (attr && attr->comp_mask)
 		return refuse(EINVAL);
 	if (!OURS(cq, cq)->is_single_threaded)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The device list, and contexts with the objects that they own. */
+/* The device list, and opening and closing contexts. */
 #include "verbs_objects.h"
 
 /*
@@ -98,18 +98,19 @@ ibv_open_device(struct ibv_device *device)
 	if (device != &the_device.verbs)
 		return refuse_null(ENODEV);
 
-	struct uroce_device *native = library_device();
-	struct context *context = native ? calloc(1, sizeof(*context)) : NULL;
+	struct context *context = calloc(1, sizeof(*context));
 
 	if (!context)
 		return NULL;
-	context->device = native;
-	context->process = getpid();
-	context->has_vlan = has_vlan(native);
-	if (events_open(context)) {
+	context->generation = library_generation;
+	context->device = library_hold();
+	if (!context->device || events_open(context)) {
+		if (context->device)
+			library_release();
 		free(context);
 		return NULL;
 	}
+	context->has_vlan = has_vlan(context->device);
 	context->verbs.context = (struct ibv_context){
 		.device = device,
 		.cmd_fd = context->events.fd, /* programs dup() it, for an import that then fails */
@@ -122,78 +123,22 @@ ibv_open_device(struct ibv_device *device)
 	return &context->verbs.context;
 }
 
-void *
-context_adopt(struct ibv_context *context, enum object_kind kind, struct owned *owned, void *object)
-{
-	owned->object = object;
-	pthread_mutex_lock(&context->mutex);
-	LIST_INSERT_HEAD(&context_of(context)->objects[kind], owned, in_context);
-	pthread_mutex_unlock(&context->mutex);
-	return object;
-}
-
-int
-context_release(struct ibv_context *context, struct owned *owned, int native_result)
-{
-	if (native_result)
-		return library_failed(native_result);
-	pthread_mutex_lock(&context->mutex);
-	LIST_REMOVE(owned, in_context);
-	pthread_mutex_unlock(&context->mutex);
-	free(owned->object);
-	return 0;
-}
-
-static int
-destroy_object(enum object_kind kind, void *object)
-{
-	switch (kind) {
-	case OBJECT_QP:
-		return ibv_destroy_qp(object);
-	case OBJECT_MW:
-		return ibv_dealloc_mw(object);
-	case OBJECT_MR:
-		return ibv_dereg_mr(object);
-	case OBJECT_AH:
-		return ibv_destroy_ah(object);
-	case OBJECT_SRQ:
-		return ibv_destroy_srq(object);
-	case OBJECT_CQ:
-		return ibv_destroy_cq(object);
-	case OBJECT_XRCD:
-		return ibv_close_xrcd(object);
-	case OBJECT_PD:
-		return ibv_dealloc_pd(object);
-	default:
-		return ibv_dealloc_td(object);
-	}
-}
-
-/* As the kernel does: or peers could go on writing to memory that the program has freed. */
-static int
-destroy_objects(struct context *context)
-{
-	int error = 0;
-
-	context->is_closing = true;
-	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
-		while (!error && !LIST_EMPTY(&context->objects[kind]))
-			error = destroy_object(kind, LIST_FIRST(&context->objects[kind])->object);
-	context->is_closing = false;
-	return error;
-}
-
 /* After fork() the objects stay the parent's, and the child's copies still point to the context. */
 INTERPOSED int
 ibv_close_device(struct ibv_context *verbs)
 {
 	struct context *context = context_of(verbs);
-	const bool is_inherited = context->process != getpid();
 
-	if (!is_inherited && destroy_objects(context))
+	if (context_check_open(verbs))
+		return -1;
+	if (!context_is_usable(verbs)) {
+		events_close(context);
+		return 0;
+	}
+	if (context_empty(context))
 		return -1;
 	events_close(context);
-	if (!is_inherited)
-		free(context);
+	context_retire(context);
+	library_release();
 	return 0;
 }

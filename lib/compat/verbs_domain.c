@@ -5,6 +5,9 @@
 INTERPOSED struct ibv_pd *
 ibv_alloc_pd(struct ibv_context *context)
 {
+	if (context_check(context))
+		return NULL;
+
 	struct pd *pd = calloc(1, sizeof(*pd));
 
 	if (!pd)
@@ -18,9 +21,11 @@ ibv_alloc_pd(struct ibv_context *context)
 static struct ibv_pd *
 alloc_parent_domain(struct ibv_context *context, struct ibv_parent_domain_init_attr *attr)
 {
+	if (context_check(context))
+		return NULL;
 	if (attr->comp_mask & ~IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT)
 		return refuse_null(EOPNOTSUPP);
-	if (!attr->pd)
+	if (!NATIVE(pd, attr->pd))
 		return refuse_null(EINVAL);
 
 	struct pd *pd = calloc(1, sizeof(*pd));
@@ -40,6 +45,9 @@ alloc_parent_domain(struct ibv_context *context, struct ibv_parent_domain_init_a
 INTERPOSED int
 ibv_dealloc_pd(struct ibv_pd *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(pd, verbs)->owned);
+
 	struct pd *pd = OURS(pd, verbs);
 
 	if (pd->parents)
@@ -55,6 +63,9 @@ ibv_dealloc_pd(struct ibv_pd *verbs)
 static struct ibv_td *
 alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr)
 {
+	if (context_check(context))
+		return NULL;
+
 	struct td *td = attr->comp_mask ? refuse_null(EINVAL) : calloc(1, sizeof(*td));
 
 	if (!td)
@@ -66,6 +77,9 @@ alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr)
 static int
 dealloc_td(struct ibv_td *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(td, verbs)->owned);
+
 	struct td *td = OURS(td, verbs);
 
 	return td->parents ? refuse(EBUSY) : context_release(verbs->context, &td->owned, 0);

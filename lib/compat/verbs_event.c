@@ -7,10 +7,13 @@ struct event {
 	struct ibv_async_event verbs;
 };
 
-/* All under mail_lock. After fork() the list also has the parent's contexts. */
+/* This process's own. Under mail_lock. */
 static LIST_HEAD(, context) contexts;
+
+/* There is a sorter while there are contexts. Its lock comes before mail_lock. */
+static pthread_mutex_t sorter_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sorter *sorter;
 static struct uroce_device *watched;
-static pthread_cond_t acknowledged = PTHREAD_COND_INITIALIZER;
 
 /* NULL for the port. */
 static struct subject *
@@ -51,9 +54,7 @@ tell_port(enum ibv_event_type type)
 	struct context *context;
 
 	LIST_FOREACH(context, &contexts, in_process)
-		if (context->device == watched)
-			deliver(context,
-				(struct ibv_async_event){ { .port_num = THE_PORT }, type });
+		deliver(context, (struct ibv_async_event){ { .port_num = THE_PORT }, type });
 }
 
 /* An XRC target has no context of uroce's, since each of its handles is told. */
@@ -104,41 +105,71 @@ sort_events(void)
 		sort_event(&event);
 }
 
+static void
+start_afresh(void)
+{
+	sorter_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	sorter = NULL;
+	LIST_INIT(&contexts);
+}
+
+static void
+watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, start_afresh);
+}
+
 int
 events_open(struct context *context)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 	if (mailbox_open(&context->events))
 		return -1;
+	pthread_once(&once, watch_forks);
 
-	const int state = lock_uncancelled(&mail_lock);
-	const int failed = watched == context->device
-				   ? 0
-				   : mail_watch(uroce.async_fd(context->device), sort_events);
+	const int state = lock_uncancelled(&sorter_lock);
 
-	if (failed) {
-		close(context->events.fd);
-	} else {
+	if (!sorter) {
 		watched = context->device;
-		LIST_INSERT_HEAD(&contexts, context, in_process);
+		sorter = sorter_start(uroce.async_fd(watched), sort_events);
 	}
-	unlock_uncancelled(&mail_lock, state);
-	return failed;
+
+	const bool has_sorter = sorter;
+
+	if (has_sorter) {
+		pthread_mutex_lock(&mail_lock);
+		LIST_INSERT_HEAD(&contexts, context, in_process);
+		pthread_mutex_unlock(&mail_lock);
+	} else {
+		close(context->events.fd);
+	}
+	unlock_uncancelled(&sorter_lock, state);
+	return has_sorter ? 0 : -1;
 }
 
 /* Does not read the descriptor, which after fork() is the parent's too. */
 void
 events_close(struct context *context)
 {
-	const int state = lock_uncancelled(&mail_lock);
+	const int state = lock_uncancelled(&sorter_lock);
 
-	LIST_REMOVE(context, in_process);
+	pthread_mutex_lock(&mail_lock);
+	if (context->generation == library_generation)
+		LIST_REMOVE(context, in_process);
 	for (struct letter *next, *at = TAILQ_FIRST(&context->events.letters); at; at = next) {
 		next = TAILQ_NEXT(at, in_mailbox);
 		free(at);
 	}
 	TAILQ_INIT(&context->events.letters);
+	pthread_mutex_unlock(&mail_lock);
 	close(context->events.fd);
-	unlock_uncancelled(&mail_lock, state);
+	context->events.fd = context->verbs.context.async_fd = context->verbs.context.cmd_fd = -1;
+	if (sorter && LIST_EMPTY(&contexts)) {
+		sorter_stop(sorter);
+		sorter = NULL;
+	}
+	unlock_uncancelled(&sorter_lock, state);
 }
 
 void
@@ -146,8 +177,6 @@ events_forget(struct subject *subject)
 {
 	struct mailbox *mailbox = &subject->context->events;
 
-	if (subject->context->process != getpid())
-		return;
 	for (struct letter *next, *at = TAILQ_FIRST(&mailbox->letters); subject->waiting;
 	     at = next) {
 		next = TAILQ_NEXT(at, in_mailbox);
@@ -158,18 +187,14 @@ events_forget(struct subject *subject)
 		}
 	}
 	while (subject->unacknowledged > 0 && !subject->context->is_closing)
-		pthread_cond_wait(&acknowledged, &mail_lock);
+		pthread_cond_wait(&mail_acknowledged, &mail_lock);
 }
 
 INTERPOSED int
 ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *verbs)
 {
-	/* The descriptor is the parent's too. uroce refuses the call, and has the words for why. */
-	if (context_of(context)->process != getpid()) {
-		library_failed(uroce.get_async_event(native_device(context), 0,
-						     &(struct uroce_async_event){ 0 }));
+	if (context_check(context))
 		return -1;
-	}
 	pthread_mutex_lock(&mail_lock);
 
 	struct event *event = (struct event *)mailbox_take(&context_of(context)->events);
@@ -196,6 +221,6 @@ ibv_ack_async_event(struct ibv_async_event *event)
 		return;
 	pthread_mutex_lock(&mail_lock);
 	subject->unacknowledged--;
-	pthread_cond_broadcast(&acknowledged);
+	pthread_cond_broadcast(&mail_acknowledged);
 	pthread_mutex_unlock(&mail_lock);
 }

@@ -15,7 +15,7 @@ enum {
 static int
 read_gid(struct ibv_context *context, uint32_t port_num, uint32_t index, union ibv_gid *gid)
 {
-	if (port_num != THE_PORT || index >= GID_TABLE_SIZE)
+	if (context_check_open(context) || port_num != THE_PORT || index >= GID_TABLE_SIZE)
 		return refuse(EINVAL);
 	memset(gid, 0, sizeof(*gid));
 	return uroce.query_gid(native_device(context), index, (struct uroce_gid *)gid)
@@ -78,6 +78,9 @@ INTERPOSED ssize_t
 _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries, size_t max_entries,
 		     uint32_t flags, size_t entry_size)
 {
+	if (context_check_open(context))
+		return -errno;
+
 	struct uroce_port_attr port = { .size = sizeof(port) };
 	int error = errno_of(uroce.query_port(native_device(context), &port));
 

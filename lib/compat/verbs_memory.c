@@ -22,6 +22,9 @@ check_access(unsigned int access)
 INTERPOSED struct ibv_mr *
 ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
 {
+	if (context_check(pd->context))
+		return NULL;
+
 	struct uroce_pd *domain = OURS(pd, pd)->native;
 	struct mr *mr = check_access(access) ? NULL : calloc(1, sizeof(*mr));
 
@@ -68,6 +71,9 @@ INTERPOSED int
 ibv_rereg_mr(struct ibv_mr *verbs, int flags, struct ibv_pd *pd, void *addr, size_t length,
 	     int access)
 {
+	if (context_check(verbs->context))
+		return IBV_REREG_MR_ERR_INPUT;
+
 	struct mr *mr = OURS(mr, verbs);
 	const bool moves = flags & IBV_REREG_MR_CHANGE_TRANSLATION;
 	const unsigned int rights = flags & IBV_REREG_MR_CHANGE_ACCESS
@@ -95,6 +101,9 @@ ibv_rereg_mr(struct ibv_mr *verbs, int flags, struct ibv_pd *pd, void *addr, siz
 INTERPOSED int
 ibv_dereg_mr(struct ibv_mr *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(mr, verbs)->owned);
+
 	struct mr *mr = OURS(mr, verbs);
 
 	return context_release(verbs->context, &mr->owned, uroce.dereg_mr(mr->native));
@@ -103,6 +112,9 @@ ibv_dereg_mr(struct ibv_mr *verbs)
 static struct ibv_mw *
 alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 {
+	if (context_check(pd->context))
+		return NULL;
+
 	struct mw *mw = calloc(1, sizeof(*mw));
 
 	if (!mw)
@@ -119,6 +131,9 @@ alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 static int
 dealloc_mw(struct ibv_mw *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(mw, verbs)->owned);
+
 	struct mw *mw = OURS(mw, verbs);
 
 	return context_release(verbs->context, &mw->owned, uroce.dealloc_mw(mw->native));
@@ -140,6 +155,9 @@ bind_info_to_native(const struct ibv_mw_bind_info *info)
 static int
 bind_mw(struct ibv_qp *qp, struct ibv_mw *verbs, struct ibv_mw_bind *request)
 {
+	if (context_check(qp->context))
+		return errno;
+
 	struct uroce_mw *mw = OURS(mw, verbs)->native;
 	const struct uroce_mw_bind bind = { request->wr_id, request->send_flags,
 					    bind_info_to_native(&request->bind_info) };

@@ -37,17 +37,26 @@ enum object_kind {
 struct owned {
 	LIST_ENTRY(owned) in_context;
 	void *object;
+	enum object_kind kind;
+};
+
+enum {
+	/* No process's library_generation. */
+	GENERATION_CLOSED = 0
 };
 
 struct context {
 	struct verbs_context verbs;
 	struct uroce_device *device;
-	pid_t process;
+	unsigned int generation;
 	bool has_vlan;
 	/* Under the mutex in `verbs`; newest first. */
 	LIST_HEAD(, owned) objects[OBJECT_KINDS];
 	/* Then nobody is left to acknowledge an event. */
 	bool is_closing;
+	/* What closing has destroyed, and the program still points to. See verbs_context.c. */
+	LIST_HEAD(, owned) remains;
+	TAILQ_ENTRY(context) in_closed;
 
 	/* Under mail_lock. */
 	struct mailbox events;
@@ -99,6 +108,7 @@ struct ah {
 struct channel {
 	struct ibv_comp_channel verbs;
 	struct uroce_comp_channel *native;
+	unsigned int generation; /* its own, as it may outlive the context */
 	/* Keeps a CQ from being destroyed between the taking and the counting of its event. */
 	pthread_mutex_t lock;
 };
@@ -214,26 +224,36 @@ discard(void *object)
 	return refuse_null(error);
 }
 
-/* For locks that are held across system calls. Pass the result to the unlock. */
+/* verbs_context.c */
+
+/* For queries, which a child may make. Returns 0 or an errno, and sets errno, as the next does. */
 static inline int
-lock_uncancelled(pthread_mutex_t *mutex)
+context_check_open(const struct ibv_context *context)
 {
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(mutex);
-	return state;
+	return context_of(context)->generation == GENERATION_CLOSED ? refuse(EBADF) : 0;
 }
 
-static inline void
-unlock_uncancelled(pthread_mutex_t *mutex, int state)
+static inline bool
+context_is_usable(const struct ibv_context *context)
 {
-	pthread_mutex_unlock(mutex);
-	pthread_setcancelstate(state, NULL);
+	return context_of(context)->generation == library_generation;
 }
 
-/* verbs_device.c */
+/* Due first in each call, before any lock: the context may be closed, or a parent's. */
+static inline int
+context_check(const struct ibv_context *context)
+{
+	if (context_is_usable(context))
+		return 0;
+	return context_check_open(context) ? EBADF : library_refuse_inherited();
+}
 
+/* In place of destroying an object whose context is not usable. Returns 0 or an errno. */
+int context_forget(struct ibv_context *context, struct owned *owned);
+/* Destroys its objects. Returns 0 or an errno. */
+int context_empty(struct context *context);
+/* After that and events_close(): frees it, once the program has done with its objects. */
+void context_retire(struct context *context);
 /* Returns `object`. */
 void *context_adopt(struct ibv_context *context, enum object_kind kind, struct owned *owned,
 		    void *object);

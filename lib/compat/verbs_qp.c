@@ -22,8 +22,9 @@ check_init_attr(const struct ibv_qp_init_attr_ex *attr)
 
 	if (mask & ~OUR_ATTRIBUTES || (mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags))
 		return refuse(EOPNOTSUPP);
-	if (attr->qp_type == IBV_QPT_XRC_RECV ? !(mask & IBV_QP_INIT_ATTR_XRCD && attr->xrcd)
-					      : !(mask & IBV_QP_INIT_ATTR_PD && attr->pd))
+	if (attr->qp_type == IBV_QPT_XRC_RECV
+		    ? !(mask & IBV_QP_INIT_ATTR_XRCD && attr->xrcd)
+		    : !(mask & IBV_QP_INIT_ATTR_PD && NATIVE(pd, attr->pd)))
 		return refuse(EINVAL);
 	return mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS
 		       ? batch_check_operations(attr->qp_type, attr->send_ops_flags)
@@ -97,6 +98,9 @@ create_native(struct qp *qp, const struct uroce_qp_cap *cap)
 static struct ibv_qp *
 create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 {
+	if (context_check(context))
+		return NULL;
+
 	struct qp *qp = check_init_attr(attr) ? NULL : calloc(1, sizeof(*qp));
 
 	if (!qp)
@@ -157,6 +161,9 @@ qp_discard_completions(const struct ibv_qp *qp)
 INTERPOSED int
 ibv_destroy_qp(struct ibv_qp *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(qp, verbs)->owned);
+
 	struct qp *qp = OURS(qp, verbs);
 	const int state = lock_uncancelled(&mail_lock);
 	const int result = qp->xrcd && xrc_target_is_shared(qp) ? 0 : uroce.destroy_qp(qp->native);
@@ -166,7 +173,6 @@ ibv_destroy_qp(struct ibv_qp *verbs)
 			LIST_REMOVE(qp, in_targets);
 		qp_discard_completions(verbs);
 		events_forget(&qp->subject);
-		free(qp->batch);
 	}
 	unlock_uncancelled(&mail_lock, state);
 	return context_release(verbs->context, &qp->owned, result);

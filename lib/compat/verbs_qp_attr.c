@@ -152,6 +152,9 @@ fit_path_mtu(const struct ibv_qp *qp, enum uroce_mtu *mtu)
 INTERPOSED int
 ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int verbs_mask)
 {
+	if (context_check(qp->context))
+		return errno;
+
 	struct uroce_qp_attr now, native = { 0 };
 	unsigned int mask = verbs_mask;
 	int error = errno_of(
@@ -192,6 +195,9 @@ INTERPOSED int
 ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 	     struct ibv_qp_init_attr *init_attr)
 {
+	if (context_check(qp->context))
+		return errno;
+
 	struct uroce_qp_attr native;
 	const int error = errno_of(uroce.query_qp(OURS(qp, qp)->native, &native, EVERY_FIELD));
 

@@ -28,30 +28,50 @@ enum {
 		       IBV_DEVICE_MEM_WINDOW_TYPE_2B,
 };
 
+/* A process keeps its first, though the device may have another address when it opens again. */
+static struct {
+	_Atomic __be64 value;
+	_Atomic unsigned int generation;
+} guid;
+
 /* The vendor, and the last five bytes of the first address. */
 static __be64
 guid_of(struct uroce_device *device)
 {
 	union ibv_gid gid;
 
+	if (guid.generation == library_generation)
+		return guid.value;
 	uroce.query_gid(device, 0, (struct uroce_gid *)&gid);
-	return htobe64((uint64_t)VENDOR_ID << 40 |
-		       (be64toh(gid.global.interface_id) & ((UINT64_C(1) << 40) - 1)));
+	guid.value = htobe64((uint64_t)VENDOR_ID << 40 |
+			     (be64toh(gid.global.interface_id) & ((UINT64_C(1) << 40) - 1)));
+	guid.generation = library_generation;
+	return guid.value;
 }
 
 INTERPOSED __be64
 ibv_get_device_guid(struct ibv_device *device)
 {
-	struct uroce_device *native = library_device();
-
 	(void)device;
-	return native ? guid_of(native) : 0;
+	if (guid.generation == library_generation)
+		return guid.value;
+
+	struct uroce_device *native = library_hold();
+
+	if (!native)
+		return 0;
+	guid_of(native);
+	library_release();
+	return guid.value;
 }
 
 /* Only memory bounds the number of CQs and domains, so they are given that of QPs. */
 INTERPOSED int
 ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 {
+	if (context_check_open(context))
+		return errno;
+
 	struct uroce_device *device = native_device(context);
 	struct uroce_device_attr ours = { .size = sizeof(ours) };
 	const int error = errno_of(uroce.query_device(device, &ours));
@@ -124,6 +144,9 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 static int
 query_port(struct ibv_context *context, uint8_t port_num, struct ibv_port_attr *attr, size_t size)
 {
+	if (context_check_open(context))
+		return errno;
+
 	struct uroce_port_attr port = { .size = sizeof(port) };
 	const int error = port_num == THE_PORT
 				  ? errno_of(uroce.query_port(native_device(context), &port))
@@ -165,6 +188,8 @@ ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat_ibv
 static int
 query_rt_values(struct ibv_context *context, struct ibv_values_ex *values)
 {
+	if (context_check_open(context))
+		return errno;
 	if (values->comp_mask & ~IBV_VALUES_MASK_RAW_CLOCK)
 		return refuse(EINVAL);
 	if (values->comp_mask)

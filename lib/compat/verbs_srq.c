@@ -15,7 +15,7 @@ check_init_attr(const struct ibv_srq_init_attr_ex *attr, enum ibv_srq_type type)
 	if (type != IBV_SRQT_BASIC && type != IBV_SRQT_XRC)
 		return refuse(EOPNOTSUPP);
 	if (attr->comp_mask & ~KNOWN_ATTRIBUTES || !(attr->comp_mask & IBV_SRQ_INIT_ATTR_PD) ||
-	    !attr->pd)
+	    !NATIVE(pd, attr->pd))
 		return refuse(EINVAL);
 	if (type == IBV_SRQT_XRC &&
 	    ((attr->comp_mask & XRC_ATTRIBUTES) != XRC_ATTRIBUTES || !attr->xrcd || !attr->cq))
@@ -26,6 +26,9 @@ check_init_attr(const struct ibv_srq_init_attr_ex *attr, enum ibv_srq_type type)
 static struct ibv_srq *
 create_srq_ex(struct ibv_context *context, struct ibv_srq_init_attr_ex *attr)
 {
+	if (context_check(context))
+		return NULL;
+
 	const enum ibv_srq_type type =
 		attr->comp_mask & IBV_SRQ_INIT_ATTR_TYPE ? attr->srq_type : IBV_SRQT_BASIC;
 	struct srq *srq = check_init_attr(attr, type) ? NULL : calloc(1, sizeof(*srq));
@@ -72,6 +75,9 @@ ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *attr)
 INTERPOSED int
 ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask)
 {
+	if (context_check(srq->context))
+		return errno;
+
 	const struct uroce_srq_attr native = { .size = sizeof(native),
 					       .max_wr = attr->max_wr,
 					       .srq_limit = attr->srq_limit };
@@ -82,6 +88,9 @@ ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask)
 INTERPOSED int
 ibv_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 {
+	if (context_check(srq->context))
+		return errno;
+
 	struct uroce_srq_attr native = { .size = sizeof(native) };
 	const int error = errno_of(uroce.query_srq(OURS(srq, srq)->native, &native));
 
@@ -93,6 +102,8 @@ ibv_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 static int
 get_srq_num(struct ibv_srq *srq, uint32_t *number)
 {
+	if (context_check(srq->context))
+		return errno;
 	if (!OURS(srq, srq)->is_xrc)
 		return refuse(EOPNOTSUPP);
 	*number = uroce.srq_num(OURS(srq, srq)->native);
@@ -102,6 +113,9 @@ get_srq_num(struct ibv_srq *srq, uint32_t *number)
 INTERPOSED int
 ibv_destroy_srq(struct ibv_srq *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(srq, verbs)->owned);
+
 	struct srq *srq = OURS(srq, verbs);
 	const int state = lock_uncancelled(&mail_lock);
 	const int result = uroce.destroy_srq(srq->native);

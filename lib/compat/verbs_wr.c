@@ -244,7 +244,8 @@ start(struct ibv_qp_ex *qp)
 {
 	struct batch *batch = batch_of(qp);
 
-	pthread_mutex_lock(&qp->qp_base.mutex);
+	if (context_is_usable(qp->qp_base.context))
+		pthread_mutex_lock(&qp->qp_base.mutex);
 	batch->count = 0;
 	batch->error = 0;
 	batch->current = request_at(batch, 0);
@@ -253,12 +254,16 @@ start(struct ibv_qp_ex *qp)
 static void
 finish(struct ibv_qp_ex *qp)
 {
-	pthread_mutex_unlock(&qp->qp_base.mutex);
+	if (context_is_usable(qp->qp_base.context))
+		pthread_mutex_unlock(&qp->qp_base.mutex);
 }
 
 static int
 complete(struct ibv_qp_ex *qp)
 {
+	if (context_check(qp->qp_base.context))
+		return errno;
+
 	struct batch *batch = batch_of(qp);
 	int error = batch->error ? refuse(batch->error) : 0;
 

@@ -45,6 +45,8 @@ join_domain(struct xrcd *xrcd, int flags)
 static struct ibv_xrcd *
 open_xrcd(struct ibv_context *context, struct ibv_xrcd_init_attr *attr)
 {
+	if (context_check(context))
+		return NULL;
 	if (attr->comp_mask != (IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS))
 		return refuse_null(EINVAL);
 
@@ -82,6 +84,9 @@ domain_is_shared(const struct xrcd *xrcd)
 static int
 close_xrcd(struct ibv_xrcd *verbs)
 {
+	if (!context_is_usable(verbs->context))
+		return context_forget(verbs->context, &OURS(xrcd, verbs)->owned);
+
 	struct xrcd *xrcd = OURS(xrcd, verbs);
 	const int state = lock_uncancelled(&mail_lock);
 	const int result = domain_is_shared(xrcd) ? 0 : uroce.close_xrcd(xrcd->native);
@@ -125,6 +130,9 @@ join_target(struct qp *qp)
 static struct ibv_qp *
 open_qp(struct ibv_context *context, struct ibv_qp_open_attr *attr)
 {
+	if (context_check(context))
+		return NULL;
+
 	const uint32_t needed =
 		IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE;
 

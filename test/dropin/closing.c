@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What is left of a device and its objects: after the close, and in a forked child. */
+#include "../net/census.h"
+#include "verbs_rig.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <rdma/rdma_cma.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	CYCLES = 80,
+	/* A leak of one context, or of one CQ, in each cycle would be more. */
+	HEAP_NOISE = 16384,
+};
+
+/* With `left`, one of each kind. */
+static struct {
+	struct ibv_td *td;
+	struct ibv_pd *parent;
+	struct ibv_xrcd *xrcd;
+	struct ibv_cq_ex *cq;
+	struct ibv_srq *srq;
+	struct ibv_ah *ah;
+	struct ibv_mw *mw;
+	struct ibv_ah_attr address;
+} more;
+
+static struct ibv_xrcd_init_attr new_xrcd = { IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1,
+					      O_CREAT };
+static struct ibv_srq_init_attr small_srq = { .attr = { 1, 1 } };
+
+static void
+make_everything(void)
+{
+	rig_setup(NULL);
+	more.address = own_address();
+	more.td = ibv_alloc_td(left.context, &(struct ibv_td_init_attr){ 0 });
+	more.parent = ibv_alloc_parent_domain(left.context, &(struct ibv_parent_domain_init_attr){
+								    .pd = left.pd, .td = more.td });
+	more.xrcd = ibv_open_xrcd(left.context, &new_xrcd);
+	more.cq = ibv_create_cq_ex(left.context, &(struct ibv_cq_init_attr_ex){ .cqe = 1 });
+	more.srq = ibv_create_srq(left.pd, &small_srq);
+	more.ah = ibv_create_ah(left.pd, &more.address);
+	more.mw = ibv_alloc_mw(left.pd, IBV_MW_TYPE_1);
+	assert_true(more.parent && more.xrcd && more.cq && more.srq && more.ah && more.mw);
+	post_signaled(&left, left.qp, write_with(right.mr->rkey));
+	await_completion(left.cq, IBV_WC_SUCCESS);
+}
+
+static void
+assert_creations_fail(int error)
+{
+	struct ibv_qp_init_attr_ex qp = qp_description(&left, IBV_QPT_RC);
+	struct ibv_context *context = left.context;
+
+	assert_refused(ibv_alloc_pd(context), error);
+	assert_refused(ibv_alloc_td(context, &(struct ibv_td_init_attr){ 0 }), error);
+	assert_refused(ibv_alloc_parent_domain(
+			       context, &(struct ibv_parent_domain_init_attr){ .pd = left.pd }),
+		       error);
+	assert_refused(ibv_open_xrcd(context, &new_xrcd), error);
+	assert_refused(ibv_create_comp_channel(context), error);
+	assert_refused(ibv_create_cq(context, 1, NULL, left.channel, 0), error);
+	assert_refused(ibv_create_cq_ex(context, &(struct ibv_cq_init_attr_ex){ .cqe = 1 }), error);
+	assert_refused(ibv_create_qp_ex(context, &qp), error);
+	assert_refused(ibv_create_qp(left.pd, (struct ibv_qp_init_attr *)&qp), error);
+	assert_refused(ibv_open_qp(context, &(struct ibv_qp_open_attr){ 0 }), error);
+	assert_refused(ibv_create_srq(left.pd, &small_srq), error);
+	assert_refused(ibv_create_ah(left.pd, &more.address), error);
+	assert_refused(ibv_alloc_mw(left.pd, IBV_MW_TYPE_2), error);
+	assert_refused(ibv_reg_mr(left.pd, left.memory, 8, 0), error);
+}
+
+static void
+assert_posts_fail(int error)
+{
+	struct ibv_send_wr send = { .opcode = IBV_WR_SEND }, *bad_send = NULL;
+	struct ibv_recv_wr receive = { 0 }, *bad_receive = NULL;
+	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(left.qp);
+	struct ibv_mw_bind bind = { .bind_info = { left.mr, (uintptr_t)left.memory, 8 } };
+
+	assert_int_equal(ibv_post_send(left.qp, &send, &bad_send), error);
+	assert_int_equal(ibv_post_recv(left.qp, &receive, &bad_receive), error);
+	assert_true(bad_send == &send && bad_receive == &receive);
+	assert_int_equal(ibv_post_srq_recv(more.srq, &receive, &bad_receive), error);
+	assert_int_equal(ibv_bind_mw(left.qp, more.mw, &bind), error);
+	ibv_wr_start(qp);
+	ibv_wr_send(qp);
+	ibv_wr_set_sge(qp, left.mr->lkey, (uintptr_t)left.memory, 8);
+	assert_int_equal(ibv_wr_complete(qp), error);
+}
+
+static void
+assert_uses_fail(int error)
+{
+	const union ibv_gid group = { .raw = { [10] = 0xff, 0xff, 239, 1, 1, 1 } };
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
+
+	assert_creations_fail(error);
+	assert_posts_fail(error);
+	assert_int_equal(ibv_poll_cq(left.cq, 1, &(struct ibv_wc){ 0 }), -error);
+	assert_int_equal(ibv_start_poll(more.cq, &(struct ibv_poll_cq_attr){ 0 }), error);
+	assert_int_equal(ibv_req_notify_cq(left.cq, 0), error);
+	assert_int_equal(ibv_resize_cq(left.cq, 1000), error);
+	ibv_ack_cq_events(left.cq, 0);
+	assert_int_equal(ibv_modify_qp(left.qp, &attr, IBV_QP_STATE), error);
+	assert_int_equal(ibv_query_qp(left.qp, &attr, 0, &(struct ibv_qp_init_attr){ 0 }), error);
+	assert_int_equal(ibv_attach_mcast(left.qp, &group, 0), error);
+	assert_int_equal(ibv_detach_mcast(left.qp, &group, 0), error);
+	assert_int_equal(ibv_modify_srq(more.srq, &small_srq.attr, IBV_SRQ_MAX_WR), error);
+	assert_int_equal(ibv_query_srq(more.srq, &(struct ibv_srq_attr){ 0 }), error);
+	assert_int_equal(ibv_query_port(left.context, 1, &(struct ibv_port_attr){ 0 }), error);
+	assert_true(ibv_rereg_mr(left.mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, 0) &&
+		    errno == error);
+	assert_true(ibv_get_async_event(left.context, &(struct ibv_async_event){ 0 }) &&
+		    errno == error);
+}
+
+/* The owners first, in the order that a garbage collector may choose. */
+static void
+assert_destructions_give(int error)
+{
+	assert_int_equal(ibv_dealloc_pd(left.pd), error);
+	assert_int_equal(ibv_dealloc_td(more.td), error);
+	assert_int_equal(ibv_dealloc_pd(more.parent), error);
+	assert_int_equal(ibv_destroy_comp_channel(left.channel), error);
+	assert_int_equal(ibv_destroy_cq(left.cq), error);
+	assert_int_equal(ibv_destroy_cq(ibv_cq_ex_to_cq(more.cq)), error);
+	assert_int_equal(ibv_close_xrcd(more.xrcd), error);
+	assert_int_equal(ibv_destroy_srq(more.srq), error);
+	assert_int_equal(ibv_destroy_ah(more.ah), error);
+	assert_int_equal(ibv_dereg_mr(left.mr), error);
+	assert_int_equal(ibv_dealloc_mw(more.mw), error);
+	assert_int_equal(ibv_destroy_qp(left.qp), error);
+}
+
+static void
+close_right(void)
+{
+	assert_int_equal(ibv_close_device(right.context), 0);
+	assert_int_equal(ibv_destroy_comp_channel(right.channel), 0);
+}
+
+static void
+objects_refuse_all_but_their_destruction_after_the_close(void **state)
+{
+	(void)state;
+	make_everything();
+	assert_int_equal(ibv_close_device(left.context), 0);
+
+	struct ibv_qp_init_attr_ex mixed = qp_description(&right, IBV_QPT_RC);
+
+	mixed.send_cq = left.cq;
+	assert_refused(ibv_create_qp_ex(right.context, &mixed), EINVAL);
+	close_right();
+	assert_uses_fail(EBADF);
+	assert_int_equal(ibv_query_device(left.context, &(struct ibv_device_attr){ 0 }), EBADF);
+	assert_int_equal(ibv_query_gid(left.context, 1, 0, &(union ibv_gid){ 0 }), -1);
+	assert_int_equal(ibv_close_device(left.context), -1);
+	assert_destructions_give(0);
+}
+
+static void
+assert_child_succeeds(void (*run)(void))
+{
+	const pid_t child = fork();
+	int status;
+
+	if (!child) {
+		setenv("CMOCKA_TEST_ABORT", "1", 1);
+		alarm(20);
+		run();
+		_exit(0);
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+}
+
+static void
+use_inheritance(void)
+{
+	assert_uses_fail(EPERM);
+	assert_true(ibv_get_cq_event(left.channel, &left.cq, &(void *){ NULL }) && errno == EPERM);
+	assert_destructions_give(EPERM);
+	assert_int_equal(ibv_close_device(left.context), 0);
+	make_everything();
+	assert_int_equal(rig_teardown(NULL), 0);
+}
+
+static void
+child_is_refused_whatever_locks_were_held(void **state)
+{
+	(void)state;
+	make_everything();
+
+	pthread_mutex_t *locks[] = { &left.context->mutex, &left.qp->mutex, &left.cq->mutex };
+	struct ibv_qp_init_attr_ex attr = qp_description(&left, IBV_QPT_RC);
+
+	/* Only a poll that finds something keeps its lock. */
+	attr.recv_cq = ibv_cq_ex_to_cq(more.cq);
+
+	struct ibv_qp *flushed = ibv_create_qp_ex(left.context, &attr);
+
+	prepare_qp(flushed, 1);
+	post_receive(&left, flushed, 0);
+	move_qp(flushed, IBV_QPS_ERR);
+	while (ibv_start_poll(more.cq, &(struct ibv_poll_cq_attr){ 0 }))
+		continue;
+	for (int i = 0; i < 3; i++)
+		pthread_mutex_lock(locks[i]);
+	assert_child_succeeds(use_inheritance);
+	for (int i = 0; i < 3; i++)
+		pthread_mutex_unlock(locks[i]);
+	ibv_end_poll(more.cq);
+	assert_int_equal(rig_teardown(NULL), 0);
+}
+
+static void
+assert_leaves_nothing(void (*cycle)(void))
+{
+	const struct census fresh = census_take();
+
+	for (int i = 0; i < CYCLES; i++)
+		cycle();
+
+	const struct census warm = census_take();
+
+	for (int i = 0; i < CYCLES; i++)
+		cycle();
+
+	const struct census last = census_take();
+
+	assert_int_equal(last.threads, fresh.threads);
+	assert_int_equal(last.descriptors, fresh.descriptors);
+	assert_in_range(last.mappings, 0, warm.mappings + CYCLES / 4);
+	assert_in_range(last.heap, 0, warm.heap + HEAP_NOISE);
+}
+
+static void
+abandon_everything(void)
+{
+	make_everything();
+	assert_int_equal(rig_teardown(NULL), 0);
+}
+
+static __be64
+guid(void)
+{
+	struct ibv_device **list = ibv_get_device_list(NULL);
+	const __be64 value = ibv_get_device_guid(list[0]);
+
+	ibv_free_device_list(list);
+	return value;
+}
+
+static void
+ask_for_the_guid(void)
+{
+	assert_true(guid());
+}
+
+static void
+probe_the_cm(void)
+{
+	struct rdma_event_channel *channel = rdma_create_event_channel();
+	struct rdma_cm_id *id, *synchronous;
+
+	assert_int_equal(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP), 0);
+	assert_int_equal(rdma_create_id(NULL, &synchronous, NULL, RDMA_PS_TCP), 0);
+	assert_int_equal(rdma_listen(id, 0), 0);
+	rdma_destroy_event_channel(channel);
+	assert_int_equal(rdma_destroy_id(synchronous), 0);
+	assert_int_equal(rdma_destroy_id(id), 0);
+}
+
+static void
+nothing_is_left_of_the_device(void **state)
+{
+	(void)state;
+	assert_leaves_nothing(ask_for_the_guid);
+	assert_leaves_nothing(abandon_everything);
+	assert_leaves_nothing(probe_the_cm);
+}
+
+static void
+take_the_same_address(void)
+{
+	const struct ibv_ah_attr parents = more.address;
+
+	make_everything();
+	assert_memory_equal(&more.address.grh.dgid, &parents.grh.dgid, sizeof(union ibv_gid));
+}
+
+static void
+address_is_free_after_the_close_and_comes_back(void **state)
+{
+	const __be64 before = guid();
+	struct ibv_device_attr attr;
+
+	(void)state;
+	abandon_everything();
+	assert_child_succeeds(take_the_same_address);
+	take_the_same_address();
+	assert_int_equal(ibv_query_device(left.context, &attr), 0);
+	assert_int_equal(attr.node_guid, before);
+	assert_int_equal(rig_teardown(NULL), 0);
+}
+
+/* Last, since the device then stays. */
+static void
+context_that_the_cm_has_shown_stays_open(void **state)
+{
+	struct ibv_context **list = rdma_get_devices(NULL);
+	struct ibv_context *shown = list[0];
+
+	(void)state;
+	rdma_free_devices(list);
+	probe_the_cm();
+	abandon_everything();
+	assert_int_equal(ibv_dealloc_pd(ibv_alloc_pd(shown)), 0);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(nothing_is_left_of_the_device),
+		cmocka_unit_test(address_is_free_after_the_close_and_comes_back),
+		cmocka_unit_test(objects_refuse_all_but_their_destruction_after_the_close),
+		cmocka_unit_test(child_is_refused_whatever_locks_were_held),
+		cmocka_unit_test(context_that_the_cm_has_shown_stays_open),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
