@@ -107,7 +107,6 @@ close_queue(struct af_xdp *self)
 	/* DPDK 22.11 leaves its socket open, and with it the interface's queue taken. */
 	if (self->xdp_inode && iface_socket_inode(self->xdp_socket) == self->xdp_inode)
 		close(self->xdp_socket);
-	leftovers_close(&self->leftovers);
 	if (self->xdp_inode)
 		released_at_ns = port_now_ns(&self->iface.port.link) + RELEASE_NS;
 }
@@ -119,6 +118,8 @@ af_xdp_release(struct link *link)
 
 	for (struct link *each = link; each; each = each->next_queue)
 		close_queue((struct af_xdp *)each);
+	for (struct link *each = link; each; each = each->next_queue)
+		leftovers_close(&((struct af_xdp *)each)->leftovers);
 	if (lock_socket >= 0)
 		close(lock_socket);
 }

@@ -25,10 +25,10 @@ identity_of(int fd)
 }
 
 static bool
-has(const struct leftovers *known, int fd)
+has(const struct leftovers *known, uint64_t identity)
 {
 	for (size_t i = 0; i < known->count; i++)
-		if (known->list[i].fd == fd)
+		if (known->list[i].identity == identity)
 			return true;
 	return false;
 }
@@ -46,7 +46,7 @@ list_others(struct leftovers *found, const struct leftovers *known)
 		const int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
 		const uint64_t identity = identity_of(fd);
 
-		if (identity && !has(known, fd))
+		if (identity && !has(known, identity))
 			found->list[found->count++] = (struct leftover){ fd, identity };
 	}
 	closedir(folder);
@@ -73,7 +73,10 @@ leftovers_keep_new(struct leftovers *all)
 void
 leftovers_close(const struct leftovers *kept)
 {
-	for (size_t i = 0; i < kept->count; i++)
-		if (identity_of(kept->list[i].fd) == kept->list[i].identity)
-			close(kept->list[i].fd);
+	struct leftovers all;
+
+	leftovers_list(&all);
+	for (size_t i = 0; i < all.count; i++)
+		if (has(kept, all.list[i].identity))
+			close(all.list[i].fd);
 }

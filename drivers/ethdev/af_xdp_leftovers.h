@@ -18,7 +18,7 @@ struct leftovers {
 void leftovers_list(struct leftovers *all);
 /* Keeps those that have been opened since leftovers_list(). */
 void leftovers_keep_new(struct leftovers *all);
-/* Closes those that are still open. */
+/* Closes every descriptor for those, once all queues are closed. */
 void leftovers_close(const struct leftovers *kept);
 
 #endif

@@ -6,22 +6,57 @@
 #include "link/pool.h"
 
 #include <pthread.h>
+#include <rte_alarm.h>
 #include <rte_dev.h>
-#include <stdatomic.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 #define SENTINEL "net_null_uroce"
 
 void (*cleanup_handler)(void);
+atomic_bool cleanup_ends_interrupts;
 
 static atomic_bool has_begun;
+
+struct last_alarm {
+	sem_t rung;
+	pthread_t thread;
+};
+
+/* The thread ends at its next wait, where it holds no lock. */
+static void
+cancel_self(void *argument)
+{
+	struct last_alarm *alarm = argument;
+
+	alarm->thread = pthread_self();
+	pthread_cancel(alarm->thread);
+	sem_post(&alarm->rung);
+}
+
+static void
+end_interrupt_thread(void)
+{
+	struct last_alarm alarm;
+
+	sem_init(&alarm.rung, 0, 0);
+	if (!rte_eal_alarm_set(1, cancel_self, &alarm)) {
+		while (sem_wait(&alarm.rung))
+			;
+		pthread_join(alarm.thread, NULL);
+	}
+	sem_destroy(&alarm.rung);
+}
 
 static int
 note_cleanup(uint16_t id __rte_unused, enum rte_eth_event_type event __rte_unused,
 	     void *argument __rte_unused, void *result __rte_unused)
 {
-	if (!atomic_exchange(&has_begun, true) && cleanup_handler)
+	has_begun = true;
+	if (cleanup_handler)
 		cleanup_handler();
+	if (cleanup_ends_interrupts)
+		end_interrupt_thread();
 	return 0;
 }
 

@@ -107,7 +107,6 @@ memif_release(struct link *link)
 
 	relay_stop(&self->relay);
 	port_detach(&self->port);
-	relay_settle(&self->relay);
 }
 
 static const struct link_ops memif_ops = {

@@ -18,7 +18,6 @@
 enum {
 	ANSWER_MS = 2000,
 	REDIAL_MS = 10,
-	SETTLE_US = 1000,
 	FOREVER = -1,
 };
 
@@ -84,22 +83,14 @@ post(void *semaphore)
 	sem_post(semaphore);
 }
 
-/* So that the interrupt thread goes back to its descriptors in between. */
-static void
-post_later(void *semaphore)
-{
-	if (rte_eal_alarm_set(SETTLE_US, post, semaphore))
-		post(semaphore);
-}
-
 /* Alarms run on the interrupt thread too, so it has finished what it was doing when ours rings. */
 static void
-await_alarm(rte_eal_alarm_callback ring)
+await_interrupt_thread(void)
 {
 	sem_t rung;
 
 	sem_init(&rung, 0, 0);
-	if (!rte_eal_alarm_set(1, ring, &rung))
+	if (!rte_eal_alarm_set(1, post, &rung))
 		while (sem_wait(&rung))
 			;
 	sem_destroy(&rung);
@@ -124,7 +115,7 @@ drop_driver(struct relay *relay)
 	while (!was_up && is_readable(relay->driver, -1, ANSWER_MS) &&
 	       recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0)
 		;
-	await_alarm(post);
+	await_interrupt_thread();
 	forget(&relay->driver);
 }
 
@@ -375,6 +366,7 @@ relay_attach(struct relay *relay, struct port *port, const struct spec *spec, co
 		if (relay->listener < 0)
 			return relay->listener;
 		lstat(relay->path, &relay->path_file);
+		cleanup_ends_interrupts = true;
 		if (spare_count)
 			return attach_to_spare(relay, args);
 	}
@@ -449,11 +441,4 @@ relay_stop(struct relay *relay)
 		keep_spare(relay);
 	forget(&relay->private_file);
 	forget(&relay->stop);
-}
-
-void
-relay_settle(const struct relay *relay)
-{
-	if (relay->has_thread)
-		await_alarm(post_later);
 }

@@ -56,10 +56,4 @@ int relay_start(struct relay *relay);
 /* Ends the connection and the thread, after any call of relay_attach(). */
 void relay_stop(struct relay *relay);
 
-/*
- * After the port is closed: waits for the interrupt thread to go through its sources anew. It
- * crashes on a server's if that happens while rte_eal_cleanup() unmaps the memory.
- */
-void relay_settle(const struct relay *relay);
-
 #endif

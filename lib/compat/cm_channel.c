@@ -2,6 +2,7 @@
 /* Event channels, and the life of an event from its delivery to its acknowledgement. */
 #include "cm_parts.h"
 
+#include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,10 +41,18 @@ rdma_create_event_channel(void)
 static void
 let_go(struct cm_channel *channel)
 {
-	if (--channel->holders)
+	if (!--channel->holders)
+		free(channel);
+}
+
+static void
+close_if_unused(struct cm_channel *channel)
+{
+	if (!channel->is_destroyed || channel->waiters || channel->mailbox.fd < 0)
 		return;
+	channel->flags = fcntl(channel->mailbox.fd, F_GETFL);
 	close(channel->mailbox.fd);
-	free(channel);
+	channel->mailbox.fd = channel->rdma.fd = -1;
 }
 
 /* A request that has not been taken goes with its listener. */
@@ -60,18 +69,15 @@ find_user(const struct cm_channel *channel)
 
 /*
  * rping destroys its channel while its event thread is between two waits, which Linux's slow
- * teardown hides. So the last channel to be destroyed stays, for such a thread to wait on, if the
- * device stays too.
+ * teardown hides. So the last channel to be destroyed stays, for such a thread to wait on.
  */
 static void
 retire(struct cm_channel *channel)
 {
 	static struct cm_channel *last;
 
-	if (!channel->process->is_shown) {
-		let_go(channel);
-		return;
-	}
+	channel->is_destroyed = true;
+	close_if_unused(channel);
 	if (last && last->process->pid == getpid())
 		let_go(last);
 	last = channel;
@@ -178,14 +184,32 @@ hand_out(struct cm_event *event)
 }
 
 static void
-stop_waiting(void *channel)
+stop_waiting(void *argument)
 {
+	struct cm_channel *channel = argument;
 	const int error = errno;
 
 	cm_lock();
+	channel->waiters--;
+	close_if_unused(channel);
 	let_go(channel);
 	cm_unlock(0);
 	errno = error;
+}
+
+/* Under the lock, as mailbox_take() is. */
+static struct letter *
+wait_in_vain(const struct cm_channel *channel)
+{
+	const bool waits = !(channel->flags & O_NONBLOCK);
+
+	pthread_mutex_unlock(&mail_lock);
+	if (waits)
+		for (;;)
+			pause();
+	pthread_mutex_lock(&mail_lock);
+	errno = EAGAIN;
+	return NULL;
 }
 
 /* ASan trips over the frames that a cancellation skips on its way here. */
@@ -197,7 +221,8 @@ take(struct cm_channel *channel)
 	pthread_cleanup_push(stop_waiting, channel);
 	pthread_mutex_lock(&mail_lock);
 	channel->holders++;
-	letter = mailbox_take(&channel->mailbox);
+	channel->waiters++;
+	letter = channel->mailbox.fd < 0 ? wait_in_vain(channel) : mailbox_take(&channel->mailbox);
 	if (letter)
 		hand_out(event_of(letter));
 	pthread_mutex_unlock(&mail_lock);

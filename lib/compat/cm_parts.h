@@ -52,6 +52,10 @@ struct cm_channel {
 	struct mailbox mailbox;
 	/* The program until it destroys the channel, and each thread that waits on it. */
 	unsigned int holders;
+	unsigned int waiters;
+	/* The descriptor is closed as soon as nobody waits on it. It had these flags. */
+	bool is_destroyed;
+	int flags;
 };
 
 struct cm_id {

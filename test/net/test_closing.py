@@ -8,8 +8,8 @@ from harness.links import LINKS, Ends
 
 EAL = "--no-huge -m 256 --no-pci --no-shconf --no-telemetry"
 CYCLES = 6
-# In each cycle. See doc/links.md.
-KEPT_BY_DRIVER = {"memif": 28 << 10}
+# What DPDK's memif driver and libxdp lose in each cycle, as doc/links.md says.
+KEPT = {("memif", "eal_heap"): 27 << 10, ("af_xdp", "heap"): 13 << 10}
 
 
 def ends_of(network, link, socket_path, keys=""):
@@ -46,8 +46,8 @@ def test_closed_device_leaves_nothing(network, endpoint, socket_path, link, side
     # DPDK's interrupt thread is the only one to stay.
     assert last["threads"] == fresh["threads"] + (link != "udp")
     assert last["mappings"] - first["mappings"] < CYCLES - 1
-    assert last["heap"] - first["heap"] < 32768
-    assert last["eal_heap"] - first["eal_heap"] < CYCLES * KEPT_BY_DRIVER.get(link, 1024)
+    for heap, noise in ("heap", 32768), ("eal_heap", 4096):
+        assert last[heap] - first[heap] < noise + (CYCLES - 1) * KEPT.get((link, heap), 0)
 
 
 def program_with_eal(endpoint, ends, side=0):
