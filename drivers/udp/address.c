@@ -101,17 +101,26 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 int
 udp_add_free_loopback(struct udp *udp)
 {
+	/* A program that opens the device again may remember its GID. Opens take turns. */
+	static struct uroce_gid last;
+	static pid_t last_process;
 	struct uroce_gid gid = gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK));
 	const int interface = find_interface(&gid);
 	int error = -EADDRINUSE;
 
 	if (interface < 0)
 		return interface;
+	if (last_process == getpid() && !take_address(udp, &last, interface))
+		return 0;
 	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && error == -EADDRINUSE; i++) {
 		gid = gid_from_ipv4(rte_cpu_to_be_32(udp->first_default_address + i));
 		error = take_address(udp, &gid, interface);
 	}
-	return error ? explain(error, &gid) : 0;
+	if (error)
+		return explain(error, &gid);
+	last = gid;
+	last_process = getpid();
+	return 0;
 }
 
 int

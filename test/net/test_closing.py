@@ -50,6 +50,15 @@ def test_closed_device_leaves_nothing(network, endpoint, socket_path, link, side
         assert last[heap] - first[heap] < noise + (CYCLES - 1) * KEPT.get((link, heap), 0)
 
 
+def test_default_device_comes_back_on_its_address(network, endpoint):
+    place = network.namespace()
+    early, ours = (endpoint(place).open("udp") for _ in range(2))
+    before = ours.query("gids")
+    for end in early, ours:
+        end.ask("close")
+    assert ours.open("udp").query("gids") == before
+
+
 def program_with_eal(endpoint, ends, side=0):
     places = ends.server, ends.client
     ours = endpoint(places[side], env={"UROCE_LOG": "off"})
