@@ -84,7 +84,8 @@ unplug(void *argument)
 		egress_burst(&device->pipelines[i]);
 		egress_drain(&device->pipelines[i]);
 		rte_pktmbuf_free_bulk(outbox->mbufs, outbox->count);
-		outbox->count = outbox->framed = 0;
+		outbox->framed = outbox->count;
+		outbox_remove(outbox, outbox->count);
 	}
 	cleanup_unplug(device->link);
 	for (uint32_t i = 0; i < device->crew.count; i++)
