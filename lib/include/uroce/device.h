@@ -42,7 +42,12 @@ struct uroce_open_attr {
  */
 struct uroce_device *uroce_open_device(const char *spec, const struct uroce_open_attr *attr);
 
-/** @return 0; -EBUSY if this is the last close and an object of the device remains. */
+/**
+ * The last close ends the device's threads, and frees its descriptors, addresses and memory. It may
+ * follow rte_eal_cleanup().
+ *
+ * @return 0; -EBUSY if this is the last close and an object remains, other than a channel.
+ */
 int uroce_close_device(struct uroce_device *device);
 
 /**
