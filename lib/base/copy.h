@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
+enum {
+	COPY_SHORT_MAX = 64 /* that takes no call */
+};
+
 /* For `size` to twice as many bytes. */
 static inline void
 copy_both_ends(uint8_t *to, const uint8_t *from, size_t length, size_t size)

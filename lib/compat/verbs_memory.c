@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Memory regions and windows. */
+#include "guard.h"
 #include "verbs_objects.h"
+
+#include <sys/mman.h>
 
 enum {
 	/* Hints, which a device is free to ignore. */
@@ -14,8 +17,6 @@ static char placeholder;
 static int
 check_access(unsigned int access)
 {
-	if (access & IBV_ACCESS_ON_DEMAND)
-		return refuse(EOPNOTSUPP);
 	return access & UROCE_ACCESS_STABLE ? refuse(EINVAL) : 0;
 }
 
@@ -30,7 +31,9 @@ ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, un
 
 	if (!mr)
 		return NULL;
+	guard_start();
 	mr->access = access & ~IGNORED_ACCESS;
+	mr->iova = access & IBV_ACCESS_ZERO_BASED ? 0 : iova;
 	mr->native = length ? uroce.reg_mr_iova(domain, addr, length, iova, mr->access)
 			    : uroce.reg_mr(domain, &placeholder, sizeof(placeholder), 0);
 	if (!mr->native)
@@ -92,6 +95,7 @@ ibv_rereg_mr(struct ibv_mr *verbs, int flags, struct ibv_pd *pd, void *addr, siz
 	if (pd)
 		verbs->pd = pd;
 	if (moves) {
+		mr->iova = rights & IBV_ACCESS_ZERO_BASED ? 0 : (uintptr_t)addr;
 		verbs->addr = addr;
 		verbs->length = length;
 	}
@@ -107,6 +111,54 @@ ibv_dereg_mr(struct ibv_mr *verbs)
 	struct mr *mr = OURS(mr, verbs);
 
 	return context_release(verbs->context, &mr->owned, uroce.dereg_mr(mr->native));
+}
+
+/* Under the context's mutex. */
+static void *
+find_on_demand(struct ibv_pd *pd, const struct ibv_sge *range, unsigned int rights)
+{
+	const struct owned *owned;
+
+	LIST_FOREACH(owned, &context_of(pd->context)->objects[OBJECT_MR], in_context) {
+		const struct mr *mr = owned->object;
+		const uint64_t offset = range->addr - mr->iova;
+
+		if (mr->verbs.lkey == range->lkey && NATIVE(pd, mr->verbs.pd) == NATIVE(pd, pd) &&
+		    (mr->access & rights) == rights && offset <= mr->verbs.length &&
+		    range->length <= mr->verbs.length - offset)
+			return (uint8_t *)mr->verbs.addr + offset;
+	}
+	return NULL;
+}
+
+/* Faults the pages in on the caller's thread, so that the pipeline need not. */
+static int
+advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags, struct ibv_sge *list,
+	  uint32_t count)
+{
+	const bool writes = advice == IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE;
+
+	if (context_check(pd->context))
+		return errno;
+	if (advice > IBV_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
+		return refuse(EOPNOTSUPP);
+	if (flags & ~IBV_ADVISE_MR_FLAG_FLUSH)
+		return refuse(EINVAL);
+	for (const struct ibv_sge *range = list; range < list + count; range++) {
+		pthread_mutex_lock(&pd->context->mutex);
+
+		uint8_t *data = find_on_demand(
+			pd, range, IBV_ACCESS_ON_DEMAND | (writes ? IBV_ACCESS_LOCAL_WRITE : 0));
+		const size_t lead = (uintptr_t)data % getpagesize();
+
+		pthread_mutex_unlock(&pd->context->mutex);
+		if (!data)
+			return refuse(EFAULT);
+		if (advice != IBV_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
+			madvise(data - lead, lead + range->length,
+				writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+	}
+	return 0;
 }
 
 static struct ibv_mw *
@@ -171,6 +223,7 @@ bind_mw(struct ibv_qp *qp, struct ibv_mw *verbs, struct ibv_mw_bind *request)
 void
 install_memory_calls(struct verbs_context *calls)
 {
+	calls->advise_mr = advise_mr;
 	calls->context.ops.alloc_mw = alloc_mw;
 	calls->context.ops.bind_mw = bind_mw;
 	calls->context.ops.dealloc_mw = dealloc_mw;

@@ -91,6 +91,7 @@ struct mr {
 	struct uroce_mr *native;
 	struct owned owned;
 	unsigned int access;
+	uint64_t iova;
 };
 
 struct mw {

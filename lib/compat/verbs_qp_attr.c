@@ -217,7 +217,7 @@ ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 	return 0;
 }
 
-/* uroce stores a message's last byte last, but promises no order among the others. */
+/* uroce stores a message's last word last, but promises no order among the others. */
 INTERPOSED int
 ibv_query_qp_data_in_order(struct ibv_qp *qp, enum ibv_wr_opcode op, uint32_t flags)
 {

@@ -21,6 +21,9 @@ enum {
 	ACK_DELAY = 14,
 	PACED_TYPES = 1 << IBV_QPT_RC | 1 << IBV_QPT_UC | 1 << IBV_QPT_UD | 1 << IBV_QPT_XRC_SEND |
 		      1 << IBV_QPT_XRC_RECV,
+	ODP_MESSAGES = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV | IBV_ODP_SUPPORT_SRQ_RECV,
+	ODP_RELIABLE = ODP_MESSAGES | IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
+		       IBV_ODP_SUPPORT_ATOMIC,
 	CAPABILITIES = IBV_DEVICE_AUTO_PATH_MIG | IBV_DEVICE_CURR_QP_STATE_MOD |
 		       IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
 		       IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_SRQ_RESIZE | IBV_DEVICE_MEM_WINDOW |
@@ -127,6 +130,10 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 		struct ibv_device_attr_ex *attr, size_t size)
 {
 	struct ibv_device_attr_ex ours = {
+		.odp_caps = { IBV_ODP_SUPPORT | IBV_ODP_SUPPORT_IMPLICIT,
+			      { ODP_RELIABLE, ODP_MESSAGES | IBV_ODP_SUPPORT_WRITE,
+				ODP_MESSAGES } },
+		.xrc_odp_caps = ODP_RELIABLE,
 		.completion_timestamp_mask = UINT64_MAX,
 		.hca_core_clock = CLOCK_KHZ,
 		.device_cap_flags_ex = CAPABILITIES,

@@ -1,1 +1,1 @@
-lib_sources += files('pool.c')
+lib_sources += files('pool.c', 'seal.c')

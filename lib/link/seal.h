@@ -4,6 +4,7 @@
 #define UROCE_LINK_SEAL_H
 
 #include "base/copy.h"
+#include "link/attachment.h"
 #include "wire/headers.h"
 #include "wire/icrc.h"
 
@@ -43,9 +44,15 @@ seal_next_payload(struct rte_mbuf *const *frames, uint16_t count)
 	return rte_pktmbuf_mtod(own, uint8_t *);
 }
 
+/* icrc_kernel->copy() for a guarded payload. Returns false if that has gone since it was attached.
+ */
+bool seal_copy_guarded(uint32_t *crc, const struct rte_mbuf *payload, const uint8_t *ahead,
+		       uint8_t *to, const uint8_t *to_ahead);
+
 /*
  * Copies the first of `frames` but for its first `skip` bytes, and fills in the ICRC. Meanwhile it
- * fetches the memory `stride` bytes further on, for the next. Returns the end of the copy.
+ * fetches the memory `stride` bytes further on, for the next. Returns the end of the copy. A
+ * frame whose payload has gone becomes zeros, which no peer takes.
  */
 static inline uint8_t *
 seal_copy(uint8_t *to, size_t stride, struct rte_mbuf *const *frames, uint16_t count,
@@ -54,6 +61,7 @@ seal_copy(uint8_t *to, size_t stride, struct rte_mbuf *const *frames, uint16_t c
 	const struct rte_mbuf *payload = frames[0]->next;
 	const uint8_t *head = rte_pktmbuf_mtod(frames[0], uint8_t *);
 	const uint16_t head_length = frames[0]->data_len - (payload ? 0 : ICRC_SIZE);
+	uint8_t *const start = to;
 	uint32_t crc = icrc_begin(head + ip_offset, head_length - ip_offset);
 
 	copy_short(to, head + skip, head_length - skip);
@@ -61,10 +69,14 @@ seal_copy(uint8_t *to, size_t stride, struct rte_mbuf *const *frames, uint16_t c
 	if (payload) {
 		const uint8_t *pad = rte_pktmbuf_mtod(payload->next, uint8_t *);
 		const uint16_t pad_length = payload->next->data_len - ICRC_SIZE;
+		const uint8_t *ahead = seal_next_payload(frames, count);
 
-		crc = icrc_kernel->copy(crc, rte_pktmbuf_mtod(payload, uint8_t *),
-					payload->data_len, seal_next_payload(frames, count), to,
-					to + stride);
+		if (likely(!pages_are_guarded(attachment_of(payload)->pages)))
+			crc = icrc_kernel->copy(crc, rte_pktmbuf_mtod(payload, uint8_t *),
+						payload->data_len, ahead, to, to + stride);
+		else if (!seal_copy_guarded(&crc, payload, ahead, to, to + stride))
+			return (uint8_t *)memset(start, 0, frames[0]->pkt_len - skip) +
+			       frames[0]->pkt_len - skip;
 		to += payload->data_len;
 		if (pad_length) {
 			crc = icrc_extend(crc, pad, pad_length);

@@ -21,6 +21,9 @@ key_verdict_text(enum key_verdict verdict)
 		[KEY_STILL_VALID] = "has to be invalidated first",
 		[KEY_BAD_DIF] = "has T10-DIF settings that were changed after the post",
 		[KEY_HAS_DIF] = "has T10-DIF, which allows no atomics",
+		[KEY_MEMORY_LOST] = "is for memory that has been unmapped, freed or replaced since",
+		[KEY_MEMORY_FAULTED] =
+			"is for memory that is unmapped, protected, or past the end of its file",
 	};
 
 	return texts[verdict];
@@ -126,7 +129,7 @@ key_follow_pieces(const struct key_scope *scope, const struct grant *grant, uint
 		key_admit_backing(scope, piece->lkey, addr, part, access, &mr);
 
 	if (verdict == KEY_GRANTED)
-		*span = (struct span){ mr->base + (addr - mr->grant.iova), part, NULL };
+		*span = (struct span){ mr->base + (addr - mr->grant.iova), part, NULL, &mr->pages };
 	return verdict;
 }
 

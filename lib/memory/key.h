@@ -4,6 +4,7 @@
 #define UROCE_MEMORY_KEY_H
 
 #include "base/id_table.h"
+#include "base/pages.h"
 #include "link/link.h"
 #include "memory/dif.h"
 
@@ -70,6 +71,7 @@ struct grant {
 struct uroce_mr {
 	struct grant grant;
 	uint8_t *base;
+	struct pages pages;
 	bool is_mapped; /* the link can send from it */
 	struct link_mapping mapping;
 	bool is_draining; /* takes no new pins or syncs */
@@ -131,15 +133,19 @@ enum key_verdict {
 	KEY_BAD_DIF,
 	/* The key is good, but its bytes are not in memory as they are on the wire. */
 	KEY_HAS_DIF,
+	/* The key is good, but its memory is not there. */
+	KEY_MEMORY_LOST,
+	KEY_MEMORY_FAULTED,
 };
 
-/* Contiguous bytes that a key has been seen to cover. */
+/* Contiguous bytes that a key has been seen to cover. Only memory/touch.h touches them. */
 struct span {
 	uint8_t *data;
 	uint32_t length;
 	/* NULL behind a window or fast region: those are copied, so invalidation waits for no mbuf.
 	 */
 	struct uroce_mr *mr;
+	const struct pages *pages;
 };
 
 static inline struct uroce_mr *
@@ -252,7 +258,7 @@ key_check(const struct key_scope *scope, uint32_t key, uint64_t addr, uint32_t l
 	if (unlikely(grant->kind != GRANT_REGION))
 		return key_follow(scope, grant, addr - grant->iova, length, access, span);
 	*span = (struct span){ grant_region(grant)->base + (addr - grant->iova), length,
-			       grant_region(grant) };
+			       grant_region(grant), &grant_region(grant)->pages };
 	return KEY_GRANTED;
 }
 

@@ -71,7 +71,8 @@ mapping_prepare(void *addr, size_t length, uint32_t access)
 	if (length > UINTPTR_MAX - (uintptr_t)addr)
 		return error_set(EINVAL, "%zu bytes at %p pass the end of the address space",
 				 length, addr);
-	if (madvise(page_of(addr), into_page(addr) + length,
+	if (!(access & UROCE_ACCESS_ON_DEMAND) &&
+	    madvise(page_of(addr), into_page(addr) + length,
 		    writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
 		return error_set(
 			EFAULT, "the %zu bytes at %p are not all mapped and %s", length, addr,

@@ -3,8 +3,7 @@
 #ifndef UROCE_MEMORY_SG_H
 #define UROCE_MEMORY_SG_H
 
-#include "base/copy.h"
-#include "memory/key.h"
+#include "memory/touch.h"
 
 #include <uroce/post.h>
 
@@ -40,6 +39,16 @@ sg_adopt(struct sg_cursor *cursor, struct sg_cursor moved)
 	return moved.verdict == KEY_GRANTED;
 }
 
+/* For the outcome of a touch. */
+static inline bool
+sg_note(struct sg_cursor *cursor, enum key_verdict verdict)
+{
+	if (likely(verdict == KEY_GRANTED))
+		return true;
+	cursor->verdict = verdict;
+	return false;
+}
+
 /* Steps over the next 1 to `max` bytes. */
 static inline bool
 sg_next(struct sg_cursor *cursor, uint32_t max, struct span *span)
@@ -56,6 +65,15 @@ sg_next(struct sg_cursor *cursor, uint32_t max, struct span *span)
 		return false;
 	cursor->offset += span->length;
 	return true;
+}
+
+/* Undoes the last sg_next(), whether it was refused or not. */
+static inline struct sg_cursor
+sg_before(struct sg_cursor cursor, const struct span *span)
+{
+	if (cursor.verdict == KEY_GRANTED)
+		cursor.offset -= span->length;
+	return cursor;
 }
 
 /* Steps over `length` bytes without touching them. */
@@ -86,43 +104,27 @@ sg_gather(struct sg_cursor *cursor, uint8_t *to, uint32_t length)
 	for (struct span span; length; to += span.length, length -= span.length) {
 		if (!sg_next(cursor, length, &span))
 			return sg_adopt(cursor, sg_dif_gather(*cursor, to, length));
-		memcpy(to, span.data, span.length);
+		if (!sg_note(cursor, touch_fetch(&span, to)))
+			return false;
 	}
 	return true;
 }
 
-/* Programs spin on a message's last byte, so it is stored last. */
-static inline void
-span_store_ending(const struct span *span, const uint8_t *from, uint32_t length)
-{
-	uint8_t *to = span->data;
-
-	copy_short(to, from, length - 1);
-	__atomic_store_n(to + length - 1, from[length - 1], __ATOMIC_RELEASE);
-}
-
-/* A refusal stores nothing. */
+/* A refused key stores nothing. Memory that has gone shows only when its turn comes. */
 static inline bool
 sg_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length)
 {
 	struct span span;
 
-	if (!length)
-		return true;
-	if (!sg_next(cursor, length, &span))
-		return sg_adopt(cursor, sg_dif_scatter(*cursor, from, length));
-	if (span.length < length) {
-		if (!sg_peek(cursor, length - span.length))
+	for (bool is_first = true; length; is_first = false) {
+		if (!sg_next(cursor, length, &span))
+			return sg_adopt(cursor, sg_dif_scatter(*cursor, from, length));
+		length -= span.length;
+		if ((is_first && length && !sg_peek(cursor, length)) ||
+		    !sg_note(cursor, touch_store(&span, from)))
 			return false;
-		do {
-			memcpy(span.data, from, span.length);
-			from += span.length;
-			length -= span.length;
-			if (!sg_next(cursor, length, &span))
-				return sg_adopt(cursor, sg_dif_scatter(*cursor, from, length));
-		} while (span.length < length);
+		from += span.length;
 	}
-	span_store_ending(&span, from, length);
 	return true;
 }
 

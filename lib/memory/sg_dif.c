@@ -5,15 +5,13 @@
  */
 #include "memory/sg.h"
 
-#include <isa-l/crc.h>
 #include <rte_debug.h>
 
 /* A range of the wire layout, whose blocks have been seen to be there in memory. */
 struct passage {
-	const struct key_scope *scope;
+	struct sg_cursor *cursor; /* takes the verdict of a touch that fails */
 	const struct grant *grant;
 	struct dif *dif;
-	uint32_t access;
 	uint64_t offset;
 	uint32_t length;
 	bool ends_entry;
@@ -33,8 +31,9 @@ static struct span
 memory_at(const struct passage *passage, uint64_t offset, uint32_t length)
 {
 	struct span span;
-	const enum key_verdict verdict = key_follow_pieces(passage->scope, passage->grant, offset,
-							   length, passage->access, &span);
+	const enum key_verdict verdict =
+		key_follow_pieces(passage->cursor->scope, passage->grant, offset, length,
+				  passage->cursor->access, &span);
 
 	RTE_VERIFY(verdict == KEY_GRANTED);
 	return span;
@@ -46,7 +45,7 @@ load(const struct passage *passage, uint64_t offset, uint8_t *to, uint32_t lengt
 	for (uint32_t done = 0; done < length;) {
 		const struct span span = memory_at(passage, offset + done, length - done);
 
-		memcpy(to + done, span.data, span.length);
+		sg_note(passage->cursor, touch_fetch(&span, to + done));
 		done += span.length;
 	}
 }
@@ -57,7 +56,7 @@ store(const struct passage *passage, uint64_t offset, const uint8_t *from, uint3
 	for (uint32_t done = 0; done < length;) {
 		const struct span span = memory_at(passage, offset + done, length - done);
 
-		memcpy(span.data, from + done, span.length);
+		sg_note(passage->cursor, touch_store(&span, from + done));
 		done += span.length;
 	}
 }
@@ -71,7 +70,7 @@ guard_of(const struct passage *passage, const struct dif_block *block)
 		const struct span span =
 			memory_at(passage, block->memory_offset + done, block->data_size - done);
 
-		guard = crc16_t10dif(guard, span.data, span.length);
+		sg_note(passage->cursor, touch_crc16(&span, &guard));
 		done += span.length;
 	}
 	return guard;
@@ -160,9 +159,10 @@ check_blocks(const struct passage *passage)
 	uint64_t offset = dif_block_at(passage->dif, passage->offset).memory_offset;
 
 	for (struct span span; offset < end; offset += span.length) {
-		const enum key_verdict verdict = key_follow_pieces(
-			passage->scope, passage->grant, offset,
-			RTE_MIN(end - offset, (uint64_t)UINT32_MAX), passage->access, &span);
+		const enum key_verdict verdict =
+			key_follow_pieces(passage->cursor->scope, passage->grant, offset,
+					  RTE_MIN(end - offset, (uint64_t)UINT32_MAX),
+					  passage->cursor->access, &span);
 
 		if (verdict != KEY_GRANTED)
 			return verdict;
@@ -182,10 +182,9 @@ enter(struct sg_cursor *cursor, uint32_t max, struct passage *passage)
 	const uint32_t rest = sge->length - cursor->offset;
 
 	*passage = (struct passage){
-		.scope = cursor->scope,
+		.cursor = cursor,
 		.grant = grant,
 		.dif = grant_dif(grant),
-		.access = cursor->access,
 		.offset = sge->addr + cursor->offset - grant->iova,
 		.length = RTE_MIN(max, rest),
 		.ends_entry = rest <= max,
@@ -217,7 +216,7 @@ sg_dif_check(struct sg_cursor cursor, uint32_t length)
 static void
 send_passage(struct passage passage, uint8_t *to)
 {
-	while (passage.length) {
+	while (passage.length && !passage.cursor->verdict) {
 		const struct part part = next_part(&passage);
 
 		send_part(&passage, &part, to);
@@ -233,14 +232,14 @@ sg_dif_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length)
 
 	for (uint32_t done = 0; done < length;) {
 		if (sg_next(&cursor, length - done, &span)) {
-			memcpy(to + done, span.data, span.length);
+			sg_note(&cursor, touch_fetch(&span, to + done));
 			done += span.length;
 		} else if (enter(&cursor, length - done, &passage)) {
 			send_passage(passage, to + done);
 			done += passage.length;
-		} else {
-			break;
 		}
+		if (cursor.verdict)
+			break;
 	}
 	return cursor;
 }
@@ -248,7 +247,7 @@ sg_dif_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length)
 static void
 receive_passage(struct passage passage, const uint8_t *from)
 {
-	while (passage.length) {
+	while (passage.length && !passage.cursor->verdict) {
 		const struct part part = next_part(&passage);
 
 		receive_part(&passage, &part, from);
@@ -267,7 +266,7 @@ sg_dif_scatter(struct sg_cursor cursor, const uint8_t *from, uint32_t length)
 		return end;
 	for (uint32_t done = 0; done < length;) {
 		if (sg_next(&cursor, length - done, &span)) {
-			span_store_ending(&span, from + done, span.length);
+			sg_note(&cursor, touch_store(&span, from + done));
 			done += span.length;
 		} else {
 			const bool has_entered = enter(&cursor, length - done, &passage);
@@ -276,6 +275,8 @@ sg_dif_scatter(struct sg_cursor cursor, const uint8_t *from, uint32_t length)
 			receive_passage(passage, from + done);
 			done += passage.length;
 		}
+		if (cursor.verdict)
+			return cursor;
 	}
 	return end;
 }

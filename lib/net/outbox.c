@@ -2,19 +2,7 @@
 #include "net/outbox.h"
 
 #include "link/train.h"
-
-enum {
-	OF_OUTBOX,
-	OF_REGION,
-	OF_REQUEST,
-	PIN_KINDS
-};
-
-/* Lies in the mbuf's own buffer, which is idle while another is attached. Any pool has that. */
-struct attachment {
-	struct rte_mbuf_ext_shared_info shared;
-	uint32_t *pins[PIN_KINDS];
-};
+#include "memory/touch.h"
 
 static void
 unpin(void *data, void *opaque)
@@ -43,9 +31,10 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	/* One shared_info per mbuf keeps its count at 1, which DPDK frees without an atomic. */
 	*attachment = (struct attachment){
 		.shared = { .free_cb = unpin, .fcb_opaque = attachment, .refcnt = 1 },
-		.pins = { [OF_OUTBOX] = &outbox->attachments,
-			  [OF_REGION] = region_pins(mr, outbox->pipeline),
-			  [OF_REQUEST] = pins },
+		.pins = { [PIN_OF_OUTBOX] = &outbox->attachments,
+			  [PIN_OF_REGION] = region_pins(mr, outbox->pipeline),
+			  [PIN_OF_REQUEST] = pins },
+		.pages = span->pages,
 	};
 	outbox->attachments++;
 	++*region_pins(mr, outbox->pipeline);
@@ -61,12 +50,6 @@ outbox_attach(struct outbox *outbox, struct rte_mbuf *head, const struct span *s
 	return tail;
 }
 
-static inline const struct attachment *
-attachment_of(const struct rte_mbuf *payload)
-{
-	return container_of(payload->shinfo, struct attachment, shared);
-}
-
 uint32_t
 outbox_extend(struct outbox *outbox, const struct span *span)
 {
@@ -76,7 +59,7 @@ outbox_extend(struct outbox *outbox, const struct span *span)
 
 	if (span->data != rte_pktmbuf_mtod_offset(payload, uint8_t *, payload->data_len) ||
 	    !span->mr ||
-	    attachment_of(payload)->pins[OF_REGION] != region_pins(span->mr, outbox->pipeline))
+	    attachment_of(payload)->pins[PIN_OF_REGION] != region_pins(span->mr, outbox->pipeline))
 		return 0;
 	train_lengthen(head, (int)packets);
 	for (uint32_t i = 0; i < packets; i++)
@@ -84,8 +67,44 @@ outbox_extend(struct outbox *outbox, const struct span *span)
 	return packets;
 }
 
-void
-outbox_cut_trains(struct outbox *outbox)
+/*
+ * Puts a chain's payload and tail behind the headers that `to` has. If the payload has gone since
+ * it was attached, the packet becomes zeros, which no peer takes.
+ */
+static void
+copy_rest(struct rte_mbuf *to, const struct rte_mbuf *head)
+{
+	const struct rte_mbuf *payload = head->next, *tail = payload->next;
+	const struct span span = { .data = rte_pktmbuf_mtod(payload, uint8_t *),
+				   .length = payload->data_len,
+				   .pages = attachment_of(payload)->pages };
+	uint8_t *at = rte_pktmbuf_mtod_offset(to, uint8_t *, head->data_len);
+
+	memcpy(at + span.length, rte_pktmbuf_mtod(tail, void *), tail->data_len);
+	to->pkt_len = to->data_len = head->pkt_len;
+	if (touch_fetch(&span, at)) {
+		uint8_t *ip = rte_pktmbuf_mtod_offset(to, uint8_t *, seal_ip_offset(to));
+		uint8_t *bth = ip + own_ip_udp_size(ip);
+
+		memset(bth, 0, at + span.length - bth);
+	}
+}
+
+/* A head mbuf has room for a whole frame. */
+static void
+detach(struct rte_mbuf *head)
+{
+	struct rte_mbuf *payload = head->next;
+
+	copy_rest(head, head);
+	head->next = NULL;
+	head->nb_segs = 1;
+	rte_pktmbuf_free(payload);
+}
+
+/* Gives each packet of a train a frame of its own. */
+static void
+cut_trains(struct outbox *outbox)
 {
 	uint16_t kept = 0;
 
@@ -95,7 +114,9 @@ outbox_cut_trains(struct outbox *outbox)
 		struct rte_mbuf *frame = outbox->mbufs[i], *own = frame;
 
 		if (train_goes_on(frame)) {
-			own = rte_pktmbuf_copy(frame, outbox->pool, 0, UINT32_MAX);
+			own = rte_pktmbuf_copy(frame, outbox->pool, 0, frame->data_len);
+			if (own)
+				copy_rest(own, frame);
 			train_step(frame, 1);
 		}
 		/* Only a pool that others draw on can run out. */
@@ -110,24 +131,25 @@ outbox_cut_trains(struct outbox *outbox)
 	outbox->count = kept;
 }
 
-/* A head mbuf has room for a whole frame, so this cannot fail. */
 void
 outbox_detach_all(struct outbox *outbox)
 {
-	outbox_cut_trains(outbox);
+	cut_trains(outbox);
 	for (uint16_t i = 0; i < outbox->count; i++)
-		RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
+		if (outbox->mbufs[i]->next)
+			detach(outbox->mbufs[i]);
 }
 
 void
 outbox_detach_unowned(struct outbox *outbox)
 {
-	outbox_cut_trains(outbox);
+	cut_trains(outbox);
 	for (uint16_t i = 0; i < outbox->count; i++) {
 		const struct rte_mbuf *payload = outbox->mbufs[i]->next;
 
-		if (payload && !attachment_of(payload)->pins[OF_REQUEST])
-			RTE_VERIFY(!rte_pktmbuf_linearize(outbox->mbufs[i]));
+		if (payload && (!attachment_of(payload)->pins[PIN_OF_REQUEST] ||
+				pages_are_guarded(attachment_of(payload)->pages)))
+			detach(outbox->mbufs[i]);
 	}
 }
 

@@ -72,12 +72,10 @@ struct rte_mbuf *outbox_attach(struct outbox *outbox, struct rte_mbuf *head,
  * fills. Returns how many those are: none unless the span goes on from that payload.
  */
 uint32_t outbox_extend(struct outbox *outbox, const struct span *span);
-/* Gives each packet of a train a frame of its own. Trains must have been framed. */
-void outbox_cut_trains(struct outbox *outbox);
 
-/* Replaces the application memory in held frames with copies. */
+/* Replaces the application memory in held frames with copies. They must have been framed. */
 void outbox_detach_all(struct outbox *outbox);
-/* The same where no request keeps it from changing. */
+/* The same where no request keeps it from changing, or it may go away. */
 void outbox_detach_unowned(struct outbox *outbox);
 
 /* Forgets the first frames, which the link has taken. */

@@ -65,7 +65,8 @@ egress_burst(struct pipeline *pipeline)
 		return 0;
 	path_frame_all(outbox);
 	if (unlikely(pipeline->tap)) {
-		outbox_cut_trains(outbox);
+		if (pipeline->link->seals_chains)
+			outbox_detach_unowned(outbox);
 		tap_mbufs(&pipeline->tap, outbox->mbufs + first_new, outbox->count - first_new,
 			  true);
 	}

@@ -2,6 +2,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/bits.h"
+#include "base/trap.h"
 #include "pipeline/schedule.h"
 
 #include <unistd.h>
@@ -195,6 +196,7 @@ pipeline_signal(struct pipeline *pipeline)
 	if (transport->staging.count)
 		release_staged(pipeline);
 	key_leave(&transport->keys);
+	trap_leave();
 	if (unlikely(pipeline->knocks))
 		knock(pipeline);
 	if (unlikely(transport->failures.count))

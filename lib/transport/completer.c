@@ -121,12 +121,13 @@ receive_repeated_ack(struct uroce_qp *qp, uint8_t syndrome)
 		retry_after_repeated_ack(qp);
 }
 
-static inline enum fault
+static __rte_always_inline enum fault
 store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct packet *packet)
 {
 	const uint32_t flags = work_table[wqe->kind].flags;
 	const uint32_t expected = flags & OP_ATOMIC ? OP_ATOMIC : flags & OP_ANSWERED ? OP_READ : 0;
-	const uint32_t offset = (qp->req.unacked_psn - wqe->first_psn) << qp->mtu_shift;
+	const uint32_t offset = fetch_offset(qp, wqe, qp->req.unacked_psn);
+	const uint32_t end = fetch_offset(qp, wqe, qp->req.unacked_psn + 1);
 	struct sg_cursor cursor = sg_start(&qp->scope, wqe->sges, offset, UROCE_ACCESS_LOCAL_WRITE);
 	const uint8_t *data = packet->payload;
 	uint32_t length = packet->payload_length;
@@ -138,12 +139,11 @@ store_response(struct uroce_qp *qp, const struct send_wqe *wqe, const struct pac
 		length = sizeof(original);
 	}
 	/* FIRST or MIDDLE does not matter: after a retry, Soft-RoCE and adapters differ on that. */
-	if (unlikely(!(packet->op->flags & expected) ||
-		     length != RTE_MIN(wqe->head.length - offset, qp_mtu(qp)))) {
+	if (unlikely(!(packet->op->flags & expected) || length != end - offset)) {
 		qp_count(qp, COUNTER_drop_bad_response);
 		return FAULT_BAD_RESPONSE;
 	}
-	if (unlikely(!sg_scatter(&cursor, data, length)))
+	if (unlikely(!seam_scatter(&cursor, data, length, &qp->req.held, end == wqe->head.length)))
 		return qp_blame_key(qp, &cursor, FAULT_LOCAL_KEY);
 	return FAULT_NONE;
 }
@@ -213,6 +213,14 @@ nak_is_defined(uint8_t syndrome)
 	       (syndrome >= AETH_NAK_SEQUENCE && syndrome <= AETH_NAK_OPERATION);
 }
 
+/* The peer will not send the missing responses again, and their request has failed without them. */
+static bool
+is_oldest_refused(const struct uroce_qp *qp, const struct packet *packet, uint8_t syndrome)
+{
+	return syndrome > AETH_NAK_SEQUENCE &&
+	       psn_diff(packet->psn, sq_entry(qp, qp->req.acked)->end_psn) < 0;
+}
+
 static __rte_always_inline void
 receive(struct uroce_qp *qp, const struct packet *packet)
 {
@@ -248,7 +256,7 @@ receive(struct uroce_qp *qp, const struct packet *packet)
 		return;
 	if (unlikely(fault)) {
 		qp_fail(qp, fault);
-	} else if (unlikely(!in_order)) {
+	} else if (unlikely(!in_order) && !is_oldest_refused(qp, packet, syndrome)) {
 		receive_early(qp, packet, has_data);
 	} else if (unlikely(is_nak)) {
 		take_nak(qp, syndrome);

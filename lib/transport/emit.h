@@ -74,49 +74,63 @@ emit_append(struct emit *emit, uint32_t length)
 }
 
 /*
- * Adds a payload from registered memory. `pins` belongs to the request that keeps it from changing;
- * without one it is sent in place only if a change cannot falsify the ICRC. A refused key frees the
- * packet.
+ * A link that seals frames fetches whole words, and in a way that can fail. For any other, a change
+ * would falsify the ICRC, so only a request or a promise that rules it out will do.
+ */
+static inline bool
+emit_may_attach(const struct emit *emit, const struct uroce_qp *qp, const struct span *span,
+		const uint32_t *pins)
+{
+	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
+	if (span->length < MIN_ZERO_COPY_BYTES || !span->mr || emit->path->is_local)
+		return false;
+	if (qp->transport->net->link->seals_chains)
+		return !touch_probe(span);
+	return (pins || span->mr->grant.access & UROCE_ACCESS_STABLE) && !span_is_guarded(span);
+}
+
+static inline bool
+span_cuts_no_word(const struct span *span)
+{
+	return !word_offset(span->data) ||
+	       (span->mr && span->mr->grant.access & UROCE_ACCESS_STABLE);
+}
+
+/*
+ * Adds a payload from registered memory, behind which its message has `rest` more bytes. `pins`
+ * belongs to the request that keeps it from changing, or is NULL. A refusal frees the packet.
  */
 static __rte_always_inline bool
 emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, uint32_t length,
-	     uint32_t *pins)
+	     uint32_t rest, struct seam_id id, uint32_t *pins)
 {
 	struct span span;
 
 	if (!length)
 		return true;
-	if (unlikely(!sg_next(cursor, length, &span))) {
-		if (!sg_adopt(cursor, sg_dif_gather(*cursor, emit_append(emit, length), length)))
-			goto refused;
-		qp_count(qp, COUNTER_tx_copied);
-		return true;
-	}
-	/* What we deliver to ourselves has to be in one piece, as any received frame is. */
-	if (span.length == length && length >= MIN_ZERO_COPY_BYTES && span.mr &&
-	    !emit->path->is_local &&
-	    (pins || span.mr->grant.access & UROCE_ACCESS_STABLE ||
-	     qp->transport->net->link->seals_chains)) {
-		struct rte_mbuf *tail =
-			outbox_attach(&qp->transport->net->outbox, emit->head, &span, pins);
+	if (likely(sg_next(cursor, length, &span) && span.length == length &&
+		   span_cuts_no_word(&span))) {
+		struct rte_mbuf *tail = emit_may_attach(emit, qp, &span, pins)
+						? outbox_attach(&qp->transport->net->outbox,
+								emit->head, &span, pins)
+						: NULL;
 
 		if (tail) {
 			emit->tail = tail;
 			qp_count(qp, COUNTER_tx_zero_copy);
 			return true;
 		}
+		sg_note(cursor, touch_fetch(&span, emit_append(emit, length)));
+	} else {
+		*cursor = seam_gather(sg_before(*cursor, &span), emit_append(emit, length), length,
+				      rest, qp->transport->seams, id);
 	}
-
-	uint8_t *to = emit_append(emit, length);
-
-	memcpy(to, span.data, span.length);
-	if (unlikely(!sg_gather(cursor, to + span.length, length - span.length)))
-		goto refused;
+	if (unlikely(cursor->verdict)) {
+		rte_pktmbuf_free(emit->head);
+		return false;
+	}
 	qp_count(qp, COUNTER_tx_copied);
 	return true;
-refused:
-	rte_pktmbuf_free(emit->head);
-	return false;
 }
 
 /* Lengths here run from the BTH to the pad. */

@@ -17,6 +17,15 @@ check_range(struct uroce_qp *qp, const struct uroce_sge *range, uint32_t right)
 	return FAULT_NONE;
 }
 
+static __rte_always_inline bool
+store_payload(struct uroce_qp *qp, struct sg_cursor *cursor, const struct packet *packet)
+{
+	if (packet->op->flags & OP_FIRST)
+		qp->resp.held.length = 0;
+	return seam_scatter(cursor, packet->payload, packet->payload_length, &qp->resp.held,
+			    packet->op->flags & OP_LAST);
+}
+
 enum fault
 execute_write(struct uroce_qp *qp, const struct packet *packet)
 {
@@ -39,7 +48,7 @@ execute_write(struct uroce_qp *qp, const struct packet *packet)
 	struct sg_cursor cursor =
 		sg_start(&qp->scope, &resp->target, resp->offset, UROCE_ACCESS_REMOTE_WRITE);
 
-	if (unlikely(!sg_scatter(&cursor, packet->payload, packet->payload_length)))
+	if (unlikely(!store_payload(qp, &cursor, packet)))
 		return qp_blame_key(qp, &cursor, FAULT_REMOTE_KEY);
 	return FAULT_NONE;
 }
@@ -85,7 +94,7 @@ execute_send(struct uroce_qp *qp, const struct packet *packet, const struct fram
 			return qp_blame(qp, refusal, FAULT_REMOTE_INVALIDATE);
 	}
 	if (unlikely((grh_size && !scatter_grh(&cursor, frame, packet->payload_length)) ||
-		     !sg_scatter(&cursor, packet->payload, packet->payload_length)))
+		     !store_payload(qp, &cursor, packet)))
 		return qp_blame_key(qp, &cursor, FAULT_RECEIVE_KEY);
 	if (unlikely(released))
 		bind_release(scope.keys, released);
@@ -114,19 +123,36 @@ execute_read(struct uroce_qp *qp, const struct packet *packet, uint32_t *psns)
 /* The word has to be whole and aligned in our memory too, which an iova or a page list can undo. */
 static inline enum fault
 find_word(struct uroce_qp *qp, const struct key_scope *scope, const struct uroce_sge *range,
-	  uint32_t right, uint64_t **word)
+	  uint32_t right, struct span *word)
 {
 	struct sg_cursor cursor = sg_start(scope, range, 0, right);
-	struct span span;
 
-	if (unlikely(range->addr % sizeof(**word)))
+	if (unlikely(range->addr % WORD_SIZE))
 		return FAULT_MISALIGNED;
-	if (unlikely(!sg_next(&cursor, sizeof(**word), &span)))
+	if (unlikely(!sg_next(&cursor, WORD_SIZE, word)))
 		return qp_blame_key(qp, &cursor, FAULT_REMOTE_KEY);
-	if (unlikely(span.length != sizeof(**word) || (uintptr_t)span.data % sizeof(**word)))
+	if (unlikely(word->length != WORD_SIZE || word_offset(word->data)))
 		return FAULT_MISALIGNED;
-	*word = (uint64_t *)span.data;
 	return FAULT_NONE;
+}
+
+static inline enum fault
+blame_range(struct uroce_qp *qp, enum key_verdict verdict, const struct uroce_sge *range)
+{
+	return verdict ? qp_blame(qp, (struct refusal){ verdict, range->lkey }, FAULT_REMOTE_KEY)
+		       : FAULT_NONE;
+}
+
+/* For the request that has just got its record, which it loses if the memory has gone. */
+static enum fault
+operate(struct uroce_qp *qp, const struct span *word, const struct uroce_sge *range,
+	struct atomic_op *op)
+{
+	const enum fault fault = blame_range(qp, touch_atomic(word, op), range);
+
+	if (unlikely(fault))
+		answers_cancel(qp, qp->resp.kept - 1);
+	return fault;
 }
 
 static inline enum fault
@@ -135,8 +161,11 @@ execute_atomic(struct uroce_qp *qp, const struct packet *packet)
 	const struct atomiceth *header = PACKET_HEADER(packet, atomiceth);
 	const struct uroce_sge range = { rte_be_to_cpu_64(header->addr), sizeof(uint64_t),
 					 rte_be_to_cpu_32(header->rkey) };
-	const uint64_t operand = rte_be_to_cpu_64(header->swap_add);
-	uint64_t *word;
+	const bool adds = (packet->bth->opcode & ~TRANSPORT_MASK) == OPERATION_FETCH_ADD;
+	struct atomic_op op = { adds ? ATOMIC_FETCH_ADD : ATOMIC_COMPARE_SWAP,
+				rte_be_to_cpu_64(header->swap_add),
+				rte_be_to_cpu_64(header->compare) };
+	struct span word;
 	const enum fault fault =
 		find_word(qp, &qp->scope, &range, UROCE_ACCESS_REMOTE_ATOMIC, &word);
 
@@ -147,13 +176,9 @@ execute_atomic(struct uroce_qp *qp, const struct packet *packet)
 
 	if (unlikely(!answer))
 		return FAULT_TOO_MANY_READS;
-	if ((packet->bth->opcode & ~TRANSPORT_MASK) == OPERATION_FETCH_ADD) {
-		answer->value = __atomic_fetch_add(word, operand, __ATOMIC_SEQ_CST);
-	} else {
-		answer->value = rte_be_to_cpu_64(header->compare);
-		__atomic_compare_exchange_n(word, &answer->value, operand, false, __ATOMIC_SEQ_CST,
-					    __ATOMIC_SEQ_CST);
-	}
+	if (unlikely(operate(qp, &word, &range, &op)))
+		return FAULT_REMOTE_KEY;
+	answer->value = op.value;
 	return FAULT_NONE;
 }
 
@@ -163,9 +188,9 @@ execute_atomic_write(struct uroce_qp *qp, const struct packet *packet)
 {
 	const struct uroce_sge range = reth_range(PACKET_HEADER(packet, reth));
 	const bool waits = qp->resp.deferred;
-	uint64_t *word;
+	struct span word;
 
-	if (range.length != sizeof(*word) || packet->payload_length != sizeof(*word))
+	if (range.length != WORD_SIZE || packet->payload_length != WORD_SIZE)
 		return FAULT_BAD_LENGTH;
 
 	const enum fault fault =
@@ -181,9 +206,10 @@ execute_atomic_write(struct uroce_qp *qp, const struct packet *packet)
 		return FAULT_TOO_MANY_READS;
 	answer->rest = range;
 	memcpy(&answer->value, packet->payload, sizeof(answer->value));
-	if (!waits)
-		__atomic_store_n(word, answer->value, __ATOMIC_RELEASE);
-	return FAULT_NONE;
+	return waits ? FAULT_NONE
+		     : operate(qp, &word, &range,
+			       &(struct atomic_op){ .kind = ATOMIC_STORE,
+						    .operand = answer->value });
 }
 
 /* An empty range stands for all that the key covers. */
@@ -196,8 +222,7 @@ find_flushed(struct uroce_qp *qp, const struct key_scope *scope, const struct ur
 			? key_admit(scope, range->lkey, range->addr, range->length, rights, grant)
 			: key_admit_holder(scope, range->lkey, rights, grant);
 
-	return verdict ? qp_blame(qp, (struct refusal){ verdict, range->lkey }, FAULT_REMOTE_KEY)
-		       : FAULT_NONE;
+	return blame_range(qp, verdict, range);
 }
 
 /* The regions behind a window or fast region have to be there too. */
@@ -267,17 +292,18 @@ begin_sync(struct uroce_qp *qp, const struct key_scope *scope, const struct uroc
 		return FAULT_REMOTE_KEY;
 
 	struct uroce_mr *mr = grant_region(grant);
+	const struct sync_job job = {
+		.mr = mr,
+		.data = mr->base + (range->length ? range->addr - grant->iova : 0),
+		.length = range->length ? range->length : grant->length,
+		.qpn = qp->qpn,
+	};
 
+	if (pages_have_lost(&mr->pages, job.data, job.length))
+		return blame_range(qp, KEY_MEMORY_LOST, range);
 	if (mr->is_draining)
 		return FAULT_NONE; /* as if the ring were full */
-	qp->resp.sync = syncer_add(
-		&qp->transport->syncer,
-		(struct sync_job){
-			.mr = mr,
-			.data = mr->base + (range->length ? range->addr - grant->iova : 0),
-			.length = range->length ? range->length : grant->length,
-			.qpn = qp->qpn,
-		});
+	qp->resp.sync = syncer_add(&qp->transport->syncer, job);
 	if (qp->resp.sync)
 		qp_count(qp, COUNTER_syncs);
 	return FAULT_NONE;
@@ -287,15 +313,14 @@ enum fault
 execute_deferred(struct uroce_qp *qp, struct answer *answer)
 {
 	const struct key_scope scope = { qp->scope.keys, answer->pd, qp->qpn };
-	uint64_t *word;
+	struct span word;
 
 	if (answer->kind == ANSWER_SYNC)
 		return begin_sync(qp, &scope, &answer->rest);
 
 	const enum fault fault =
 		find_word(qp, &scope, &answer->rest, UROCE_ACCESS_REMOTE_WRITE, &word);
+	struct atomic_op store = { .kind = ATOMIC_STORE, .operand = answer->value };
 
-	if (!fault)
-		__atomic_store_n(word, answer->value, __ATOMIC_RELEASE);
-	return fault;
+	return fault ? fault : blame_range(qp, touch_atomic(&word, &store), &answer->rest);
 }

@@ -253,6 +253,21 @@ piece_rest(const struct requester *req, const struct send_wqe *wqe, uint32_t psn
 	return psn == req->cut_psn ? rest : RTE_MIN(rest, req->cut_psn - psn);
 }
 
+/*
+ * Where the response with this PSN begins in a READ. The peer would fetch a word twice if two
+ * pieces shared it, so the first piece ends `skew` bytes early, at an aligned address.
+ */
+static inline uint32_t
+fetch_offset(const struct uroce_qp *qp, const struct send_wqe *wqe, uint32_t psn)
+{
+	const uint32_t index = psn - wqe->first_psn;
+	uint32_t offset = index << qp->mtu_shift;
+
+	if (unlikely(wqe->skew) && index >= READ_PIECE_PACKETS)
+		offset -= wqe->skew;
+	return RTE_MIN(offset, wqe->head.length);
+}
+
 /* Call it when unacked_psn or next_psn has moved. */
 static inline void
 requester_recharge(struct uroce_qp *qp)

@@ -4,7 +4,7 @@
 #define UROCE_TRANSPORT_QP_H
 
 #include "base/wheel.h"
-#include "memory/sg.h"
+#include "memory/seam.h"
 #include "memory/sync.h"
 #include "net/path.h"
 #include "queue/srq.h"
@@ -57,6 +57,8 @@ struct transport {
 	struct syncer syncer;
 	/* A notification has a traffic class of its own. By its place in the outbox. */
 	struct path cnp_paths[OUTBOX_SIZE];
+	uint32_t streams; /* that have been numbered, for `seams` */
+	struct seam seams[SEAMS];
 };
 
 /* For one that is zeroed. Returns 0 or -ENOMEM; transport_free() is due either way. */
@@ -105,6 +107,7 @@ struct requester {
 	uint64_t probe_ns;   /* when a loss is next suspected, or NEVER */
 	struct window window;
 	struct early early;
+	struct seam_rest held; /* of the READ response before unacked_psn */
 };
 
 enum answer_kind {
@@ -156,7 +159,8 @@ struct responder {
 	uint32_t message; /* OP_SEND, OP_WRITE or 0 */
 	uint32_t offset;
 	struct uroce_sge target; /* of a WRITE */
-	uint32_t srq_number;	 /* XRC */
+	struct seam_rest held;
+	uint32_t srq_number; /* XRC */
 	/* With an SRQ: room for the receive of a message that has begun. */
 	struct recv_wqe *taken;
 	bool has_taken;
@@ -231,6 +235,7 @@ struct uroce_qp {
 	struct path path;	  /* closed for UD */
 	struct key_scope scope;	  /* an XRC target's has the domain of the SRQ at hand */
 	struct uroce_srq *source; /* `srq`; for XRC the last one named, which may be gone since */
+	uint32_t stream;	  /* of its requests; that of its READ responses is the next */
 	uint8_t mtu_shift;
 	uint8_t service_level; /* of its path; for UD, of the last datagram's */
 	uint8_t migration_bit; /* of the BTH: set unless an alternate path is ready */

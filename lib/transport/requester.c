@@ -39,7 +39,13 @@ start_request(struct uroce_qp *qp, struct send_wqe *wqe)
 {
 	const struct work_info *work = &work_table[wqe->kind];
 	const bool fetches = work_awaits_response(work);
-	const uint32_t packets = work_is_local(work) ? 0 : qp_packets_for(qp, wqe->head.length);
+
+	wqe->skew = fetches && qp_packets_for(qp, wqe->head.length) > READ_PIECE_PACKETS
+			    ? wqe->remote_addr % WORD_SIZE
+			    : 0;
+
+	const uint32_t packets =
+		work_is_local(work) ? 0 : qp_packets_for(qp, wqe->head.length + wqe->skew);
 
 	/* Nothing of a message leaves unless all of it can. A lone packet is checked as it is
 	 * built. */
@@ -116,11 +122,11 @@ static inline void
 write_fetch_headers(struct emit *emit, const struct uroce_qp *qp, const struct send_wqe *wqe,
 		    uint32_t psns)
 {
-	const uint32_t offset = (qp->req.next_psn - wqe->first_psn) << qp->mtu_shift;
+	const uint32_t offset = fetch_offset(qp, wqe, qp->req.next_psn);
 
 	if (emit->op->flags & OP_READ) {
 		write_reth(emit, wqe, offset,
-			   RTE_MIN(wqe->head.length - offset, psns << qp->mtu_shift));
+			   fetch_offset(qp, wqe, qp->req.next_psn + psns) - offset);
 	} else if (emit->op->flags & OP_ATOMIC) {
 		write_atomiceth(emit, wqe);
 	} else if (emit->op->flags & OP_FLUSH) {
@@ -162,8 +168,12 @@ send_fetch(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe)
 	if (!emit_begin(&emit, qp, &qp->path, work_table[wqe->kind].operations[true][true],
 			req->next_psn, 0))
 		return STEP_NO_ROOM;
-	/* With no response to wait for, ask for what fits. So only one cut is ever in flight. */
-	if (unlikely(psns > turn->allowance) && req->next_psn == req->fresh_psn) {
+	/*
+	 * With no response to wait for, ask for what fits, unless that would cut a word. So only
+	 * one cut is ever in flight.
+	 */
+	if (unlikely(psns > turn->allowance) && req->next_psn == req->fresh_psn &&
+	    !((wqe->remote_addr + fetch_offset(qp, wqe, req->next_psn)) % WORD_SIZE)) {
 		psns = turn->allowance;
 		req->cut_psn = req->next_psn + psns;
 	}
@@ -270,8 +280,10 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const st
 		qp_count(qp, COUNTER_tx_copied);
 	} else {
 		struct sg_cursor cursor = sg_start(&qp->scope, wqe->sges, offset, 0);
+		const struct seam_id seam = { qp->stream, qp->req.sending, psn };
 
-		if (unlikely(!emit_payload(&emit, qp, &cursor, length, &wqe->pins)))
+		if (unlikely(!emit_payload(&emit, qp, &cursor, length,
+					   wqe->head.length - offset - length, seam, &wqe->pins)))
 			return refuse_key(qp, &cursor);
 	}
 	if (emit.op->flags & OP_RETH)

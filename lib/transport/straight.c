@@ -3,28 +3,25 @@
  * The straight path: a run of short RC messages that nothing stands in the way of. It sends what
  * requester.c would, but keeps its state in registers; `perf/compare rate` shows the gain.
  */
-#include "base/copy.h"
 #include "transport/emit.h"
 
 struct run {
 	uint32_t count;
-	uint32_t copies; /* packets that have a payload, or were posted inline */
-	const void *payloads[LINK_SOCKET_BURST];
+	struct span payloads[LINK_SOCKET_BURST]; /* without `pages` if it lies in the request */
 };
 
-/* NULL unless it is in one piece that its key allows. */
-static inline const void *
-payload_of(const struct uroce_qp *qp, const struct send_wqe *wqe)
+/* Returns false unless it is in one piece that its key allows. */
+static inline bool
+find_payload(const struct uroce_qp *qp, const struct send_wqe *wqe, struct span *span)
 {
 	const uint32_t length = wqe->head.length;
-	struct span span;
 
+	span->pages = NULL;
 	if (wqe->flags & UROCE_SEND_INLINE || !length)
-		return wqe->sges;
-	if (wqe->sges->length != length ||
-	    key_check(&qp->scope, wqe->sges->lkey, wqe->sges->addr, length, 0, &span))
-		return NULL;
-	return span.length == length ? span.data : NULL;
+		return true;
+	return wqe->sges->length == length &&
+	       !key_check(&qp->scope, wqe->sges->lkey, wqe->sges->addr, length, 0, span) &&
+	       span->length == length;
 }
 
 static inline void
@@ -34,7 +31,7 @@ find_run(struct run *run, const struct uroce_qp *qp, uint32_t most)
 	const uint32_t overhead =
 		emit_wire_bytes(&qp->path, sizeof(struct bth) + sizeof(struct reth));
 	const uint64_t stop_bytes = qp->transport->stop_bytes;
-	uint32_t count = 0, copies = 0;
+	uint32_t count = 0;
 
 	for (uint64_t bytes = qp->transport->sent_bytes; count < most && bytes < stop_bytes;
 	     count++) {
@@ -43,19 +40,19 @@ find_run(struct run *run, const struct uroce_qp *qp, uint32_t most)
 		if (wqe->head.length > longest || wqe->flags & UROCE_SEND_FENCE ||
 		    !(work_table[wqe->kind].flags & (OP_SEND | OP_WRITE)))
 			break;
-		run->payloads[count] = payload_of(qp, wqe);
-		if (!run->payloads[count])
+		if (!find_payload(qp, wqe, &run->payloads[count]))
 			break;
-		copies += wqe->head.length || wqe->flags & UROCE_SEND_INLINE;
 		bytes += overhead + wqe->head.length;
 	}
 	run->count = count;
-	run->copies = copies;
 }
 
-/* `model` has what all the QP's packets share. Returns the length, from the BTH to the pad. */
+/*
+ * `model` has what all the QP's packets share. Returns the length, from the BTH to the pad; or 0 if
+ * the payload's memory has gone.
+ */
 static inline uint32_t
-build_packet(uint8_t *to, struct bth model, const struct send_wqe *wqe, const void *payload)
+build_packet(uint8_t *to, struct bth model, const struct send_wqe *wqe, const struct span *payload)
 {
 	const uint8_t opcode = TRANSPORT_RC | work_table[wqe->kind].operations[true][true];
 	const struct opcode_info *op = &opcode_table[opcode];
@@ -75,7 +72,10 @@ build_packet(uint8_t *to, struct bth model, const struct send_wqe *wqe, const vo
 	if (flags & OP_IETH)
 		((struct ieth *)(to + op->ieth))->rkey = rte_cpu_to_be_32(wqe->imm_data);
 	memset(to + start + length, 0, ICRC_SIZE);
-	copy_short(to + start, payload, length);
+	if (!payload->pages)
+		copy_short(to + start, wqe->sges, length);
+	else if (unlikely(touch_fetch(payload, to + start)))
+		return 0;
 	return start + length + pad;
 }
 
@@ -96,7 +96,7 @@ straight_send(struct uroce_qp *qp, uint32_t most, struct bth **last)
 	const struct bth model = emit_bth(qp, 0, 0, 0);
 	const uint32_t first = req->sending, first_psn = req->next_psn;
 	const uint16_t header_length = qp->path.header_length;
-	uint32_t bytes = 0;
+	uint32_t bytes = 0, copies = 0;
 
 	for (uint32_t i = 0; i < run.count; i++) {
 		struct send_wqe *wqe = sq_entry(qp, first + i);
@@ -107,17 +107,25 @@ straight_send(struct uroce_qp *qp, uint32_t most, struct bth **last)
 		mbuf->data_off += header_length;
 
 		const uint32_t length = build_packet(rte_pktmbuf_mtod(mbuf, uint8_t *), model, wqe,
-						     run.payloads[i]);
+						     &run.payloads[i]);
 
+		if (unlikely(!length)) {
+			while (run.count > i)
+				rte_pktmbuf_free(mbufs[--run.count]);
+			break;
+		}
+		copies += wqe->head.length || wqe->flags & UROCE_SEND_INLINE;
 		mbuf->pkt_len = mbuf->data_len = length;
 		paths[i] = &qp->path;
 		bytes += length;
 	}
+	if (unlikely(!run.count))
+		return 0;
 	*last = rte_pktmbuf_mtod(mbufs[run.count - 1], struct bth *);
 	outbox->count += run.count;
 	req->started = req->sending = first + run.count;
 	req->fresh_psn = req->next_psn = first_psn + run.count;
 	emit_count(qp, &qp->path, run.count, bytes);
-	counter_add(qp->transport->counters, COUNTER_tx_copied, run.copies);
+	counter_add(qp->transport->counters, COUNTER_tx_copied, copies);
 	return run.count;
 }

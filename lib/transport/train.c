@@ -17,7 +17,7 @@ emit_train(struct uroce_qp *qp, const struct rte_mbuf *head, struct sg_cursor cu
 
 	most = RTE_MIN(most, outbox_room(outbox) - 1);
 	most = RTE_MIN((uint64_t)most, paced);
-	if (!most || !sg_next(&cursor, most << qp->mtu_shift, &span))
+	if (!most || !sg_next(&cursor, most << qp->mtu_shift, &span) || touch_probe(&span))
 		return 0;
 
 	const uint32_t packets = outbox_extend(outbox, &span);

@@ -8,6 +8,7 @@
 #include <search.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <uroce/guard.h>
 
 /* The buffers from the EAL's heap. The EAL could tell them too, but not after its cleanup. */
 static void *in_heap;
@@ -73,6 +74,34 @@ uroce_alloc_buffer(struct uroce_device *device, size_t length)
 	return buffer;
 }
 
+static int
+copy_held_frames(void *argument)
+{
+	struct uroce_device *device = argument;
+
+	for (uint32_t i = 0; i < device->crew.count; i++)
+		pipeline_release_memory(&device->pipelines[i]);
+	return 0;
+}
+
+static int
+end_round(struct uroce_device *device, void *unused __rte_unused)
+{
+	device_call(device, copy_held_frames, device);
+	return 0;
+}
+
+/* A region that has not been guarded so far is, from the next round on. */
+static void
+unmap_buffer(void *buffer, size_t length)
+{
+	if (uroce_is_registered(buffer, length)) {
+		uroce_forget_memory(buffer, length);
+		device_list_visit(end_round, NULL);
+	}
+	numa_free(buffer, length);
+}
+
 void
 uroce_free_buffer(struct uroce_device *device __rte_unused, void *buffer, size_t length)
 {
@@ -82,7 +111,7 @@ uroce_free_buffer(struct uroce_device *device __rte_unused, void *buffer, size_t
 
 	unlock_buffers();
 	if (buffer && !is_in_heap)
-		numa_free(buffer, length);
+		unmap_buffer(buffer, length);
 	else if (is_in_heap && !cleanup_has_begun())
 		rte_free(buffer);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Checks send requests and copies them into the ring. */
-#include "base/copy.h"
+#include "base/words.h"
 #include "transport/work.h"
 #include "verbs/post.h"
 
@@ -19,7 +19,7 @@ static inline void
 copy_inline(uint8_t *to, const struct uroce_sge *list, int count)
 {
 	for (int i = 0; i < count; to += list[i++].length)
-		copy_short(to, (const void *)(uintptr_t)list[i].addr, list[i].length);
+		words_fetch(to, (const void *)(uintptr_t)list[i].addr, list[i].length);
 }
 
 static inline int

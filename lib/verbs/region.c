@@ -7,11 +7,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <uroce/guard.h>
 
 enum {
 	REGION_ACCESS = REMOTE_RIGHTS | UROCE_ACCESS_LOCAL_WRITE | UROCE_ACCESS_MW_BIND |
 			UROCE_ACCESS_ZERO_BASED | UROCE_ACCESS_RELAXED_ORDERING |
-			UROCE_ACCESS_STABLE,
+			UROCE_ACCESS_ON_DEMAND | UROCE_ACCESS_STABLE,
 	REREG_FLAGS = UROCE_REREG_MR_CHANGE_TRANSLATION | UROCE_REREG_MR_CHANGE_PD |
 		      UROCE_REREG_MR_CHANGE_ACCESS,
 };
@@ -27,13 +28,14 @@ start_syncers(void *argument)
 	return error;
 }
 
-/* Checks a region that has no key yet, and maps it for the link. */
+/* Checks a region that has no key yet, and maps it for the link. release_region() undoes it. */
 static int
 prepare_region(struct uroce_mr *mr)
 {
 	struct grant *grant = &mr->grant;
 	struct uroce_device *device = grant->pd->device;
 	struct link *link = device->link;
+	const bool is_on_demand = grant->access & UROCE_ACCESS_ON_DEMAND;
 	int error =
 		device_check_owner(device) ? -EPERM : access_check(grant->access, REGION_ACCESS);
 
@@ -51,17 +53,24 @@ prepare_region(struct uroce_mr *mr)
 				  grant->iova);
 	if (!error && grant->access & UROCE_ACCESS_FLUSH_PERSISTENT)
 		error = device_call(device, start_syncers, device);
-	if (!error)
-		mr->is_mapped = !link->ops->map ||
-				link->ops->map(link, mr->base, grant->length, &mr->mapping);
-	return error;
+	if (error)
+		return error;
+	if (is_on_demand)
+		uroce_guard_memory();
+	if (pages_init(&mr->pages, mr->base, grant->length, is_on_demand))
+		return error_set(ENOMEM, "no memory for a region");
+	mr->is_mapped =
+		!link->ops->map || (!pages_are_guarded(&mr->pages) &&
+				    link->ops->map(link, mr->base, grant->length, &mr->mapping));
+	return 0;
 }
 
 static void
-unmap_region(const struct uroce_mr *mr)
+release_region(struct uroce_mr *mr)
 {
 	struct link *link = mr->grant.pd->device->link;
 
+	pages_free(&mr->pages);
 	if (mr->is_mapped && link->ops->map)
 		link->ops->unmap(link, &mr->mapping);
 }
@@ -72,12 +81,13 @@ add_region(struct uroce_mr *mr)
 	const int error = key_issue(&mr->grant);
 
 	if (error) {
-		unmap_region(mr);
+		release_region(mr);
 		free(mr);
 		errno = -error;
 		return NULL;
 	}
 	mr->posted_key = mr->grant.key;
+	pages_list(&mr->pages);
 	return mr;
 }
 
@@ -170,7 +180,8 @@ revoke_region(void *argument)
 static int
 free_revoked_region(struct uroce_mr *mr)
 {
-	unmap_region(mr);
+	pages_unlist(&mr->pages);
+	release_region(mr);
 	mr->grant.pd->users--;
 	free(mr);
 	return 0;
@@ -197,6 +208,7 @@ uroce_try_dereg_mr(struct uroce_mr *mr)
 struct swap_call {
 	struct uroce_mr *mr;
 	struct uroce_mr *other; /* the new form, and after success the old */
+	bool keeps_pages;	/* those that it has lost stay lost */
 };
 
 /* Payloads are copied while it waits, or a busy link would never have let go of them all. */
@@ -204,16 +216,20 @@ static int
 swap_region(void *argument)
 {
 	const struct swap_call *call = argument;
-	struct uroce_mr *mr = call->mr;
-	const struct uroce_mr old = *mr;
+	struct uroce_mr *mr = call->mr, *other = call->other;
 	const int result = check_no_windows(mr) ? -EBUSY : check_let_go(mr);
 
 	mr->is_draining = result > 0;
 	if (result)
 		return result;
-	*mr = *call->other;
-	mr->sync_error = mr->base == old.base ? old.sync_error : 0;
-	*call->other = old;
+	if (call->keeps_pages) {
+		RTE_SWAP(mr->grant, other->grant);
+		return 0;
+	}
+	pages_unlist(&mr->pages);
+	other->sync_error = other->base == mr->base ? mr->sync_error : 0;
+	RTE_SWAP(*mr, *other);
+	pages_list(&mr->pages);
 	return 0;
 }
 
@@ -253,16 +269,19 @@ uroce_rereg_mr(struct uroce_mr *mr, unsigned int flags, struct uroce_pd *pd, voi
 	if (flags & UROCE_REREG_MR_CHANGE_TRANSLATION || mr->grant.access & UROCE_ACCESS_ZERO_BASED)
 		other.grant.iova = (uintptr_t)other.base;
 
+	const bool keeps_pages =
+		!(flags & UROCE_REREG_MR_CHANGE_TRANSLATION) &&
+		!((other.grant.access ^ mr->grant.access) & UROCE_ACCESS_ON_DEMAND);
 	int error = prepare_region(&other);
 
 	if (error)
 		return error;
 	other.grant.pd->users++;
 	error = device_call_patiently(device, crew_all(&device->crew), swap_region,
-				      &(struct swap_call){ mr, &other });
+				      &(struct swap_call){ mr, &other, keeps_pages });
 	if (error)
 		device_call(device, stop_draining, mr);
-	unmap_region(&other);
+	release_region(&other);
 	other.grant.pd->users--;
 	return error;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "wire/icrc.h"
 
+#include "base/words.h"
 #include "wire/headers.h"
 
 #include <isa-l/crc.h>
@@ -46,16 +47,11 @@ static uint32_t
 isal_begin(const uint8_t *head, const uint8_t *mask, size_t mask_size, const uint8_t *rest,
 	   size_t rest_length)
 {
+	typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
 	uint8_t masked[ICRC_MAX_MASK_SIZE];
 
-	for (size_t at = 0; at < mask_size; at += sizeof(uint64_t)) {
-		uint64_t word, ones;
-
-		memcpy(&word, head + at, sizeof(word));
-		memcpy(&ones, mask + at, sizeof(ones));
-		word |= ones;
-		memcpy(masked + at, &word, sizeof(word));
-	}
+	for (size_t at = 0; at < mask_size; at += sizeof(block))
+		*(block *)(masked + at) = *(const block *)(head + at) | *(const block *)(mask + at);
 	return crc32_gzip_refl(crc32_gzip_refl(0, masked, mask_size), rest, rest_length);
 }
 
@@ -63,7 +59,8 @@ static uint32_t
 isal_copy(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead __rte_unused,
 	  uint8_t *to, const uint8_t *to_ahead __rte_unused)
 {
-	return crc32_gzip_refl(crc, memcpy(to, data, length), length);
+	words_fetch(to, data, length);
+	return crc32_gzip_refl(crc, to, length);
 }
 
 static const struct icrc_kernel icrc_isal = { "isa-l", isal_is_supported, isal_begin, isal_extend,

@@ -44,7 +44,8 @@ struct icrc_kernel {
 	uint32_t (*extend)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead);
 	/*
 	 * `extend` that also copies. The CRC is that of the copy, even if the data changes
-	 * meanwhile. `to_ahead` is where the next copy will go.
+	 * meanwhile, and from an aligned `data` words are fetched whole. `to_ahead` is where the
+	 * next copy will go.
 	 */
 	uint32_t (*copy)(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ahead,
 			 uint8_t *to, const uint8_t *to_ahead);

@@ -2,6 +2,8 @@
 /* CRC-32 by carry-less multiplication, 256 bits at a time. perf/compare shows its worth. */
 #include "wire/icrc.h"
 
+#include "base/words.h"
+
 #include <immintrin.h>
 #include <isa-l/crc.h>
 
@@ -171,7 +173,10 @@ vpclmul_copy(uint32_t crc, const uint8_t *data, size_t length, const uint8_t *ah
 	if (whole)
 		crc = reduce(fold_strides(_mm_cvtsi32_si128((int)~crc), data, whole,
 					  (struct errands){ true, true, ahead, to, to_ahead }));
-	return rest ? vpclmul_extend(crc, memcpy(to + whole, data + whole, rest), rest, to) : crc;
+	if (!rest)
+		return crc;
+	words_fetch(to + whole, data + whole, rest);
+	return vpclmul_extend(crc, to + whole, rest, to);
 }
 
 static bool

@@ -15,3 +15,11 @@ foreach name : ['verbs_events', 'verbs_lifetimes', 'verbs_paths', 'verbs_refusal
 	executable(name, name + '.c', 'verbs_rig.c',
 		dependencies: [ibverbs, dependency('libefa'), dependency('libmlx5'), cmocka, threads])
 endforeach
+
+# Their headers alone: the libraries are loaded when asked for.
+hook_headers = [dependency('libfabric').partial_dependency(compile_args: true),
+	dependency('ucx').partial_dependency(compile_args: true)]
+executable('verbs_memory', 'verbs_memory.c', 'memory_hooks.c', 'verbs_rig.c',
+	c_args: '-fno-builtin', dependencies: [ibverbs, cmocka, hook_headers])
+executable('verbs_races', 'verbs_races.c', 'verbs_rig.c', dependencies: [ibverbs, cmocka, threads])
+executable('confine', 'confine.c', dependencies: dependency('libseccomp'))

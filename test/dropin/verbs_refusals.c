@@ -26,7 +26,6 @@ other_kinds_of_memory_are_refused(void **state)
 	struct ibv_sge sge = word_of(&left, 0);
 
 	(void)state;
-	assert_refused(ibv_reg_mr(left.pd, left.memory, 8, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
 	assert_refused(ibv_reg_dmabuf_mr(left.pd, 0, 8, 0, -1, 0), EOPNOTSUPP);
 	assert_refused(ibv_alloc_null_mr(left.pd), EOPNOTSUPP);
 	assert_refused(ibv_alloc_dm(left.context, &(struct ibv_alloc_dm_attr){ .length = 8 }),

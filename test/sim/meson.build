@@ -27,6 +27,7 @@ sim_tests = [
 	'early',
 	'flush',
 	'fork',
+	'guard',
 	'invalidate',
 	'ipv6',
 	'link',
@@ -62,6 +63,7 @@ sim_tests = [
 	'ud',
 	'window',
 	'wire',
+	'word',
 	'xrc',
 ]
 

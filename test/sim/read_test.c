@@ -422,6 +422,17 @@ fenced_long_read_does_not_wait_for_itself(void **state)
 	EXPECT_READ_OF(peer, 32, 39);
 }
 
+static void
+refusal_behind_a_lost_response_fails_the_read_with_its_status(void **state)
+{
+	struct peer *peer = peer_connect(state, NULL);
+
+	POST(peer->node, RDMA_READ, .id = 1, .length = 4 * 256);
+	TAKE_PACKET(peer);
+	PEER_NAK(peer, 102, NAK_ACCESS);
+	EXPECT_FAILED(peer->node, 1, UROCE_WC_REM_ACCESS_ERR);
+}
+
 int
 main(void)
 {
@@ -446,6 +457,7 @@ main(void)
 		SIM_TEST(read_with_max_rd_atomic_of_zero_does_not_hang),
 		SIM_TEST(fenced_request_waits_for_reads_and_sends_what_they_fetched),
 		SIM_TEST(fenced_long_read_does_not_wait_for_itself),
+		SIM_TEST(refusal_behind_a_lost_response_fails_the_read_with_its_status),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

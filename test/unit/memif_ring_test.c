@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Both ends of a memif ring that is used in place, in each direction. */
+#include "base/trap.h"
 #include "ethdev/memif_ring.h"
 #include "link/seal.h"
 #include "unit.h"
 
 #include <isa-l/crc.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <uroce/guard.h>
 
 enum {
 	IP_OFFSET = 14,
@@ -92,6 +96,8 @@ icrc_by_isal(const uint8_t *frame, size_t length)
 static void
 unsealed_frame_gets_its_icrc_whatever_its_shape(UNUSED void **state)
 {
+	static const struct pages unguarded;
+	struct attachment attachment = { .pages = &unguarded };
 	uint8_t whole[LINK_FRAME_ROOM];
 
 	for (size_t i = 0; i < sizeof(whole); i++)
@@ -105,6 +111,7 @@ unsealed_frame_gets_its_icrc_whatever_its_shape(UNUSED void **state)
 		struct rte_mbuf piece = part(whole, end + ICRC_SIZE, NULL);
 		struct rte_mbuf *frames[] = { &chain, &piece };
 
+		payload.shinfo = &attachment.shared;
 		seal_leave_to_link(&chain, IP_OFFSET);
 		seal_leave_to_link(&piece, IP_OFFSET);
 		assert_int_equal(ring_send(&sender, frames, 2), 2);
@@ -118,6 +125,31 @@ unsealed_frame_gets_its_icrc_whatever_its_shape(UNUSED void **state)
 	}
 }
 
+static void
+frame_whose_payload_has_gone_is_all_zeros(UNUSED void **state)
+{
+	static const uint8_t zeros[LINK_FRAME_ROOM];
+	uint8_t head[HEAD_LENGTH] = { [IP_OFFSET] = RTE_IPV4_VHL_DEF }, icrc[ICRC_SIZE];
+	uint8_t *data = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct rte_mbuf tail = part(icrc, ICRC_SIZE, NULL), payload = part(data, 4096, &tail);
+	struct rte_mbuf chain = part(head, HEAD_LENGTH, &payload);
+	struct pages pages;
+	struct attachment attachment = { .pages = &pages };
+
+	uroce_guard_memory();
+	uroce_fault_action(SIGSEGV, &(struct sigaction){ 0 }, NULL); /* in front of cmocka's */
+	assert_int_equal(pages_init(&pages, data, 4096, true), 0);
+	payload.shinfo = &attachment.shared;
+	seal_leave_to_link(&chain, IP_OFFSET);
+	for (int has_gone = 0; has_gone < 2; has_gone++) {
+		assert_int_equal(ring_send(&sender, &(struct rte_mbuf *){ &chain }, 1), 1);
+		assert_int_equal(ring_receive(&receiver, lent, LINK_BURST), 1);
+		assert_int_equal(!memcmp(lent->buf_addr, zeros, lent->data_len), has_gone);
+		munmap(data, 4096);
+	}
+	trap_leave();
+}
+
 static int
 test_direction(const char *name, bool is_to_server)
 {
@@ -128,6 +160,7 @@ test_direction(const char *name, bool is_to_server)
 		TEST(frames_arrive_in_order_and_stay_until_the_next_call),
 		TEST(length_past_the_slot_gives_an_empty_frame),
 		TEST(unsealed_frame_gets_its_icrc_whatever_its_shape),
+		TEST(frame_whose_payload_has_gone_is_all_zeros),
 	};
 
 	return cmocka_run_group_tests_name(name, tests, NULL, NULL);

@@ -5,12 +5,14 @@ unit_tests = [
 	'icrc',
 	'icrc_id',
 	'id_table',
+	'interval',
 	'memif_ring',
 	'memif_terms',
 	'opcode',
 	'psn',
 	'spec',
 	'wheel',
+	'words',
 ]
 
 pcap = dependency('libpcap')

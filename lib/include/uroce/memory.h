@@ -35,6 +35,11 @@ enum uroce_access_flags {
 	UROCE_ACCESS_MW_BIND = 1 << 4,
 	/** Its first byte has the address 0. */
 	UROCE_ACCESS_ZERO_BASED = 1 << 5,
+	/**
+	 * The region is whatever is mapped at its addresses when a request comes. Registering it
+	 * touches no page, and calls uroce_guard_memory(). A page fault holds up the pipeline.
+	 */
+	UROCE_ACCESS_ON_DEMAND = 1 << 6,
 	/** Peers may ask for a FLUSH to global visibility. */
 	UROCE_ACCESS_FLUSH_GLOBAL = 1 << 8,
 	/**
@@ -52,8 +57,8 @@ enum uroce_access_flags {
 };
 
 /**
- * Registers mapped memory, which must stay mapped until uroce_dereg_mr() has succeeded. Work
- * requests and peers address it by its virtual addresses.
+ * Registers mapped memory. Work requests and peers address it by its virtual addresses. It must
+ * stay mapped until uroce_dereg_mr() has succeeded, unless it is guarded; see guard.h.
  *
  * @param access A set of ::uroce_access_flags. Local reading is always allowed.
  * @return NULL with EINVAL for wrong flags or an empty range; EFAULT if part of the range is not

@@ -23,6 +23,7 @@
 #include <uroce/dif.h>
 #include <uroce/embed.h>
 #include <uroce/event.h>
+#include <uroce/guard.h>
 #include <uroce/library.h>
 #include <uroce/memory.h>
 #include <uroce/post.h>

@@ -164,7 +164,7 @@ flow_is_done(const struct flow *flow)
 	       (flow->is_lossy || next_to_receive(plan, flow->receives_done) == plan->count);
 }
 
-/* A UC WRITE stores its packets up to the first that is lost, and none behind it. */
+/* A UC WRITE stores the whole words of its packets up to the first that is lost, and no others. */
 void
 flow_finish(struct flow *flow)
 {
@@ -180,8 +180,10 @@ flow_finish(struct flow *flow)
 		if (wrong < 0)
 			continue;
 
-		const size_t stored =
-			RTE_ALIGN_FLOOR(plan->far->real + wrong - request->target, plan->mtu);
+		const size_t cut = (uintptr_t)request->target % sizeof(uint64_t);
+		const size_t arrived =
+			RTE_ALIGN_FLOOR(plan->far->real + wrong - request->target + cut, plan->mtu);
+		const size_t stored = arrived ? arrived - cut : 0;
 
 		memcpy(arena_shadow(plan->far, request->target + stored),
 		       request->replaced + stored, request->length - stored);

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * glibc's allocator gives memory back by calls that we cannot stand in for; other allocators use
+ * those that we can. A freed block that keeps its pages stays in its region, as on an adapter:
+ * registration caches count on that.
+ */
+#include "libc.h"
+
+#include "guard.h"
+#include "verbs.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void __libc_free(void *block);
+extern char *__curbrk;
+
+HIDES(free)
+HIDES(realloc)
+HIDES(malloc_trim)
+
+static bool
+watches_heap(void)
+{
+	return is_guarding() && next_free() == __libc_free;
+}
+
+static char *
+heap_end(void)
+{
+	return __atomic_load_n(&__curbrk, __ATOMIC_RELAXED);
+}
+
+/* Another thread may have grown it again and registered that, so the kernel has the last word. */
+static void
+check_heap_end(const char *before)
+{
+	const char *now = heap_end();
+
+	if (now < before)
+		guard.forget_unmapped(now, before - now);
+}
+
+/* 0 for a block in a heap, which ends in the header of the next, and so never with a page. */
+static size_t
+size_if_mapped_alone(void *block)
+{
+	const size_t size = malloc_usable_size(block);
+
+	return ((uintptr_t)block + size) % _Alignof(max_align_t) ? 0 : size;
+}
+
+static void
+free_watched(void *block)
+{
+	const size_t size = size_if_mapped_alone(block);
+	const char *end = heap_end();
+
+	if (size)
+		guard.forget_memory(block, size);
+	__libc_free(block);
+	check_heap_end(end);
+}
+
+/* dlsym() frees the text of its last error, which is left alone if that is how we got here. */
+static void
+free_early(void *block)
+{
+	static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool is_looking;
+	const bool was_looking = is_looking;
+
+	is_looking = true;
+
+	void (*next)(void *) = was_looking ? NULL : next_free();
+
+	is_looking = was_looking;
+	if (next)
+		next(block);
+}
+
+INTERPOSED void
+free(void *block)
+{
+	if (!is_guarding())
+		free_early(block);
+	else if (watches_heap())
+		free_watched(block);
+	else
+		next_free()(block);
+}
+
+/* glibc would move the pages, and show us only afterwards. */
+static void *
+grow_by_copy(void *block, size_t size, size_t new_size)
+{
+	void *copy = malloc(new_size);
+
+	if (copy) {
+		memcpy(copy, block, size);
+		free_watched(block);
+	}
+	return copy;
+}
+
+INTERPOSED void *
+realloc(void *block, size_t new_size)
+{
+	if (!watches_heap())
+		return next_realloc()(block, new_size);
+
+	const size_t size = size_if_mapped_alone(block);
+	const bool is_registered = guard.is_registered(block, size);
+	const char *end = heap_end();
+
+	if (is_registered && new_size > size)
+		return grow_by_copy(block, size, new_size);
+
+	void *result = next_realloc()(block, new_size);
+
+	if (is_registered)
+		guard.forget_unmapped(block, size);
+	check_heap_end(end);
+	return result;
+}
+
+INTERPOSED int
+malloc_trim(size_t spare)
+{
+	const char *end = heap_end();
+	const int result = next_malloc_trim()(spare);
+
+	if (watches_heap())
+		check_heap_end(end);
+	return result;
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "memory/seam.h"
+
+#include "wire/psn.h"
+
+/* The last span of the next `length` bytes, which have been checked. Empty under T10-DIF. */
+static struct span
+last_span(struct sg_cursor cursor, uint32_t length)
+{
+	struct span span = { 0 };
+
+	for (; length; length -= span.length)
+		if (!sg_next(&cursor, length, &span))
+			return (struct span){ 0 };
+	return span;
+}
+
+/* How many of a span's bytes lie in a word that goes on behind it. */
+static uint32_t
+cut_bytes(const struct span *span)
+{
+	return span->length ? RTE_MIN(word_offset(span->data + span->length), span->length) : 0;
+}
+
+struct sg_cursor
+seam_scatter_slowly(struct sg_cursor cursor, const uint8_t *from, uint32_t length,
+		    struct seam_rest *held, bool is_last)
+{
+	if (!sg_peek(&cursor, length))
+		return cursor;
+	if (held->length) {
+		const uint32_t taken = RTE_MIN((uint32_t)held->missing, length);
+		uint8_t word[WORD_SIZE];
+
+		memcpy(mempcpy(word, held->bytes, held->length), from, taken);
+		cursor.offset -= held->length;
+		if (!sg_scatter(&cursor, word, held->length + taken))
+			return cursor;
+		from += taken;
+		length -= taken;
+	}
+
+	const struct span end = is_last ? (struct span){ 0 } : last_span(cursor, length);
+
+	held->length = cut_bytes(&end);
+	if (held->length) {
+		held->missing = WORD_SIZE - word_offset(end.data + end.length);
+		memcpy(held->bytes, from + length - held->length, held->length);
+	}
+	sg_scatter(&cursor, from, length - held->length);
+	return cursor;
+}
+
+static struct seam *
+place_of(struct seam seams[SEAMS], struct seam_id id)
+{
+	/* A prime near SEAMS over the golden ratio spreads the streams. */
+	return &seams[(id.stream * 631 + id.psn) % SEAMS];
+}
+
+static bool
+is_at(const struct seam *seam, struct seam_id id, const uint8_t *border)
+{
+	return seam->border == border && seam->id.stream == id.stream &&
+	       seam->id.message == id.message && !psn_diff(seam->id.psn, id.psn);
+}
+
+/* `cursor` stands at the border. Returns NULL if the message does not go on in the same word. */
+static const struct seam *
+fetch_seam(struct seam *seam, struct seam_id id, const struct span *end, struct sg_cursor cursor,
+	   uint32_t rest)
+{
+	const uint8_t *border = end->data + end->length;
+	struct span word;
+
+	if (is_at(seam, id, border))
+		return seam;
+	if (!sg_next(&cursor, RTE_MIN(WORD_SIZE - word_offset(border), rest), &word) ||
+	    word.data != border || word.pages != end->pages)
+		return NULL;
+	*seam = (struct seam){ .id = id, .before = cut_bytes(end), .after = word.length };
+	if (touch_fetch_any(word.pages, seam->bytes, border - seam->before,
+			    seam->before + seam->after))
+		return NULL;
+	seam->border = border;
+	return seam;
+}
+
+struct sg_cursor
+seam_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length, uint32_t rest,
+	    struct seam seams[SEAMS], struct seam_id id)
+{
+	const struct sg_cursor start = cursor;
+	const struct seam *seam = place_of(seams, id);
+	struct sg_cursor ahead = start;
+	struct span first;
+
+	if (!sg_gather(&cursor, to, length))
+		return cursor;
+	if (sg_next(&ahead, length, &first) && is_at(seam, id, first.data))
+		memcpy(to, seam->bytes + seam->before, RTE_MIN((uint32_t)seam->after, length));
+
+	const struct span end = rest ? last_span(start, length) : (struct span){ 0 };
+
+	id.psn++;
+	seam = cut_bytes(&end) ? fetch_seam(place_of(seams, id), id, &end, cursor, rest) : NULL;
+	if (seam && seam->before <= length)
+		memcpy(to + length - seam->before, seam->bytes, seam->before);
+	return cursor;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Words that the border between two packets of a message cuts through, as it does whenever a buffer
+ * is not aligned. Such a word is still fetched once and stored once.
+ */
+#ifndef UROCE_MEMORY_SEAM_H
+#define UROCE_MEMORY_SEAM_H
+
+#include "memory/sg.h"
+
+/* The receiving end: the start of a word, held back until the next packet brings the rest. */
+struct seam_rest {
+	uint8_t length;
+	uint8_t missing;
+	uint8_t bytes[WORD_SIZE - 1];
+};
+
+struct sg_cursor seam_scatter_slowly(struct sg_cursor cursor, const uint8_t *from, uint32_t length,
+				     struct seam_rest *held, bool is_last);
+
+/*
+ * sg_scatter() for the packets of a message, each once and in order. The caller empties `held` when
+ * it gives a message up.
+ */
+static __rte_always_inline bool
+seam_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length, struct seam_rest *held,
+	     bool is_last)
+{
+	struct span span;
+
+	if (!length)
+		return true;
+	/* This goes back in the list, and a step would leave earlier entries behind. */
+	if (unlikely(held->length))
+		return sg_adopt(cursor, seam_scatter_slowly(*cursor, from, length, held, is_last));
+	if (unlikely(!sg_next(cursor, length, &span) || span.length != length ||
+		     (!is_last && word_offset(span.data + length))))
+		return sg_adopt(cursor, seam_scatter_slowly(sg_before(*cursor, &span), from, length,
+							    held, is_last));
+	return sg_note(cursor, touch_store(&span, from));
+}
+
+/* Names the border in front of a packet. */
+struct seam_id {
+	uint32_t stream; /* one direction of one connection */
+	uint32_t message;
+	uint32_t psn;
+};
+
+enum {
+	SEAMS = 1024
+};
+
+/*
+ * The sending end: such words as they were first fetched, since either packet may be sent again
+ * without the other. A pipeline's QPs share these, and each has a place for a window's worth.
+ */
+struct seam {
+	struct seam_id id;
+	const uint8_t *border;
+	uint8_t before, after; /* how many bytes lie on each side */
+	uint8_t bytes[WORD_SIZE];
+};
+
+/* sg_gather() for one packet. The message has `rest` more bytes behind it. */
+struct sg_cursor seam_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length, uint32_t rest,
+			     struct seam seams[SEAMS], struct seam_id id);
+
+#endif

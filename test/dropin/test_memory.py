@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Registered memory that changes or goes away while peers use it."""
+
+import pytest
+
+from harness.links import memif_spec
+from harness.user import NO_LOG
+
+
+@pytest.mark.parametrize("beside", ["nothing", "docker", "ucx", "libfabric"])
+def test_memory_that_goes_away_harms_nobody(network, user_in, stage, beside):
+    user = user_in(network.pair()[0])
+    program = user.run(stage.add("test/dropin/verbs_memory"),
+                       *([beside] if beside in ("ucx", "libfabric") else []),
+                       wrapper=[stage.add("test/dropin/confine"), beside] * (beside == "docker"))
+    assert "PASSED" in program.stderr
+    assert "is for memory that has been unmapped, freed or replaced" in program.stderr
+
+
+@pytest.mark.parametrize("link", ["udp", "memif", "af_packet"])
+def test_words_stay_whole_and_memory_may_go_in_mid_stream(network, user_in, stage, link):
+    namespace = network.namespace()
+    network.veth(namespace, "veth1", namespace, "veth2")
+    user = user_in(namespace, as_root=link == "af_packet")
+    specs = {"udp": ["udp", "udp"],
+             "memif": [memif_spec(user.home / "memif", role) for role in ("server", "client")],
+             "af_packet": [f"af_packet,iface=veth{n},addr=192.0.2.{n}/24" for n in (1, 2)]}
+    program = user.run(stage.add("test/dropin/verbs_races"), *specs[link], limit_s=240,
+                       env=NO_LOG | {"UROCE_EAL": "--no-huge"})
+    assert program.stderr.count("PASSED") == 2
+    assert program.counters["rx_frames"] > 10000
