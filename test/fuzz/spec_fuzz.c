@@ -26,9 +26,14 @@ typedef int parse_fn(const char *text, struct spec *spec);
 struct library uroce;
 
 struct uroce_device *
-library_opened_device(void)
+library_peek(void)
 {
 	return NULL;
+}
+
+void
+library_end_peek(void)
+{
 }
 
 /* setenv() would keep every value for good. */
