@@ -158,16 +158,15 @@ resynchronise(struct uroce_qp *qp, const struct packet *packet)
 	return begins || follows;
 }
 
-/* A message's end also needs room for its completion to wait in. */
+/* A message also needs room for its completion to wait in. */
 static inline bool
 lacks_receive(struct uroce_qp *qp, const struct packet *packet)
 {
 	const uint32_t flags = packet->op->flags;
 
-	if (flags & OP_LAST && flags & (OP_SEND | OP_TAKES_RECEIVE) &&
-	    !staging_make_room(&qp->transport->staging))
-		return true;
-	return flags & OP_TAKES_RECEIVE && !receive_current(qp);
+	return flags & (OP_SEND | OP_TAKES_RECEIVE) &&
+	       (!staging_make_room(&qp->transport->staging) ||
+		(flags & OP_TAKES_RECEIVE && !receive_current(qp)));
 }
 
 static void

@@ -99,13 +99,14 @@ staging_release(struct transport *transport)
 	struct staging *staging = &transport->staging;
 	struct staged *staged = staging->entries, *end = staged + staging->count;
 
-	if (likely(!transport->net->outbox.count))
-		for (; staged < end && is_answered(staged); staged++)
-			publish(staged);
-	if (likely(staged == end))
-		staging->count = 0;
-	else
-		release_some(transport, staged);
+	do {
+		if (unlikely(transport->net->outbox.count || !is_answered(staged))) {
+			release_some(transport, staged);
+			return;
+		}
+		publish(staged);
+	} while (++staged < end);
+	staging->count = 0;
 }
 
 void

@@ -34,7 +34,7 @@ struct staging {
 
 /* Returns false for want of memory. */
 bool staging_grow(struct staging *staging);
-/* Publishes those whose ACK has left, or cannot. */
+/* Publishes those whose ACK has left, or cannot. There must be some entry. */
 void staging_release(struct transport *transport);
 /* Publishes those of this lane and QP without waiting. NULL stands for any. */
 void staging_force(struct staging *staging, const struct cq_lane *lane, const struct uroce_qp *qp);
