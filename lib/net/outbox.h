@@ -25,6 +25,7 @@ struct outbox {
 	uint16_t burst;	       /* it takes twice as many */
 	uint16_t framed;       /* the first so many are whole frames */
 	uint16_t count;
+	bool is_link_down; /* as of the last burst; only a link that takes nothing is asked */
 	bool has_local; /* a packet that is not framed yet is for this device too */
 	struct rte_mbuf *mbufs[OUTBOX_SIZE];
 	/* Until framing, which follows in the same round; NULL for what needs none. */

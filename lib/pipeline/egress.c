@@ -79,13 +79,14 @@ egress_burst(struct pipeline *pipeline)
 	const uint16_t sent =
 		pipeline->link->ops->tx_burst(pipeline->link, outbox->mbufs, outbox->count);
 
+	outbox->is_link_down = !sent && !pipeline->link->ops->is_up(pipeline->link);
 	if (sent < outbox->count)
 		counter_bump(&pipeline->counters, COUNTER_tx_ring_full);
 	if (sent) {
 		outbox_remove(outbox, sent);
 		outbox->last_sent_ns = pipeline->net.now_ns;
 		counter_add(&pipeline->counters, COUNTER_tx_frames, sent);
-	} else if (outbox->count >= outbox->burst && !pipeline->link->ops->is_up(pipeline->link)) {
+	} else if (outbox->count >= outbox->burst && outbox->is_link_down) {
 		drop_held(pipeline);
 	}
 	/* A READ response that waits must not carry what its source holds once the QP has gone. */

@@ -214,14 +214,14 @@ event_withdraw(struct event_source *source, uint32_t if_any_of)
 		return 0;
 	pthread_mutex_lock(&queue->lock);
 	collect(queue);
-	if (source->pending & if_any_of)
-		types = withdraw(queue, source);
 	for (struct event_source *next, *at = TAILQ_FIRST(&queue->waiting); at && source->repeats;
 	     at = next) {
 		next = TAILQ_NEXT(at, in_waiting);
 		if (at->origin == source && at->pending & if_any_of)
 			types |= withdraw(queue, at);
 	}
+	if (source->pending & if_any_of)
+		types |= withdraw(queue, source);
 	pthread_mutex_unlock(&queue->lock);
 	return types;
 }

@@ -13,10 +13,13 @@ bool
 staging_grow(struct staging *staging)
 {
 	const uint32_t capacity = RTE_MAX(2 * staging->capacity, (uint32_t)FIRST_CAPACITY);
-	struct staged *entries = reallocarray(staging->entries, capacity, sizeof(*entries));
+	struct staged *entries = malloc(capacity * sizeof(*entries));
 
 	if (!entries)
 		return false;
+	if (staging->count)
+		memcpy(entries, staging->entries, staging->count * sizeof(*entries));
+	free(staging->entries);
 	staging->entries = entries;
 	staging->capacity = capacity;
 	return true;
@@ -71,8 +74,6 @@ release_some(struct transport *transport, struct staged *first)
 	struct staging *staging = &transport->staging;
 	struct net *net = transport->net;
 	const struct outbox *outbox = &net->outbox;
-	const bool is_down = outbox->count && outbox->last_sent_ns != net->now_ns &&
-			     !net->link->ops->is_up(net->link);
 	struct staged *kept = staging->entries, *end = staging->entries + staging->count;
 
 	staging->due_ns = NEVER;
@@ -81,7 +82,7 @@ release_some(struct transport *transport, struct staged *first)
 
 		if (staged->departure == NEVER && is_answered(staged))
 			staged->departure = outbox->departed + outbox->count;
-		if (is_down || due_ns <= net->now_ns || has_left(staged, outbox)) {
+		if (outbox->is_link_down || due_ns <= net->now_ns || has_left(staged, outbox)) {
 			publish(staged);
 			continue;
 		}
