@@ -26,7 +26,7 @@ struct outbox {
 	uint16_t framed;       /* the first so many are whole frames */
 	uint16_t count;
 	bool is_link_down; /* as of the last burst; only a link that takes nothing is asked */
-	bool has_local; /* a packet that is not framed yet is for this device too */
+	bool has_local;	   /* a packet that is not framed yet is for this device too */
 	struct rte_mbuf *mbufs[OUTBOX_SIZE];
 	/* Until framing, which follows in the same round; NULL for what needs none. */
 	const struct path *paths[OUTBOX_SIZE];

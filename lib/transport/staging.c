@@ -5,7 +5,7 @@
 
 enum {
 	FIRST_CAPACITY = 4 * LINK_SOCKET_BURST,
-	/* A stuck link or a silent neighbour hides a message no longer than this. */
+	/* A stuck link, a silent neighbour or a failed QP hides a message no longer than this. */
 	STAGING_PATIENCE_NS = 1000000000,
 };
 
@@ -59,7 +59,7 @@ patience_end_ns(const struct staged *staged, const struct outbox *outbox)
 {
 	const struct uroce_qp *qp = staged->qp;
 
-	if (!qp->path.next_hop->is_resolved)
+	if (!qp->path.next_hop->is_resolved || qp->fault)
 		return staged->wc.timestamp_ns + STAGING_PATIENCE_NS;
 	/* The answers ahead of it wait for a disk or the QP's rate, not for the link. */
 	if (!outbox->count && qp->queue == QP_IDLE)

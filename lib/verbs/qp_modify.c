@@ -63,6 +63,17 @@ renew_resources(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned 
 	return 0;
 }
 
+/* Programs poll for the flush right after the call, so no completion waits for its ACK then. */
+static void
+fail_and_flush(struct uroce_qp *qp)
+{
+	qp_fail(qp, FAULT_ASKED);
+	if (qp_send_last_reply(qp))
+		egress_burst(qp->pipeline);
+	if (qp->resp.staged)
+		staging_force(&qp->transport->staging, NULL, qp);
+}
+
 int
 qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int mask)
 {
@@ -93,7 +104,7 @@ qp_modify(struct uroce_qp *qp, const struct uroce_qp_attr *attr, unsigned int ma
 	if (qp->type == UROCE_QPT_UD)
 		qp->attr.path_mtu = device_active_mtu(qp->device);
 	if (to == UROCE_QPS_ERR)
-		qp_fail(qp, FAULT_ASKED);
+		fail_and_flush(qp);
 	else
 		qp_enter(qp, to);
 	if (mask & UROCE_QP_PATH_MIG_STATE)

@@ -248,21 +248,36 @@ flush_follows_the_completions_that_wait(void **state)
 	struct node *node = peer->node;
 
 	POST_RECV(node, .id = 1);
-	EXPECT_OK(qp_move(node->qp, UROCE_QPS_ERR));
+	PEER_SEND(peer, OP_SEND_LAST, 501, .length = 8);
 	EXPECT_NO_COMPLETION(node);
 	sim_link_stall(node->link, false);
 	EXPECT_DONE(node, 500, RECV);
 	EXPECT_FLUSHED(node, 1);
-	EXPECT_ACK(peer, 500, 1);
+	EXPECT_PSNS(peer, 500, 501);
+}
+
+static void
+move_to_err_has_flushed_all_when_it_returns(void **state)
+{
+	struct node *node = deliver_behind_a_stall(state, NULL)->node;
+	struct uroce_wc wcs[2];
+
+	POST_RECV(node, .id = 1);
+	EXPECT_OK(qp_move(node->qp, UROCE_QPS_ERR));
+	assert_int_equal(uroce_poll_cq(node->cq, 2, wcs), 2);
+	assert_true(wcs[0].wr_id == 500 && wcs[0].status == UROCE_WC_SUCCESS);
+	assert_true(wcs[1].wr_id == 1 && wcs[1].status == UROCE_WC_WR_FLUSH_ERR);
 }
 
 static void
 last_receive_is_reached_after_the_completions_that_wait(void **state)
 {
 	const struct setup setup = setup_of(UROCE_QPT_RC, true);
-	struct node *node = deliver_behind_a_stall(state, &setup)->node;
+	struct peer *peer = deliver_behind_a_stall(state, &setup);
+	struct node *node = peer->node;
 
-	EXPECT_OK(qp_move(node->qp, UROCE_QPS_ERR));
+	PEER_SEND(peer, OP_SEND_LAST, 501, .length = 8);
+	EXPECT_ASYNC(node, QP_REQ_ERR, node->qp);
 	EXPECT_NO_ASYNC(node);
 	sim_link_stall(node->link, false);
 	EXPECT_ASYNC(node, QP_LAST_WQE_REACHED, node->qp);
@@ -406,6 +421,7 @@ main(void)
 		OWNING_TEST(waiting_completion_can_be_discarded),
 		OWNING_TEST(as_many_can_wait_as_the_cq_holds),
 		OWNING_TEST(flush_follows_the_completions_that_wait),
+		OWNING_TEST(move_to_err_has_flushed_all_when_it_returns),
 		OWNING_TEST(last_receive_is_reached_after_the_completions_that_wait),
 		OWNING_TEST(no_completion_waits_beyond_its_qp_or_its_xrc_srq),
 		OWNING_TEST(message_that_has_not_asked_is_acknowledged_at_the_end),
