@@ -131,7 +131,7 @@ RTE_FINI(device_send_last_acks)
 		if (++steps == EXIT_PATIENCE_STEPS)
 			return;
 	LIST_FOREACH(device, &devices, in_devices)
-		if (device->link->sockets)
+		if (!device->borrows_port) /* which the program may have stopped */
 			uroce_send_acks(device);
 	unlock_devices();
 }

@@ -62,8 +62,8 @@ int uroce_poll_pipeline(struct uroce_device *device, uint32_t pipeline);
 
 /**
  * Acknowledges the messages whose senders have not asked for that yet, which are unsignaled ones.
- * Call it before `_exit()` or `exec`, or those senders may get an error. `exit()` and the end of a
- * QP do the same. A signal handler may call it.
+ * Call it before `_exit()` or `exec`, or those senders may get an error. The end of a QP does the
+ * same, and so does `exit()`, except after uroce_open_port(). A signal handler may call it.
  *
  * @return 0; -EPERM in a forked child.
  */
