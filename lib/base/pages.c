@@ -32,6 +32,13 @@ static struct {
 	alignas(RTE_CACHE_LINE_SIZE) atomic_uint count;
 } touches[TOUCH_COUNTERS];
 
+static _Thread_local struct toucher {
+	atomic_uint *counter;
+	volatile unsigned int depth; /* its part of that count; a signal handler may read it */
+} own_toucher;
+/* The way to it that calls no malloc(), as a thread's first use of a loaded library's TLS does. */
+static pthread_key_t toucher_key;
+
 /* The parent's regions are of no use to a child, and their threads are not there. */
 static void
 start_afresh_in_child(void)
@@ -45,6 +52,7 @@ start_afresh_in_child(void)
 RTE_INIT(pages_prepare)
 {
 	page_shift = __builtin_ctz(getpagesize());
+	pthread_key_create(&toucher_key, NULL);
 	pthread_atfork(NULL, NULL, start_afresh_in_child);
 }
 
@@ -126,15 +134,13 @@ pages_have_lost(const struct pages *pages, const void *addr, size_t length)
 	return false;
 }
 
-static atomic_uint *
-own_counter(void)
+static __rte_noinline void
+enrol(struct toucher *toucher)
 {
 	static atomic_uint threads;
-	static _Thread_local atomic_uint *counter;
 
-	if (unlikely(!counter))
-		counter = &touches[threads++ % TOUCH_COUNTERS].count;
-	return counter;
+	toucher->counter = &touches[threads++ % TOUCH_COUNTERS].count;
+	pthread_setspecific(toucher_key, toucher);
 }
 
 /* With await_touches(): we see the bits, or it sees our count. */
@@ -142,21 +148,29 @@ enum touch
 pages_touch(const struct pages *pages, const void *addr, size_t length,
 	    void (*access)(void *argument), void *argument)
 {
-	atomic_uint *counter = own_counter();
+	struct toucher *toucher = &own_toucher;
 	enum touch result = TOUCH_LOST;
 
-	++*counter;
+	if (unlikely(!toucher->counter))
+		enrol(toucher);
+	toucher->depth++;
+	++*toucher->counter;
 	if (!pages_have_lost(pages, addr, length))
 		result = trap_run(addr, length, access, argument) ? TOUCH_DONE : TOUCH_FAULTED;
-	atomic_fetch_sub_explicit(counter, 1, memory_order_release);
+	atomic_fetch_sub_explicit(toucher->counter, 1, memory_order_release);
+	toucher->depth--;
 	return result;
 }
 
+/* A signal handler, or the exit() that it calls, cannot wait for the touch that it interrupted. */
 static void
 await_touches(void)
 {
+	const struct toucher *own = pthread_getspecific(toucher_key);
+
 	for (size_t i = 0; i < RTE_DIM(touches); i++)
-		while (touches[i].count)
+		while (touches[i].count >
+		       (own && own->counter == &touches[i].count ? own->depth : 0))
 			sched_yield();
 }
 

@@ -3,6 +3,21 @@
 
 #include <rte_common.h>
 
+/* Being volatile, the loop is not turned into a memcpy(). */
+void
+words_copy_by_vectors(uint8_t *to, const uint8_t *from, size_t length)
+{
+	typedef volatile uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+
+	for (; length > COPY_SHORT_MAX; length -= COPY_SHORT_MAX)
+		for (size_t at = 0; at < COPY_SHORT_MAX; at += sizeof(vector)) {
+			*(vector *)to = *(const vector *)from;
+			to += sizeof(vector);
+			from += sizeof(vector);
+		}
+	copy_short(to, from, length);
+}
+
 /* The widest naturally aligned word at `addr` that fits in `length`, which is not 0. */
 static inline size_t
 widest_at(const void *addr, size_t length)

@@ -14,10 +14,7 @@
 
 enum {
 	WORD_SIZE = sizeof(uint64_t),
-	/*
-	 * Up to this length glibc's memcpy() moves vectors, which begin a multiple of 8 from either
-	 * end. Beyond it, it may use `rep movsb`, which promises whole bytes only.
-	 */
+	/* Beyond this, glibc's memcpy() may use `rep movsb`, which promises whole bytes only. */
 	WORDS_MEMCPY_MAX = 2048,
 };
 
@@ -37,12 +34,33 @@ words_are_whole(const void *addr, size_t length)
 /* memcpy() by another name, or gcc would make a string instruction of a bounded length. */
 void *words_memcpy(void *to, const void *from, size_t length) __asm__("memcpy");
 
-/* For whole words only. */
+/*
+ * On x86, glibc's memcpy() moves vectors that begin a multiple of 8 from either end, or at an
+ * aligned place in the target. Elsewhere it may align the source.
+ */
+static inline bool
+memcpy_keeps_words(const void *to)
+{
+#ifdef __x86_64__
+	return !word_offset(to);
+#else
+	(void)to;
+	return false;
+#endif
+}
+
+void words_copy_by_vectors(uint8_t *to, const uint8_t *from, size_t length);
+
+/* For whole words only, on the side that the program uses. */
 static inline void
 words_copy(uint8_t *to, const uint8_t *from, size_t length)
 {
 	if (length <= COPY_SHORT_MAX) {
 		copy_short(to, from, length);
+		return;
+	}
+	if (!memcpy_keeps_words(to)) {
+		words_copy_by_vectors(to, from, length);
 		return;
 	}
 	if (length > WORDS_MEMCPY_MAX) {

@@ -2,6 +2,7 @@
 #include "guard.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ start(void)
 #define X(name) guard.name = dlsym(library, "uroce_" #name);
 	GUARD_CALLS(X)
 #undef X
+	guard.libc_free = dlsym(dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD), "free");
 	pthread_atfork(NULL, NULL, note_process);
 	note_process();
 	guard.guard_memory();

@@ -19,6 +19,7 @@ extern struct guard {
 #define X(name) __typeof__(uroce_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	GUARD_CALLS(X)
 #undef X
+	void (*libc_free)(void *block); /* other allocators have a __libc_free() too */
 	/* Differs from getpid() in a child of vfork(), which shares our memory. 0 until the start.
 	 */
 	_Atomic pid_t process;

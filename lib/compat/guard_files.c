@@ -10,10 +10,23 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+/* btrfs and overlayfs give stat() another device than the list of mappings has. */
+static bool
+is_same_file(const struct stat *file, dev_t device, char *path)
+{
+	struct stat named;
+
+	path += strspn(path, " ");
+	path[strcspn(path, "\n")] = '\0';
+	return device == file->st_dev || (!stat(path, &named) && named.st_dev == file->st_dev &&
+					  named.st_ino == file->st_ino);
+}
 
 /* A line is "start-end rights offset major:minor inode path". */
 static void
@@ -25,8 +38,8 @@ forget_in_mapping(char *line, const struct stat *file, uint64_t from, uint64_t t
 
 	from = MAX(from, offset);
 	to = MIN(to, offset + (end - start));
-	if (from < to && makedev(major, minor) == file->st_dev &&
-	    strtoumax(line, NULL, 10) == file->st_ino)
+	if (from < to && strtoumax(line, &line, 10) == file->st_ino &&
+	    is_same_file(file, makedev(major, minor), line))
 		guard.forget_memory((void *)(start + (from - offset)), to - from);
 }
 

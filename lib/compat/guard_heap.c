@@ -15,17 +15,42 @@
 #include <string.h>
 #include <unistd.h>
 
-void __libc_free(void *block);
 extern char *__curbrk;
 
-HIDES(free)
-HIDES(realloc)
 HIDES(malloc_trim)
+
+static void (*_Atomic next_free)(void *block);
+static void *(*_Atomic next_realloc)(void *block, size_t size);
+
+/*
+ * Our first caller may be dlerror(), whose state the dlsym() here frees. So that is not passed on,
+ * which is when this returns false.
+ */
+static bool
+find_allocator(void)
+{
+	static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool is_looking;
+
+	if (is_looking)
+		return false;
+	is_looking = true;
+	next_realloc = dlsym(RTLD_NEXT, "realloc");
+	next_free = dlsym(RTLD_NEXT, "free");
+	is_looking = false;
+	return true;
+}
+
+/* Later, dlsym() would wipe the program's dlerror(). */
+__attribute__((constructor)) static void
+find_allocator_early(void)
+{
+	find_allocator();
+}
 
 static bool
 watches_heap(void)
 {
-	return is_guarding() && next_free() == __libc_free;
+	return is_guarding() && next_free == guard.libc_free;
 }
 
 static char *
@@ -61,35 +86,17 @@ free_watched(void *block)
 
 	if (size)
 		guard.forget_memory(block, size);
-	__libc_free(block);
+	guard.libc_free(block);
 	check_heap_end(end);
-}
-
-/* dlsym() frees the text of its last error, which is left alone if that is how we got here. */
-static void
-free_early(void *block)
-{
-	static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool is_looking;
-	const bool was_looking = is_looking;
-
-	is_looking = true;
-
-	void (*next)(void *) = was_looking ? NULL : next_free();
-
-	is_looking = was_looking;
-	if (next)
-		next(block);
 }
 
 INTERPOSED void
 free(void *block)
 {
-	if (!is_guarding())
-		free_early(block);
-	else if (watches_heap())
+	if (watches_heap())
 		free_watched(block);
-	else
-		next_free()(block);
+	else if (next_free || find_allocator())
+		next_free(block);
 }
 
 /* glibc would move the pages, and show us only afterwards. */
@@ -108,8 +115,10 @@ grow_by_copy(void *block, size_t size, size_t new_size)
 INTERPOSED void *
 realloc(void *block, size_t new_size)
 {
+	if (!next_realloc)
+		find_allocator();
 	if (!watches_heap())
-		return next_realloc()(block, new_size);
+		return next_realloc(block, new_size);
 
 	const size_t size = size_if_mapped_alone(block);
 	const bool is_registered = guard.is_registered(block, size);
@@ -118,7 +127,7 @@ realloc(void *block, size_t new_size)
 	if (is_registered && new_size > size)
 		return grow_by_copy(block, size, new_size);
 
-	void *result = next_realloc()(block, new_size);
+	void *result = next_realloc(block, new_size);
 
 	if (is_registered)
 		guard.forget_unmapped(block, size);

@@ -3,6 +3,19 @@
 
 #include "wire/psn.h"
 
+#include <stdlib.h>
+
+enum {
+	SEAMS = 256 /* more than a window */
+};
+
+struct seam {
+	struct seam_id id;
+	const uint8_t *border;
+	uint8_t before, after; /* how many bytes lie on each side */
+	uint8_t bytes[WORD_SIZE];
+};
+
 /* The last span of the next `length` bytes, which have been checked. Empty under T10-DIF. */
 static struct span
 last_span(struct sg_cursor cursor, uint32_t length)
@@ -51,18 +64,11 @@ seam_scatter_slowly(struct sg_cursor cursor, const uint8_t *from, uint32_t lengt
 	return cursor;
 }
 
-static struct seam *
-place_of(struct seam seams[SEAMS], struct seam_id id)
-{
-	/* A prime near SEAMS over the golden ratio spreads the streams. */
-	return &seams[(id.stream * 631 + id.psn) % SEAMS];
-}
-
 static bool
 is_at(const struct seam *seam, struct seam_id id, const uint8_t *border)
 {
-	return seam->border == border && seam->id.stream == id.stream &&
-	       seam->id.message == id.message && !psn_diff(seam->id.psn, id.psn);
+	return seam->border == border && seam->id.message == id.message &&
+	       !psn_diff(seam->id.psn, id.psn);
 }
 
 /* `cursor` stands at the border. Returns NULL if the message does not go on in the same word. */
@@ -88,22 +94,26 @@ fetch_seam(struct seam *seam, struct seam_id id, const struct span *end, struct 
 
 struct sg_cursor
 seam_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length, uint32_t rest,
-	    struct seam seams[SEAMS], struct seam_id id)
+	    struct seam **ring, struct seam_id id)
 {
 	const struct sg_cursor start = cursor;
-	const struct seam *seam = place_of(seams, id);
+	const struct seam *seam = *ring ? *ring + id.psn % SEAMS : NULL;
 	struct sg_cursor ahead = start;
 	struct span first;
 
 	if (!sg_gather(&cursor, to, length))
 		return cursor;
-	if (sg_next(&ahead, length, &first) && is_at(seam, id, first.data))
+	if (seam && sg_next(&ahead, length, &first) && is_at(seam, id, first.data))
 		memcpy(to, seam->bytes + seam->before, RTE_MIN((uint32_t)seam->after, length));
 
 	const struct span end = rest ? last_span(start, length) : (struct span){ 0 };
 
+	if (!cut_bytes(&end))
+		return cursor;
+	if (!*ring)
+		*ring = calloc(SEAMS, sizeof(**ring));
 	id.psn++;
-	seam = cut_bytes(&end) ? fetch_seam(place_of(seams, id), id, &end, cursor, rest) : NULL;
+	seam = *ring ? fetch_seam(*ring + id.psn % SEAMS, id, &end, cursor, rest) : NULL;
 	if (seam && seam->before <= length)
 		memcpy(to + length - seam->before, seam->bytes, seam->before);
 	return cursor;

@@ -42,28 +42,18 @@ seam_scatter(struct sg_cursor *cursor, const uint8_t *from, uint32_t length, str
 
 /* Names the border in front of a packet. */
 struct seam_id {
-	uint32_t stream; /* one direction of one connection */
 	uint32_t message;
 	uint32_t psn;
 };
 
-enum {
-	SEAMS = 1024
-};
-
 /*
  * The sending end: such words as they were first fetched, since either packet may be sent again
- * without the other. A pipeline's QPs share these, and each has a place for a window's worth.
+ * without the other. Each direction of a QP has a ring of them, from its first use on.
  */
-struct seam {
-	struct seam_id id;
-	const uint8_t *border;
-	uint8_t before, after; /* how many bytes lie on each side */
-	uint8_t bytes[WORD_SIZE];
-};
+struct seam;
 
-/* sg_gather() for one packet. The message has `rest` more bytes behind it. */
+/* sg_gather() for a packet whose message has `rest` more bytes. The caller frees the ring. */
 struct sg_cursor seam_gather(struct sg_cursor cursor, uint8_t *to, uint32_t length, uint32_t rest,
-			     struct seam seams[SEAMS], struct seam_id id);
+			     struct seam **ring, struct seam_id id);
 
 #endif

@@ -229,14 +229,15 @@ send_read_response(struct uroce_qp *qp, struct answer *answer, uint32_t most)
 	const bool is_last = length == rest;
 	const struct key_scope scope = { qp->scope.keys, answer->pd, qp->qpn };
 	struct sg_cursor cursor = sg_start(&scope, &answer->rest, 0, UROCE_ACCESS_REMOTE_READ);
-	const struct seam_id seam = { qp->stream + 1, answer->msn, answer->next_psn };
+	const struct seam_id seam = { answer->msn, answer->next_psn };
 	uint32_t packets = 1;
 	struct emit emit;
 
 	if (!emit_begin(&emit, qp, &qp->path, operations[answer->is_begun][is_last],
 			answer->next_psn, length))
 		return 0;
-	if (unlikely(!emit_payload(&emit, qp, &cursor, length, rest - length, seam, NULL)))
+	if (unlikely(!emit_payload(&emit, qp, &cursor, length, rest - length, &qp->resp.seams, seam,
+				   NULL)))
 		return refuse_read(qp, answer, &cursor);
 	if (emit.op->flags & OP_AETH)
 		write_aeth(&emit, AETH_ACK_NO_CREDITS, answer->msn);

@@ -42,7 +42,10 @@ emit_begin_opcode(struct emit *emit, struct uroce_qp *qp, const struct path *pat
 
 	if (unlikely(!mbuf))
 		return false;
-	mbuf->data_off += path->header_length; /* so that the frame starts on a cache line */
+	/* The frame starts on a cache line, or just before so that a long payload is aligned. */
+	mbuf->data_off += path->header_length;
+	if (payload_length >= MIN_ZERO_COPY_BYTES)
+		mbuf->data_off -= (path->header_length + opcode_table[opcode].payload) % WORD_SIZE;
 	*emit = (struct emit){
 		.path = path,
 		.head = mbuf,
@@ -102,7 +105,7 @@ span_cuts_no_word(const struct span *span)
  */
 static __rte_always_inline bool
 emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, uint32_t length,
-	     uint32_t rest, struct seam_id id, uint32_t *pins)
+	     uint32_t rest, struct seam **seams, struct seam_id id, uint32_t *pins)
 {
 	struct span span;
 
@@ -123,7 +126,7 @@ emit_payload(struct emit *emit, struct uroce_qp *qp, struct sg_cursor *cursor, u
 		sg_note(cursor, touch_fetch(&span, emit_append(emit, length)));
 	} else {
 		*cursor = seam_gather(sg_before(*cursor, &span), emit_append(emit, length), length,
-				      rest, qp->transport->seams, id);
+				      rest, seams, id);
 	}
 	if (unlikely(cursor->verdict)) {
 		rte_pktmbuf_free(emit->head);

@@ -56,6 +56,8 @@ reset(struct uroce_qp *qp)
 	qp->awaits_follower = false;
 	qp->service_level = 0;
 	free(qp->resp.answers);
+	free(qp->resp.seams);
+	free(qp->req.seams);
 	wq_reset(&qp->sq);
 	wq_reset(&qp->rq);
 	qp->req = (struct requester){
@@ -94,7 +96,6 @@ qp_enter(struct uroce_qp *qp, enum uroce_qp_state state)
 		qp->mtu_shift = __builtin_ctz(uroce_mtu_bytes(
 			qp->type == UROCE_QPT_UD ? UROCE_MTU_4096 : qp->attr.path_mtu));
 		qp->resp.expected_psn = qp->resp.unacked_psn = qp->attr.rq_psn;
-		qp->stream = qp->transport->streams += 2;
 	} else if (state == UROCE_QPS_RTS && from == UROCE_QPS_RTR) {
 		qp->req.unacked_psn = qp->req.next_psn = qp->req.fresh_psn = qp->attr.sq_psn;
 		qp->req.window.size = qp->transport->window;

@@ -57,8 +57,6 @@ struct transport {
 	struct syncer syncer;
 	/* A notification has a traffic class of its own. By its place in the outbox. */
 	struct path cnp_paths[OUTBOX_SIZE];
-	uint32_t streams; /* that have been numbered, for `seams` */
-	struct seam seams[SEAMS];
 };
 
 /* For one that is zeroed. Returns 0 or -ENOMEM; transport_free() is due either way. */
@@ -108,6 +106,7 @@ struct requester {
 	struct window window;
 	struct early early;
 	struct seam_rest held; /* of the READ response before unacked_psn */
+	struct seam *seams;
 };
 
 enum answer_kind {
@@ -160,6 +159,7 @@ struct responder {
 	uint32_t offset;
 	struct uroce_sge target; /* of a WRITE */
 	struct seam_rest held;
+	struct seam *seams;  /* of READ responses */
 	uint32_t srq_number; /* XRC */
 	/* With an SRQ: room for the receive of a message that has begun. */
 	struct recv_wqe *taken;
@@ -235,7 +235,6 @@ struct uroce_qp {
 	struct path path;	  /* closed for UD */
 	struct key_scope scope;	  /* an XRC target's has the domain of the SRQ at hand */
 	struct uroce_srq *source; /* `srq`; for XRC the last one named, which may be gone since */
-	uint32_t stream;	  /* of its requests; that of its READ responses is the next */
 	uint8_t mtu_shift;
 	uint8_t service_level; /* of its path; for UD, of the last datagram's */
 	uint8_t migration_bit; /* of the BTH: set unless an alternate path is ready */

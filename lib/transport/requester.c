@@ -280,10 +280,11 @@ send_data(struct uroce_qp *qp, struct turn *turn, struct send_wqe *wqe, const st
 		qp_count(qp, COUNTER_tx_copied);
 	} else {
 		struct sg_cursor cursor = sg_start(&qp->scope, wqe->sges, offset, 0);
-		const struct seam_id seam = { qp->stream, qp->req.sending, psn };
+		const struct seam_id seam = { qp->req.sending, psn };
 
 		if (unlikely(!emit_payload(&emit, qp, &cursor, length,
-					   wqe->head.length - offset - length, seam, &wqe->pins)))
+					   wqe->head.length - offset - length, &qp->req.seams, seam,
+					   &wqe->pins)))
 			return refuse_key(qp, &cursor);
 	}
 	if (emit.op->flags & OP_RETH)

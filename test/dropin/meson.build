@@ -21,5 +21,8 @@ hook_headers = [dependency('libfabric').partial_dependency(compile_args: true),
 	dependency('ucx').partial_dependency(compile_args: true)]
 executable('verbs_memory', 'verbs_memory.c', 'memory_hooks.c', 'verbs_rig.c',
 	c_args: '-fno-builtin', dependencies: [ibverbs, cmocka, hook_headers])
+executable('verbs_memory_tcmalloc', 'verbs_memory.c', 'memory_hooks.c', 'verbs_rig.c',
+	c_args: '-fno-builtin',
+	dependencies: [ibverbs, cmocka, hook_headers, dependency('libtcmalloc_minimal')])
 executable('verbs_races', 'verbs_races.c', 'verbs_rig.c', dependencies: [ibverbs, cmocka, threads])
 executable('confine', 'confine.c', dependencies: dependency('libseccomp'))

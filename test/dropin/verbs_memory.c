@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Registered memory that goes away, in every way that libc offers. An argument names a library
- * whose memory hooks are to be installed first.
+ * whose memory hooks are to be installed first; or it is `tcmalloc`, and the ways are left out.
  */
 #include "memory_hooks.h"
 #include "verbs_rig.h"
@@ -15,6 +15,7 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -387,6 +388,8 @@ block_that_is_freed_and_allocated_again_still_serves(void **state)
 	const struct ibv_mr *mr = register_at(&right, block, 200, 0);
 
 	(void)state;
+	free(malloc(200));
+	expect_served(mr, block);
 	free(block);
 	block = malloc(200);
 	assert_ptr_equal(block, mr->addr);
@@ -449,6 +452,48 @@ handlers_get_the_programs_faults_and_none_of_ours(void **state)
 		*(volatile uint8_t *)memory = 1;
 		assert_int_equal(own_faults, i + 1);
 		reconnect();
+	}
+}
+
+static void
+unmap_and_leave(int number)
+{
+	(void)number;
+	_exit(munmap(memory, SIZE));
+}
+
+/* The child's handler runs within its own access to the region, sooner or later. */
+static void
+signal_handler_may_unmap_a_region(void **state)
+{
+	for (int i = 0; i < 20; i++) {
+		int status;
+
+		if (!fork()) {
+			rig_setup(state);
+			map_private();
+
+			const struct ibv_mr *mr = register_at(&right, memory, SIZE, 0);
+			struct ibv_sge all = { (uintptr_t)memory, SIZE / 2,
+					       register_at(&left, memory, SIZE, 0)->lkey };
+			struct ibv_send_wr *bad,
+				wr = { .sg_list = &all,
+				       .num_sge = 1,
+				       .opcode = IBV_WR_RDMA_WRITE,
+				       .send_flags = IBV_SEND_SIGNALED,
+				       .wr.rdma = { all.addr + SIZE / 2, mr->rkey } };
+
+			signal(SIGVTALRM, unmap_and_leave);
+			setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 1000 },
+				  NULL);
+			alarm(20);
+			while (!ibv_post_send(left.qp, &wr, &bad))
+				while (!ibv_poll_cq(left.cq, 1, &(struct ibv_wc){ 0 }))
+					;
+			abort();
+		}
+		wait(&status);
+		assert_int_equal(status, 0);
 	}
 }
 
@@ -539,12 +584,15 @@ main(int argc, char **argv)
 		RIG_TEST(block_that_is_freed_and_allocated_again_still_serves),
 		RIG_TEST(thread_that_blocks_faults_survives_and_keeps_its_mask),
 		RIG_TEST(handlers_get_the_programs_faults_and_none_of_ours),
+		cmocka_unit_test(signal_handler_may_unmap_a_region),
 		RIG_TEST(own_fault_ends_the_program_as_it_would_have),
 		RIG_TEST(sparse_terabyte_registers_on_demand_and_stays_sparse),
 		RIG_TEST(implicit_region_is_whatever_is_mapped),
 	};
 	struct CMUnitTest losses[COUNT(ways)];
 
+	if (argc > 1 && strcmp(argv[1], "tcmalloc") == 0)
+		return cmocka_run_group_tests(others, NULL, NULL);
 	if (argc > 1)
 		install_memory_hooks(argv[1]);
 	/* UCX 1.13's own hook loses the target of an mremap(). */

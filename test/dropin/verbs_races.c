@@ -85,14 +85,17 @@ transfer(enum ibv_wr_opcode opcode, uint32_t offset, uint32_t length, unsigned i
 	return wc.status;
 }
 
-/* One word of a message, which is given a new value in all its bytes again and again. */
+/* Words of a message, which get a new value in all their bytes again and again. */
 static const struct word {
-	uint32_t offset, length, at, size;
+	uint32_t offset, length, at, size, count;
 } words[] = {
-	{ 0, 2, 0, 2 },	      { 0, 4, 0, 4 },	    { 0, 8, 0, 8 },	    { 0, 12, 0, 8 },
-	{ 0, 12, 8, 4 },      { 3, 21, 4, 4 },	    { 3, 21, 8, 8 },	    { 3, 21, 16, 8 },
-	{ 1, 1000, 512, 8 },  { 0, 1100, 1088, 8 }, { 0, 4096, 2048, 8 },   { 0, 4096, 4088, 8 },
-	{ 5, 3000, 1024, 8 }, { 1, 3000, 1024, 2 }, { 3, 40000, 32768, 8 },
+	{ 0, 2, 0, 2, 1 },	 { 0, 4, 0, 4, 1 },	  { 0, 8, 0, 8, 1 },
+	{ 0, 12, 0, 8, 1 },	 { 0, 12, 8, 4, 1 },	  { 3, 21, 4, 4, 1 },
+	{ 3, 21, 8, 8, 1 },	 { 3, 21, 16, 8, 1 },	  { 1, 1000, 512, 8, 1 },
+	{ 0, 1100, 1088, 8, 1 }, { 0, 4096, 2048, 8, 1 }, { 0, 4096, 4088, 8, 1 },
+	{ 5, 3000, 1024, 8, 1 }, { 1, 3000, 1024, 2, 1 }, { 3, 40000, 32768, 8, 1 },
+	{ 0, 512, 0, 8, 64 },	 { 0, 1000, 0, 8, 125 },  { 0, 4096, 0, 8, 512 },
+	{ 3, 2053, 8, 8, 256 },
 };
 
 static atomic_bool is_done;
@@ -102,10 +105,10 @@ static void *
 change_word(void *argument)
 {
 	const struct word *word = argument;
-	volatile void *at = memory + word->at;
 
 	for (uint64_t i = 1; !is_done; i++) {
-		const uint64_t value = i % UINT8_MAX * EVERY_BYTE;
+		volatile void *at = memory + word->at + i % word->count * word->size;
+		const uint64_t value = i / word->count % UINT8_MAX * EVERY_BYTE;
 
 		if (word->size == sizeof(uint16_t))
 			*(volatile uint16_t *)at = value;
@@ -123,9 +126,9 @@ static void *
 watch_word(void *argument)
 {
 	const struct word *word = argument;
-	const volatile void *at = memory + word->at;
 
 	for (uint64_t i = 1; !is_done; i++) {
+		const volatile void *at = memory + word->at + i % word->count * word->size;
 		const uint64_t value = word->size == sizeof(uint16_t)	? *(volatile uint16_t *)at
 				       : word->size == sizeof(uint32_t) ? *(volatile uint32_t *)at
 									: *(volatile uint64_t *)at;

@@ -30,8 +30,7 @@ other_kinds_of_memory_are_refused(void **state)
 	assert_refused(ibv_alloc_null_mr(left.pd), EOPNOTSUPP);
 	assert_refused(ibv_alloc_dm(left.context, &(struct ibv_alloc_dm_attr){ .length = 8 }),
 		       EOPNOTSUPP);
-	assert_int_equal(ibv_advise_mr(left.pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &sge, 1),
-			 EOPNOTSUPP);
+	assert_int_equal(ibv_advise_mr(left.pd, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &sge, 1), EFAULT);
 }
 
 static void
