@@ -92,6 +92,10 @@ struct watch {
 	atomic_bool is_listening;
 	/* The holder's. While the helper listens to the sockets, when it will wake; else 0. */
 	uint64_t wake_ns;
+	/* The holder's. Last ACKs in a row behind which a reply found nobody polling. */
+	uint32_t replies;
+	uint64_t acked_ns; /* of the last, until something arrives */
+	bool was_in_flight;
 };
 
 struct pipeline {
@@ -263,6 +267,8 @@ pipeline_release_token(struct pipeline *pipeline)
 /* watch.c: the helper thread of a link on sockets, which sleeps until there is work. */
 
 void *watch_run(void *pipeline);
+/* For the holder, after its round: may wait a moment for a reply. Returns what moved. */
+int watch_linger(struct pipeline *pipeline);
 /* For any other holder, before it lets go: wakes the helper if that would sleep too long. */
 void watch_hand_over(struct pipeline *pipeline, bool has_received);
 /* Any thread, after setting `is_knocked`. */

@@ -39,6 +39,8 @@ run_rounds(struct pipeline *pipeline)
 
 	while (pipeline_take_token(pipeline)) {
 		moved += pipeline_round(pipeline);
+		if (pipeline->watch.bell >= 0)
+			moved += watch_linger(pipeline);
 		pipeline_serve_call(pipeline);
 		if (pipeline->watch.bell >= 0)
 			watch_hand_over(pipeline, pipeline->arrived);

@@ -22,6 +22,9 @@ enum {
 	TIRELESS_NAPS = 32,
 	TIRELESS_GAP_NS = 500000,
 	TIRELESS_NAP_NS = 4 * LAST_NAP_NS,
+	TRUSTED_REPLIES = 4,
+	LINGER_NS = 30000,
+	REPLY_NS = 200000, /* with the helper's waking at both ends */
 };
 
 struct helper {
@@ -42,6 +45,45 @@ extend_streak(struct watch *watch)
 	if (streak < TRUSTED_STREAK)
 		atomic_compare_exchange_strong(&watch->streak, &(unsigned int){ streak },
 					       streak + 1);
+}
+
+/*
+ * A program that plays ping-pong with WRITEs polls for its ACK, and then spins on memory. Waking
+ * the helper for the reply takes several times as long as the reply does, so once that has happened
+ * a few times, the poll stays for it. `perf/compare udp-stock-latency` shows the gain.
+ */
+int
+watch_linger(struct pipeline *pipeline)
+{
+	struct watch *watch = &pipeline->watch;
+	const bool was_in_flight = watch->was_in_flight;
+	const uint64_t acked_ns = pipeline->net.now_ns;
+	int moved = 0;
+
+	watch->was_in_flight = pipeline->transport.in_flight[false];
+	if (!pipeline->arrived)
+		return 0;
+	watch->acked_ns = 0;
+	if (!was_in_flight || watch->was_in_flight || pipeline->arrived > 1)
+		return 0;
+	while (watch->replies == TRUSTED_REPLIES && !moved &&
+	       pipeline->net.now_ns - acked_ns < LINGER_NS)
+		moved = pipeline_round(pipeline);
+	if (!moved) {
+		watch->replies -= watch->replies == TRUSTED_REPLIES;
+		watch->acked_ns = acked_ns;
+	}
+	return moved;
+}
+
+/* For a packet that the application was not polling for. */
+static void
+count_reply(struct watch *watch, uint64_t now_ns)
+{
+	if (watch->acked_ns)
+		watch->replies = now_ns - watch->acked_ns < REPLY_NS
+					 ? RTE_MIN(watch->replies + 1, (uint32_t)TRUSTED_REPLIES)
+					 : 0;
 }
 
 void
@@ -169,8 +211,11 @@ serve_and_listen(struct helper *helper)
 	if (!has_application_run(helper, TIRELESS_GAP_NS))
 		helper->needless_naps = 0;
 
-	const int moved = pipeline_round(pipeline);
+	int moved = pipeline_round(pipeline);
 
+	if (pipeline->arrived && !is_preempting)
+		count_reply(watch, pipeline->net.now_ns);
+	moved += watch_linger(pipeline);
 	helper->streamed = RTE_MIN(helper->streamed + moved, (uint32_t)SPIN_AFTER_PACKETS);
 	helper->own_round_ns = pipeline->net.now_ns;
 	pipeline_serve_call(pipeline);
