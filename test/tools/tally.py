@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Counts single test cases for test/run, which passes LABEL STATUS REPORT for each of its runs.
 
-A report is meson's JSON log of cmocka programs that spoke TAP, or pytest's JUnit XML.
+A report is meson's JSON log of cmocka programs that spoke TAP, pytest's JUnit XML, or bare TAP.
 """
 
 import json
@@ -70,8 +70,12 @@ def junit_cases(report: Path) -> Iterator[Case]:
             yield Case("passed", name)
 
 
+def bare_tap_cases(report: Path) -> Iterator[Case]:
+    yield from tap_cases("check", report.read_text())
+
+
 def run_cases(status: int, report: Path) -> list[Case]:
-    read = meson_cases if report.suffix == ".json" else junit_cases
+    read = {".json": meson_cases, ".tap": bare_tap_cases}.get(report.suffix, junit_cases)
     cases = list(read(report)) if report.exists() else []
     if status:
         return blame(cases, "the run", "timed out" if status == 124 else f"exit status {status}")

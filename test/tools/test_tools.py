@@ -31,6 +31,9 @@ def junit(*insides):
     (junit("", '<skipped message="needs root"/>'), 0, (1, 0, 1), "b: c (needs root)"),
     (junit("", "<failure/>", "<error/>"), 1, (1, 2, 0), "b: c"),
     (junit(""), 124, (1, 1, 0), "timed out"),
+    (("log.tap", "1..1\nok 1 - a\n"), 0, (1, 0, 0), ""),
+    (("log.tap", "1..1\nnot ok 1 - a\n"), 1, (0, 1, 0), "check: a"),
+    (("log.tap", "1..1\nneeds root\nok 1 # SKIP a\n"), 0, (0, 0, 1), "a (needs root)"),
     (junit(), 0, (0, 1, 0), "ran nothing"),
     (("log.xml", None), 139, (0, 1, 0), "exit status 139"),
 ])
