@@ -7,6 +7,7 @@
 
 #include <assert.h>
 #include <limits.h>
+#include <rte_bitops.h>
 
 static_assert(sizeof(struct uroce_wc) == 64, "the layout of a completion is frozen");
 
