@@ -146,6 +146,7 @@ rdma_destroy_id(struct rdma_cm_id *rdma)
 	cm_unlock(0);
 	if (id->is_synchronous)
 		rdma_destroy_event_channel(rdma->channel);
+	rdma_freeaddrinfo(id->addrinfo);
 	free(id);
 	return 0;
 }

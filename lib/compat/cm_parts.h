@@ -4,6 +4,7 @@
 #define UROCE_COMPAT_CM_PARTS_H
 
 #include "mailbox.h"
+#include "newer.h"
 #include "verbs.h"
 
 #include <errno.h>
@@ -82,6 +83,8 @@ struct cm_id {
 	uint8_t responder_resources;
 	uint8_t initiator_depth;
 	struct ibv_sa_path_rec path;
+	/* From rdma_resolve_addrinfo(), until the program asks for it. */
+	struct rdma_addrinfo *addrinfo;
 	/* For the QPs of rdma_get_request(), unless its `qp_type` is 0. */
 	struct ibv_qp_init_attr request_qp;
 };

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The device list, and opening and closing contexts. */
+#include "divert.h"
 #include "verbs_objects.h"
 
 /*
@@ -23,6 +24,7 @@ ibv_get_device_list(int *num_devices)
 {
 	struct ibv_device **list = calloc(2, sizeof(*list));
 
+	divert_libraries();
 	if (list)
 		list[0] = &the_device.verbs;
 	if (num_devices)

@@ -4,6 +4,7 @@
 #define UROCE_COMPAT_VERBS_OBJECTS_H
 
 #include "mailbox.h"
+#include "newer.h"
 #include "verbs.h"
 
 #include <stdlib.h>
@@ -152,6 +153,7 @@ struct qp {
 	union {
 		struct ibv_qp verbs;
 		struct ibv_qp_ex extended;
+		struct newer_qp_ex newer;
 	};
 	struct uroce_qp *native;
 	/* NULL unless it was created for ibv_wr_*(). */

@@ -15,6 +15,7 @@ enum {
 	/* Programs need a nominal rate: one lane of 25 Gbit/s. */
 	WIDTH_1X = 1,
 	SPEED_25_GBIT = 32,
+	SPEED_IN_100_MBIT = 250,
 	PHYSICAL_DISABLED = 3,
 	PHYSICAL_LINK_UP = 5,
 	/* As a timeout: 67 ms. */
@@ -23,7 +24,7 @@ enum {
 		      1 << IBV_QPT_XRC_RECV,
 	ODP_MESSAGES = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV | IBV_ODP_SUPPORT_SRQ_RECV,
 	ODP_RELIABLE = ODP_MESSAGES | IBV_ODP_SUPPORT_WRITE | IBV_ODP_SUPPORT_READ |
-		       IBV_ODP_SUPPORT_ATOMIC,
+		       IBV_ODP_SUPPORT_ATOMIC | ODP_SUPPORT_FLUSH | ODP_SUPPORT_ATOMIC_WRITE,
 	CAPABILITIES = IBV_DEVICE_AUTO_PATH_MIG | IBV_DEVICE_CURR_QP_STATE_MOD |
 		       IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
 		       IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_SRQ_RESIZE | IBV_DEVICE_MEM_WINDOW |
@@ -136,7 +137,8 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 		.xrc_odp_caps = ODP_RELIABLE,
 		.completion_timestamp_mask = UINT64_MAX,
 		.hca_core_clock = CLOCK_KHZ,
-		.device_cap_flags_ex = CAPABILITIES,
+		.device_cap_flags_ex = CAPABILITIES | DEVICE_FLUSH_GLOBAL |
+				       DEVICE_FLUSH_PERSISTENT | DEVICE_ATOMIC_WRITE,
 		.packet_pacing_caps = { 1, UINT32_MAX, PACED_TYPES },
 		.phys_port_cnt_ex = 1,
 	};
@@ -189,6 +191,17 @@ ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat_ibv
 {
 	return query_port(context, port_num, (struct ibv_port_attr *)attr,
 			  offsetof(struct ibv_port_attr, port_cap_flags2));
+}
+
+EXPORTED(int, ibv_query_port_speed, struct ibv_context *context, uint32_t port_num, uint64_t *speed)
+{
+	struct ibv_port_attr port;
+	const int error = port_num == THE_PORT ? query_port(context, THE_PORT, &port, sizeof(port))
+					       : refuse(EINVAL);
+
+	if (!error)
+		*speed = port.state == IBV_PORT_ACTIVE ? SPEED_IN_100_MBIT : 0;
+	return error;
 }
 
 /* Adapters put all their ticks in tv_nsec, and programs rely on that. */

@@ -11,7 +11,8 @@ enum {
 			IBV_QP_EX_WITH_BIND_MW,
 	RC_OPERATIONS = UC_OPERATIONS | IBV_QP_EX_WITH_RDMA_READ |
 			IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD |
-			IBV_QP_EX_WITH_SEND_WITH_INV | IBV_QP_EX_WITH_ATOMIC_WRITE,
+			IBV_QP_EX_WITH_SEND_WITH_INV | IBV_QP_EX_WITH_ATOMIC_WRITE |
+			QP_EX_WITH_FLUSH,
 };
 
 /* Inline data is copied behind a first entry that points to it. */
@@ -114,6 +115,22 @@ atomic_write(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t address, const void *
 	wr->wr.atomic_write.remote_addr = address;
 	wr->wr.atomic_write.rkey = rkey;
 	memcpy(&wr->wr.atomic_write.value, value, sizeof(wr->wr.atomic_write.value));
+}
+
+static void
+flush(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t address, size_t length, uint8_t type,
+      uint8_t level)
+{
+	struct uroce_send_wr *wr = begin(qp, UROCE_WR_FLUSH);
+
+	/* The wire has 32 bits for a length, which a flush of the whole region does not need. */
+	if (length > UINT32_MAX && level == UROCE_FLUSH_RANGE)
+		fail(batch_of(qp), EINVAL);
+	wr->wr.flush.remote_addr = address;
+	wr->wr.flush.rkey = rkey;
+	wr->wr.flush.length = (uint32_t)length;
+	wr->wr.flush.type = type;
+	wr->wr.flush.level = level;
 }
 
 static void
@@ -280,6 +297,7 @@ install_builders(struct ibv_qp_ex *qp)
 	qp->wr_atomic_cmp_swp = compare_and_swap;
 	qp->wr_atomic_fetch_add = fetch_and_add;
 	qp->wr_atomic_write = atomic_write;
+	OURS(qp, qp)->newer.wr_flush = flush;
 	qp->wr_bind_mw = bind_mw;
 	qp->wr_local_inv = local_invalidate;
 	qp->wr_rdma_read = rdma_read;

@@ -26,3 +26,5 @@ executable('verbs_memory_tcmalloc', 'verbs_memory.c', 'memory_hooks.c', 'verbs_r
 	dependencies: [ibverbs, cmocka, hook_headers, dependency('libtcmalloc_minimal')])
 executable('verbs_races', 'verbs_races.c', 'verbs_rig.c', dependencies: [ibverbs, cmocka, threads])
 executable('confine', 'confine.c', dependencies: dependency('libseccomp'))
+executable('loader', 'loader.c', dependencies: ibverbs.partial_dependency(compile_args: true))
+subdir('future')

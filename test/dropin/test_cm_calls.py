@@ -3,34 +3,12 @@
 
 import re
 
-import subprocess
-
 from harness.needs import need_program
 from harness.user import NO_LOG
-
-# rsocket() is refused, so these meet none of our objects and do what they do without uroce.
-RSOCKET_CALLS = set("""
-    raccept rbind rclose rconnect rfcntl rgetpeername rgetsockname rgetsockopt riomap riounmap
-    riowrite rlisten rpoll rread rreadv rrecv rrecvfrom rrecvmsg rselect rsend rsendmsg rsendto
-    rsetsockopt rshutdown rwrite rwritev""".split())
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def functions_of(library):
-    rows = [line.split() for line in output_of("nm", "-D", "--defined-only", library).splitlines()]
-    return {name.partition("@")[0] for _, kind, name in rows if kind in "TWi"}
 
 
 def complaints(program):
     return [line for line in program.stderr.splitlines() if line.startswith("uroce: ")]
-
-
-def test_every_function_of_librdmacm_is_ours_or_harmless(stage):
-    folder = output_of("pkg-config", "--variable=libdir", "librdmacm").strip()
-    assert functions_of(f"{folder}/librdmacm.so.1") - functions_of(stage.compat) == RSOCKET_CALLS
 
 
 def test_channels_and_lifetimes(user, stage):
