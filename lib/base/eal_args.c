@@ -73,6 +73,14 @@ add(struct eal_args *args, char *word)
 	args->words[args->count++] = word;
 }
 
+/* Since DPDK 25.11, the EAL refuses a flag that it is given twice. */
+static void
+add_flag(struct eal_args *args, const struct user_words *user, char *flag)
+{
+	if (!USER_HAS(user, flag))
+		add(args, flag);
+}
+
 /*
  * The choice cannot be taken back, and the EAL claims its pages a moment later. Asking for twice
  * our share leaves room for a peer that starts in that moment.
@@ -93,17 +101,17 @@ add_memory(struct eal_args *args, const struct user_words *user)
 {
 	const bool wants_files = USER_HAS(user, "--legacy-mem", "--huge-dir", "--huge-unlink",
 					  "--file-prefix", "--proc-type");
-	const bool wants_huge =
-		USER_HAS(user, "--in-memory", "--socket-mem", "--legacy-mem", "--huge-");
+	const bool wants_huge = USER_HAS(user, "--in-memory", "--socket-mem", "--numa-mem",
+					 "--legacy-mem", "--huge-");
 	const bool huge = !USER_HAS(user, "--no-huge") &&
 			  (wants_huge || hugepages_are_free(21) || hugepages_are_free(30));
 
 	args->uses_hugepages = huge;
 	if (!huge)
-		add(args, "--no-huge");
+		add_flag(args, user, "--no-huge");
 	if (!wants_files)
-		add(args, huge ? "--in-memory" : "--no-shconf");
-	if (!USER_HAS(user, "-m", "--socket-mem"))
+		add_flag(args, user, huge ? "--in-memory" : "--no-shconf");
+	if (!USER_HAS(user, "-m", "--memory-size", "--socket-mem", "--numa-mem"))
 		add(args, huge ? "-m" RTE_STR(HUGE_HEAP_MIB) : "-m" RTE_STR(SMALL_HEAP_MIB));
 }
 
@@ -147,12 +155,12 @@ eal_args_build(struct eal_args *args)
 
 	add(args, program_invocation_short_name);
 	add_memory(args, &user);
-	if (!USER_HAS(&user, "-l", "-c", "--lcores"))
+	if (!USER_HAS(&user, "-l", "-c", "--lcores", "--coremask"))
 		add_lcore(args);
 	if (!USER_HAS(&user, "-b", "--block"))
 		add_probe_bans(args);
 	if (!USER_HAS(&user, "--telemetry"))
-		add(args, "--no-telemetry");
+		add_flag(args, &user, "--no-telemetry");
 	args->user_wants_log = USER_HAS(&user, "--log-level");
 	for (int i = 0; i < user.count; i++)
 		add(args, user.words[i]);

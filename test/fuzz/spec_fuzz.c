@@ -298,6 +298,9 @@ check_words(const struct eal_args *args, const char *text, int count)
 		CHECK(strlen(*word) == strcspn(text, SPACES) && !memcmp(*word, text, strlen(*word)),
 		      "\"%s\" is not the user's word", *word);
 		CHECK(strcmp(*word, "--no-huge") || !args->uses_hugepages, "--no-huge is ignored");
+		for (int i = 1; i < args->count - count; i++)
+			CHECK(strchr(*word, '=') || strcmp(*word, args->words[i]),
+			      "we repeat the user's %s", *word);
 		text += strlen(*word);
 	}
 }
@@ -330,6 +333,7 @@ static void
 seed_eal(void)
 {
 	seed_each((const char *const[]){ "--no-huge -m 64\t--log-level=8\r\n",
+					 "--in-memory --no-telemetry --no-shconf",
 					 "-l 0 -b 00:01.0 --telemetry --huge-dir /x", NULL });
 	for (int i = 0; i <= EAL_USER_WORDS; i++)
 		seed_put("-b ", strlen("-b "));
