@@ -59,6 +59,15 @@ class Machine:
             self.write({f"sys/kernel/iommu_groups/{group}/devices/{address}": ""})
             (self.root / folder / "iommu_group").symlink_to(f"/sys/kernel/iommu_groups/{group}")
 
+    def add_rdma_device(self, name, address, gids):
+        """Each of `gids` is a type and an interface."""
+        folder = f"sys/class/infiniband/{name}"
+        shutil.rmtree(self.root / folder, ignore_errors=True)
+        self.write({f"{folder}/ports/1/gid_attrs/{column}/{index}": text
+                    for index, gid in enumerate(gids)
+                    for column, text in zip(("types", "ndevs"), gid)} | {f"{folder}/node_type": 1})
+        (self.root / folder / "device").symlink_to(f"/sys/bus/pci/devices/{address}")
+
     def doctor(self, spec, *wrapper, **options):
         return Report(self.namespace.start("unshare", "--mount", "sh", "-c", MOUNT, self.root,
                                            *wrapper, self._uroce, "doctor", "-d", spec, **options))
@@ -241,6 +250,33 @@ def test_buffers_below_what_peers_assume_are_noted(machine, host, tmp_path):
     report = machine.doctor("udp", "env", f"LD_PRELOAD={tmp_path / 'stingy.so'}")
     assert report.says("note", "buffers", "64 KiB", "rmem_max=655360")
     assert report.says("note", "buffers", "64 KiB", "wmem_max=655360")
+
+
+@pytest.mark.parametrize("spec", ["udp,addr=192.0.2.1", "af_packet,iface=veth0", PCI])
+def test_adapter_whose_own_roce_engine_has_the_port_is_named(machine, spec):
+    machine.namespace.add_link("veth0", "veth", "peer", "name", "veth1")
+    machine.namespace.add_address("veth0", "192.0.2.1/24")
+    machine.plug(NIC, "mlx5_core")
+    machine.add_rdma_device("mlx5_0", NIC, [("IB/RoCE v1", "veth0"), ("RoCE v2", "veth0")])
+    assert machine.doctor(spec).says(
+        "FAIL", "interface", "mlx5_0", "4791", f"`devlink dev reload pci/{NIC}`",
+        f"`devlink dev param set pci/{NIC} name enable_roce value false cmode driverinit`")
+    machine.add_rdma_device("mlx5_0", NIC, [])
+    assert "RoCE engine" not in str(machine.doctor(spec))
+
+
+@pytest.mark.parametrize("driver, gid, files, is_noted", [
+    ("bnxt_en", ("RoCE v2", "lo"), {}, True),
+    ("mlx5_core", ("RoCE v2", "eth1"), {}, False),
+    ("mlx4_core", ("IB/RoCE v1", "lo"), {}, False),
+    ("mlx5_core", ("RoCE v2", "lo"), {"sys/class/infiniband/other0/parent": "lo"}, False)],
+    ids=["another make", "another interface", "RoCEv1", "Soft-RoCE"])
+def test_other_rdma_devices_are_no_failure(machine, driver, gid, files, is_noted):
+    machine.plug(NIC, driver)
+    machine.add_rdma_device("other0", NIC, [gid])
+    machine.write(files)
+    report = machine.doctor("udp")
+    assert not report.failures and report.says("note", "interface", "RoCE engine") == is_noted
 
 
 def test_advice_leads_from_a_raw_interface_to_a_clean_report(machine):

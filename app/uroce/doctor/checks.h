@@ -56,6 +56,9 @@ void check_mtu(struct patient *patient);
 bool check_device(struct patient *patient, bool has_peer);
 void check_peer(const struct patient *patient, const struct uroce_gid *peer);
 
+/* roce_engine.c: a finding if the adapter keeps port 4791. Takes an interface or a PCI address. */
+void check_roce_engine(const char *name);
+
 /* vfio.c: the device file of the NIC's IOMMU group; empty unless it is bound to vfio-pci. */
 struct text vfio_group_file(const char *id);
 bool is_bound_to_uio(const char *id);

@@ -44,6 +44,7 @@ check_state(struct patient *patient, const char *name)
 	} else {
 		find(OK, "%s is up", name);
 	}
+	check_roce_engine(name);
 }
 
 static void
@@ -135,6 +136,8 @@ check_interface(struct patient *patient)
 	getifaddrs(&list);
 	if (is_link(patient, "af_packet") || is_link(patient, "af_xdp"))
 		check_named(patient, list);
+	if (is_link(patient, "pci"))
+		check_roce_engine(spec->target);
 	if (is_link(patient, "udp") && !spec->gid_count)
 		check_state(patient, "lo");
 	for (uint32_t i = 0; i < spec->gid_count; i++) {
