@@ -19,6 +19,8 @@
 enum {
 	ETHER_TYPE_HELLO = 0x88b5, /* one that is set aside for experiments */
 	FRAME_ROOM = 4352,	   /* for a path MTU of 4096 */
+	/* More than a slot of memif's holds, or payloads are copied: see doc/embedding.md. */
+	DATA_ROOM = RTE_PKTMBUF_HEADROOM + FRAME_ROOM + RTE_CACHE_LINE_SIZE,
 	MBUFS = 1023,
 	SLOTS = 512,
 	LENGTH = 64 * 1024,
@@ -56,8 +58,8 @@ start_port(struct side *side, const char *name, const char *role)
 		 FRAME_ROOM);
 	CHECK_DPDK(!rte_eal_hotplug_add("vdev", name, args));
 	CHECK_DPDK(!rte_eth_dev_get_port_by_name(name, &side->port_id));
-	CHECK_DPDK(side->pool = rte_pktmbuf_pool_create(
-			   name, MBUFS, 64, 0, RTE_PKTMBUF_HEADROOM + FRAME_ROOM, SOCKET_ID_ANY));
+	CHECK_DPDK(side->pool =
+			   rte_pktmbuf_pool_create(name, MBUFS, 64, 0, DATA_ROOM, SOCKET_ID_ANY));
 	CHECK_DPDK(!rte_eth_dev_configure(side->port_id, 1, 1, &(struct rte_eth_conf){ 0 }));
 	CHECK_DPDK(
 		!rte_eth_rx_queue_setup(side->port_id, 0, SLOTS, SOCKET_ID_ANY, NULL, side->pool));

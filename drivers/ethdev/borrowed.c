@@ -14,6 +14,7 @@
 struct borrowed {
 	struct port port;
 	struct uroce_port_queues queues;
+	bool splits_frames;
 	LIST_ENTRY(borrowed) in_links;
 };
 
@@ -25,8 +26,9 @@ static uint16_t
 borrowed_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 {
 	const struct borrowed *self = (struct borrowed *)link;
+	const uint16_t count = rte_eth_rx_burst(self->port.id, self->queues.rx_queue, frames, max);
 
-	return rte_eth_rx_burst(self->port.id, self->queues.rx_queue, frames, max);
+	return self->splits_frames ? port_linearize(frames, count) : count;
 }
 
 static uint16_t
@@ -62,6 +64,7 @@ borrowed_unmap(struct link *link __rte_unused, const struct link_mapping *mappin
 static void
 borrowed_release(struct link *link)
 {
+	link_monitor_stop(&((struct port *)link)->monitor);
 	pthread_mutex_lock(&lock);
 	for (struct link *each = link; each; each = each->next_queue) {
 		struct borrowed *self = (struct borrowed *)each;
@@ -75,8 +78,8 @@ borrowed_release(struct link *link)
 
 #define COMMON_OPS \
 	.rx_burst = borrowed_rx_burst, .tx_burst = borrowed_tx_burst, .now_ns = port_now_ns, \
-	.is_up = port_is_up, .rx_missed = port_rx_missed, .release = borrowed_release, \
-	.close = port_close
+	.is_up = port_is_up, .bits_per_s = port_bits_per_s, .rx_missed = port_rx_missed, \
+	.release = borrowed_release, .close = port_close
 
 static const struct link_ops plain_ops = { COMMON_OPS };
 static const struct link_ops dma_ops = {
@@ -167,6 +170,7 @@ open_locked(uint16_t port_id, const struct uroce_port_queues *queues, const stru
 
 		port->id = port_id;
 		self->queues = *queues++;
+		self->splits_frames = survey.splits_frames;
 		port->link.pool = self->queues.pool;
 		port->link.numa_node = rte_eth_dev_socket_id(port_id);
 		LIST_INSERT_HEAD(&links, self, in_links);
@@ -178,7 +182,6 @@ open_locked(uint16_t port_id, const struct uroce_port_queues *queues, const stru
 	link->mac = survey.mac;
 	link->ip_mtu = survey.ip_mtu;
 	link->rx_slots = survey.rx_slots;
-	link->bits_per_s = port_wire_speed(port_id);
 	if (survey.chains != CHAINS_UNFIT)
 		link->max_tx_segments = LINK_CHAIN_SEGMENTS;
 	return first;
@@ -197,5 +200,8 @@ borrowed_open(uint16_t port_id, const struct uroce_port_queues *queues, const st
 		return NULL;
 	first->link.kernel_answers = shares_address;
 	port_describe_queues(first);
-	return &first->link;
+	if (!link_monitor_start(&first->monitor, port_id))
+		return &first->link;
+	port_close(&first->link);
+	return NULL;
 }

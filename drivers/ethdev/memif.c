@@ -29,6 +29,13 @@ lend_frames(struct memif *self, struct ring *ring, struct rte_mbuf **frames, uin
 	return count;
 }
 
+/* Since DPDK 23.03, a frame that the peer has put in several slots comes in as many mbufs. */
+static __rte_noinline uint16_t
+read_by_driver(struct memif *self, struct rte_mbuf **frames, uint16_t max)
+{
+	return port_linearize(frames, rte_eth_rx_burst(self->port.id, self->rx_ring, frames, max));
+}
+
 /* Reads the first of our rings that has anything, from the one after the last on. */
 static inline uint16_t
 read_rings(struct memif *self, struct relay *relay, struct rte_mbuf **frames, uint16_t max)
@@ -41,7 +48,7 @@ read_rings(struct memif *self, struct relay *relay, struct rte_mbuf **frames, ui
 			self->rx_ring + step < relay->rx_rings ? self->rx_ring + step : lowest;
 		count = relay->is_in_place
 				? lend_frames(self, &relay->view.rx[self->rx_ring], frames, max)
-				: rte_eth_rx_burst(self->port.id, self->rx_ring, frames, max);
+				: read_by_driver(self, frames, max);
 	}
 	return count;
 }

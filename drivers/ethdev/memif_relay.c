@@ -21,6 +21,14 @@ enum {
 	FOREVER = -1,
 };
 
+static bool
+driver_is_up(const struct relay *relay)
+{
+	struct rte_eth_link state;
+
+	return !rte_eth_link_get_nowait(relay->port->id, &state) && state.link_status;
+}
+
 /*
  * The driver never closes the socket of a server, and cannot be made to. So the socket of one that
  * has closed serves the next. Meanwhile a port that is never started keeps the driver from
@@ -101,7 +109,7 @@ await_interrupt_thread(void)
 static void
 drop_driver(struct relay *relay)
 {
-	const bool was_up = relay->driver >= 0 && port_is_up(&relay->port->link);
+	const bool was_up = relay->driver >= 0 && driver_is_up(relay);
 	char unread;
 
 	if (relay->driver < 0)
@@ -110,7 +118,7 @@ drop_driver(struct relay *relay)
 		gate_close(&relay->gates[i]);
 	view_close(&relay->view);
 	shutdown(relay->driver, SHUT_WR);
-	while (port_is_up(&relay->port->link))
+	while (driver_is_up(relay))
 		usleep(50);
 	while (!was_up && is_readable(relay->driver, -1, ANSWER_MS) &&
 	       recv(relay->driver, &unread, 1, MSG_DONTWAIT) > 0)
@@ -178,7 +186,7 @@ pass_handshake(struct relay *relay)
 static int
 await_rings(struct relay *relay)
 {
-	while (!port_is_up(&relay->port->link))
+	while (!driver_is_up(relay))
 		if (is_readable(relay->driver, -1, 1))
 			return -ECONNRESET;
 	return 0;

@@ -8,8 +8,6 @@
 
 #include <libgen.h>
 #include <rte_eal.h>
-#include <rte_spinlock.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,9 +18,6 @@ struct nic {
 	struct port port;
 	struct rte_eth_dev_info info;
 	bool is_vmxnet3;
-	/* Drivers ask the NIC through shared registers, so threads take turns. */
-	rte_spinlock_t asking;
-	atomic_bool was_up;
 };
 
 /* The first link holds what is the port's. */
@@ -32,15 +27,11 @@ nic_of(const struct link *link)
 	return (struct nic *)((const struct port *)link)->first;
 }
 
-/* e1000 splits a frame at 4096 bytes, though its mbuf has more room. An oversize one stays so. */
+/* e1000 splits a frame at 4096 bytes, though its mbuf has more room. */
 static uint16_t
 nic_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max)
 {
-	const uint16_t count = port_rx_burst(link, frames, max);
-
-	for (uint16_t i = 0; i < count; i++)
-		rte_pktmbuf_linearize(frames[i]);
-	return count;
+	return port_linearize(frames, port_rx_burst(link, frames, max));
 }
 
 static uint16_t
@@ -59,32 +50,6 @@ nic_tx_reclaim(struct link *link)
 		vmxnet3_tx_reclaim(link);
 	else
 		rte_eth_tx_done_cleanup(port->id, port->queue, 0);
-}
-
-/* Pipelines call this, so it does not wait for its turn. */
-static bool
-nic_is_up(struct link *link)
-{
-	struct nic *nic = nic_of(link);
-
-	if (rte_spinlock_trylock(&nic->asking)) {
-		nic->was_up = port_is_up(link);
-		rte_spinlock_unlock(&nic->asking);
-	}
-	return nic->was_up;
-}
-
-static uint64_t
-nic_rx_missed(struct link *link)
-{
-	struct nic *nic = nic_of(link);
-
-	rte_spinlock_lock(&nic->asking);
-
-	const uint64_t missed = port_rx_missed(link);
-
-	rte_spinlock_unlock(&nic->asking);
-	return missed;
 }
 
 static bool
@@ -111,8 +76,9 @@ static const struct link_ops nic_ops = {
 	.tx_burst = nic_tx_burst,
 	.tx_reclaim = nic_tx_reclaim,
 	.now_ns = port_now_ns,
-	.is_up = nic_is_up,
-	.rx_missed = nic_rx_missed,
+	.is_up = port_is_up,
+	.bits_per_s = port_bits_per_s,
+	.rx_missed = port_rx_missed,
 	.map = nic_map,
 	.unmap = nic_unmap,
 	.release = nic_release,
@@ -279,9 +245,7 @@ pci_open(struct port *port, const struct spec *spec)
 	/* Negotiation takes longer than a QP's retries would last. */
 	if (!error && rte_eth_link_get(port->id, &state) == -EIO)
 		error = error_set(EIO, "%s has been removed", port->target);
-	if (!error)
-		port->link.bits_per_s = port_wire_speed(port->id);
-	return error;
+	return error ? error : link_monitor_start(&port->monitor, port->id);
 }
 
 /* Nothing says which memory a virtual port can send from, so it gets copies. */
@@ -296,7 +260,9 @@ vdev_open(struct port *port, const struct spec *spec)
 	/* net_tap gives its MAC to the kernel's end too, and a bridge would keep our frames. */
 	if (!error && !strcmp(nic->info.driver_name, "net_tap"))
 		port_derive_mac(port);
-	return error ? error : start(nic, 1);
+	if (!error)
+		error = start(nic, 1);
+	return error ? error : link_monitor_start(&port->monitor, port->id);
 }
 
 const struct port_kind pci_kind = { sizeof(struct nic), pci_open };

@@ -53,33 +53,6 @@ port_describe_queues(struct port *first)
 	}
 }
 
-/* Virtual ports, emulated NICs and many VFs claim a speed that they exceed. */
-uint64_t
-port_believed_speed(const char *driver, const struct rte_eth_link *state)
-{
-	static const char *const drivers[] = { "mlx5_pci", "net_bnxt",	 "net_cxgbe", "net_i40e",
-					       "net_ice",  "net_igc",	 "net_ixgbe", "net_mlx4",
-					       "net_qede", "net_sfc_efx" };
-
-	if (!state->link_status || state->link_speed == RTE_ETH_SPEED_NUM_UNKNOWN)
-		return 0;
-	for (size_t i = 0; i < RTE_DIM(drivers); i++)
-		if (!strcmp(driver, drivers[i]))
-			return state->link_speed * UINT64_C(1000000);
-	return 0;
-}
-
-uint64_t
-port_wire_speed(uint16_t id)
-{
-	struct rte_eth_dev_info info;
-	struct rte_eth_link state;
-
-	if (rte_eth_dev_info_get(id, &info) || rte_eth_link_get_nowait(id, &state))
-		return 0;
-	return port_believed_speed(info.driver_name, &state);
-}
-
 /* The link that serves a queue of the port. */
 static struct port *
 server_of(struct port *port, uint16_t queue)
@@ -233,6 +206,7 @@ port_start(struct port *port)
 void
 port_detach(struct port *port)
 {
+	link_monitor_stop(&port->monitor);
 	if (port->is_claimed)
 		rte_eth_dev_owner_unset(port->id, our_owner()->id);
 	if (port->is_claimed && port->is_ours) {
@@ -286,12 +260,22 @@ port_now_ns(struct link *link)
 	return (uint64_t)((__uint128_t)rte_rdtsc() * ((struct port *)link)->ns_per_tick >> 32);
 }
 
+static struct link_monitor *
+monitor_of(struct link *link)
+{
+	return &((struct port *)link)->first->monitor;
+}
+
 bool
 port_is_up(struct link *link)
 {
-	struct rte_eth_link state;
+	return monitor_of(link)->is_up;
+}
 
-	return !rte_eth_link_get_nowait(((struct port *)link)->id, &state) && state.link_status;
+uint64_t
+port_bits_per_s(struct link *link)
+{
+	return monitor_of(link)->bits_per_s;
 }
 
 uint64_t
@@ -299,9 +283,12 @@ port_rx_missed(struct link *link)
 {
 	struct rte_eth_stats stats;
 
-	if (rte_eth_stats_get(((struct port *)link)->id, &stats))
-		return 0;
-	return stats.imissed + stats.ierrors;
+	rte_spinlock_lock(&monitor_of(link)->asking);
+
+	const int error = rte_eth_stats_get(((struct port *)link)->id, &stats);
+
+	rte_spinlock_unlock(&monitor_of(link)->asking);
+	return error ? 0 : stats.imissed + stats.ierrors;
 }
 
 void

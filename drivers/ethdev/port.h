@@ -4,6 +4,7 @@
 #define UROCE_DRIVERS_ETHDEV_PORT_H
 
 #include "base/spec.h"
+#include "ethdev/link_monitor.h"
 #include "link/link.h"
 
 #include <rte_ethdev.h>
@@ -34,6 +35,8 @@ struct port {
 	char name[RTE_DEV_NAME_MAX_LEN];
 	bool is_claimed; /* `id` is valid */
 	bool is_ours;	 /* to remove: we probed or configured it */
+
+	struct link_monitor monitor; /* the first's, on the links that start it */
 };
 
 /*
@@ -63,10 +66,6 @@ port_next(const struct port *port)
 /* Gives the other links what the first says of the port. Pools and NUMA nodes stay their own. */
 void port_describe_queues(struct port *first);
 
-/* For `bits_per_s`: 0 unless the port is up, and its driver's speed is known to be a wire's. */
-uint64_t port_believed_speed(const char *driver, const struct rte_eth_link *state);
-uint64_t port_wire_speed(uint16_t id);
-
 /* Whether port_attach() has claimed the port. */
 bool port_is_claimed(uint16_t id);
 
@@ -92,11 +91,21 @@ void port_detach(struct port *port);
 /* Takes a MAC that follows from the first address, and so outlasts a restart in a peer's cache. */
 void port_derive_mac(struct port *port);
 
+/* Puts each frame in one mbuf, unless it is too long for that. Returns `count`. */
+static inline uint16_t
+port_linearize(struct rte_mbuf **frames, uint16_t count)
+{
+	for (uint16_t i = 0; i < count; i++)
+		rte_pktmbuf_linearize(frames[i]);
+	return count;
+}
+
 /* For link_ops. */
 uint16_t port_rx_burst(struct link *link, struct rte_mbuf **frames, uint16_t max);
 uint16_t port_tx_burst(struct link *link, struct rte_mbuf **frames, uint16_t count);
 uint64_t port_now_ns(struct link *link);
-bool port_is_up(struct link *link);
+bool port_is_up(struct link *link); /* this and the next need the monitor */
+uint64_t port_bits_per_s(struct link *link);
 uint64_t port_rx_missed(struct link *link);
 void port_close(struct link *link);
 

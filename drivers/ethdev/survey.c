@@ -6,6 +6,7 @@
 
 #include <rte_devargs.h>
 #include <rte_kvargs.h>
+#include <rte_version.h>
 #include <stdlib.h>
 
 enum {
@@ -171,6 +172,19 @@ choose_mtu(const struct facts *facts, const struct spec *spec, uint32_t *ip_mtu)
 	return 0;
 }
 
+/*
+ * Since DPDK 23.03, memif gives each mbuf of a chain its own slot if a slot holds any mbuf of the
+ * pool. Until 26.03 it then leaves flags that join later frames, and may receive such frames
+ * wrongly.
+ */
+static bool
+memif_splits_chains(const struct facts *facts)
+{
+	return RTE_VERSION >= RTE_VERSION_NUM(23, 3, 0, 0) && facts->memif_bsize &&
+	       facts->memif_bsize + RTE_PKTMBUF_HEADROOM >=
+		       rte_pktmbuf_data_room_size(facts->queues->pool);
+}
+
 /* No call tells this. net_ring is not among them: it hands the very mbufs to its peer. */
 static bool
 reads_in_burst(const struct facts *facts)
@@ -180,7 +194,7 @@ reads_in_burst(const struct facts *facts)
 
 	for (size_t i = 0; i < RTE_DIM(drivers); i++)
 		if (!strcmp(facts->info.driver_name, drivers[i]))
-			return !facts->is_memif_zero_copy;
+			return !facts->is_memif_zero_copy && !memif_splits_chains(facts);
 	return false;
 }
 
@@ -233,5 +247,6 @@ survey_port(uint16_t port_id, const struct uroce_port_queues *queues, const stru
 		return error;
 	survey->rx_slots = facts.rx.nb_desc ? facts.rx.nb_desc : ASSUMED_RX_SLOTS;
 	survey->chains = judge_chains(&facts);
+	survey->splits_frames = facts.memif_bsize;
 	return 0;
 }

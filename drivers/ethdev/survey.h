@@ -20,6 +20,7 @@ struct survey {
 	uint32_t ip_mtu;
 	uint32_t rx_slots;
 	enum chains chains;
+	bool splits_frames; /* as the sender has, even those that one mbuf holds */
 };
 
 /* Whether the port is started and has the queues. Returns as survey_port(). */

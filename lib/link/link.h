@@ -53,6 +53,8 @@ struct link_ops {
 	/* The rest run on any thread. Time is monotonic, and never 0. */
 	uint64_t (*now_ns)(struct link *link);
 	bool (*is_up)(struct link *link);
+	/* What the field of that name should be now. NULL if it never changes. */
+	uint64_t (*bits_per_s)(struct link *link);
 	/* Frames lost before rx_burst saw them, as far as the link can tell. May be NULL. */
 	uint64_t (*rx_missed)(struct link *link);
 	/*
@@ -89,10 +91,11 @@ struct link_socket_ops {
 };
 
 /*
- * Filled by the driver, then constant, but for the addresses and MTU after a `claim`. A port with
- * several pairs of queues is a chain of links, one for each pipeline, each with a pool of its own.
- * Any frame may come in on any of them. Only the first is asked to map, unmap, claim, join, leave
- * and close, and for rx_missed and close_sockets; it does so for all, and `claim` finds all idle.
+ * Filled by the driver, then constant, but for the addresses and MTU after a `claim`, and the
+ * speed, which its pipeline keeps up to date. A port with several pairs of queues is a chain of
+ * links, one for each pipeline, each with a pool of its own. Any frame may come in on any of them.
+ * Only the first is asked to map, unmap, claim, join, leave and close, and for rx_missed and
+ * close_sockets; it does so for all, and `claim` finds all idle.
  */
 struct link {
 	struct link *next_queue;

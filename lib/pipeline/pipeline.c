@@ -45,7 +45,7 @@ pipeline_init(struct crew *crew, uint32_t index, struct link *link, enum uroce_m
 	schedule_init(pipeline);
 	pipeline->port_events.queue = &crew->events;
 	pipeline->port_was_up = link->ops->is_up(link);
-	pipeline->port_check_ns = index == FIRST_PIPELINE ? 0 : NEVER;
+	pipeline->port_check_ns = index == FIRST_PIPELINE || link->ops->bits_per_s ? 0 : NEVER;
 	if (net_init(&pipeline->net, link, &pipeline->counters, index) ||
 	    transport_init(&pipeline->transport, link) ||
 	    id_table_init_part(&pipeline->qps, index, crew->count))
@@ -144,11 +144,27 @@ tend_neighbours(struct pipeline *pipeline)
 		net_send_due(&pipeline->net);
 }
 
+/* A link that is down keeps the speed that it had. */
+static void
+follow_speed(struct pipeline *pipeline)
+{
+	struct link *link = pipeline->link;
+	const uint64_t bits_per_s = link->ops->bits_per_s ? link->ops->bits_per_s(link) : 0;
+
+	if (!bits_per_s || bits_per_s == link->bits_per_s)
+		return;
+	link->bits_per_s = bits_per_s;
+	pipeline->schedule.shaper = shaper_for(bits_per_s);
+	transport_follow_speed(&pipeline->transport, link);
+}
+
 static void
 check_port(struct pipeline *pipeline)
 {
 	pipeline->port_check_ns = pipeline->net.now_ns + PORT_CHECK_NS;
-	if (pipeline->link->ops->is_up(pipeline->link) == pipeline->port_was_up)
+	follow_speed(pipeline);
+	if (pipeline->index != FIRST_PIPELINE ||
+	    pipeline->link->ops->is_up(pipeline->link) == pipeline->port_was_up)
 		return;
 	pipeline->port_was_up = !pipeline->port_was_up;
 	event_note(&pipeline->transport.events, &pipeline->port_events,
@@ -267,8 +283,10 @@ pipeline_deadline_ns(const struct pipeline *pipeline)
 uint64_t
 pipeline_rest_until_ns(const struct pipeline *pipeline)
 {
-	const uint64_t own_ns =
-		RTE_MIN(schedule_due_ns(&pipeline->schedule), pipeline->port_check_ns);
+	/* The others need the speed only once they have work. */
+	const uint64_t port_ns =
+		pipeline->index == FIRST_PIPELINE ? pipeline->port_check_ns : NEVER;
+	const uint64_t own_ns = RTE_MIN(schedule_due_ns(&pipeline->schedule), port_ns);
 	const uint64_t link_ns =
 		RTE_MIN(net_due_ns(&pipeline->net), staging_due_ns(&pipeline->transport.staging));
 	const uint64_t due_ns = RTE_MIN(own_ns, link_ns);

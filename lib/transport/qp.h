@@ -62,6 +62,8 @@ struct transport {
 /* For one that is zeroed. Returns 0 or -ENOMEM; transport_free() is due either way. */
 int transport_init(struct transport *transport, const struct link *link);
 void transport_free(struct transport *transport);
+/* After the link's speed has changed. */
+void transport_follow_speed(struct transport *transport, const struct link *link);
 
 static inline bool
 transport_has_room(const struct transport *transport)

@@ -38,6 +38,12 @@ transport_init(struct transport *transport, const struct link *link)
 }
 
 void
+transport_follow_speed(struct transport *transport, const struct link *link)
+{
+	transport->early_pool.wait_ns = reorder_wait_ns(link);
+}
+
+void
 transport_free(struct transport *transport)
 {
 	early_pool_free(&transport->early_pool);

@@ -28,7 +28,7 @@ endforeach
 # Devices on the application's own port. The driver is loaded as a plugin too, which does no harm.
 embed_deps = [core_dep, cmocka, cc.find_library('rte_net_ring')]
 embed_host = static_library('embed-host', 'embed/host.c', dependencies: embed_deps)
-foreach name : ['memif_peer', 'memory', 'open', 'queues', 'sharing']
+foreach name : ['link_state', 'memif_peer', 'memory', 'open', 'queues', 'sharing']
 	test('embed_' + name,
 		executable('embed_@0@_test'.format(name), 'embed/@0@_test.c'.format(name),
 			link_whole: embed_host, dependencies: embed_deps),

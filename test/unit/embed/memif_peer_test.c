@@ -20,7 +20,7 @@ choose_socket(const char *name)
 }
 
 static void
-open_plain_end(const char *name, const char *role)
+open_plain_end(struct host *host, const char *name, const char *role)
 {
 	char args[128];
 	uint16_t id;
@@ -28,8 +28,8 @@ open_plain_end(const char *name, const char *role)
 	snprintf(args, sizeof(args), "role=%s,socket-abstract=no,socket=%s", role, socket_path);
 	assert_int_equal(rte_eal_hotplug_add("vdev", name, args), 0);
 	assert_int_equal(rte_eth_dev_get_port_by_name(name, &id), 0);
-	host_take_port(&near, id);
-	host_open(&near);
+	host_take_port(host, id);
+	host_open(host);
 }
 
 static void
@@ -84,6 +84,27 @@ expect_transfer(struct host *from, struct host *to, enum uroce_wr_opcode opcode)
 	assert_int_equal(uroce_dereg_mr(ours) | uroce_dereg_mr(theirs), 0);
 }
 
+/* DPDK's driver joins the mbufs up to 22.11, and later ones may give each a slot. */
+static void
+expect_chain_to_arrive_whole(void)
+{
+	/* Who has 192.0.2.2? */
+	static const uint8_t request[60] = "\xff\xff\xff\xff\xff\xff\2\0\0\0\0\x09\x08\x06"
+					   "\0\1\x08\0\6\4\0\1"
+					   "\2\0\0\0\0\x09\xc0\0\2\x09"
+					   "\0\0\0\0\0\0\xc0\0\2\2";
+	struct rte_mbuf *frame = host_frame(&near, request, 20);
+
+	hosts_settle();
+
+	const uint64_t sent = host_counter(&far, "tx_frames");
+
+	rte_pktmbuf_chain(frame, host_frame(&near, request + 20, sizeof(request) - 20));
+	assert_int_equal(rte_eth_tx_burst(near.attr.port_id, 0, &frame, 1), 1);
+	hosts_settle();
+	assert_int_equal(host_counter(&far, "tx_frames"), sent + 1);
+}
+
 static void
 expect_traffic_both_ways(void)
 {
@@ -94,6 +115,7 @@ expect_traffic_both_ways(void)
 	expect_transfer(&far, &near, UROCE_WR_RDMA_WRITE);
 	expect_transfer(&near, &far, UROCE_WR_RDMA_READ);
 	expect_transfer(&far, &near, UROCE_WR_RDMA_READ);
+	expect_chain_to_arrive_whole();
 }
 
 static void
@@ -101,7 +123,7 @@ server_talks_to_a_plain_client(UNUSED void **state)
 {
 	choose_socket("ours");
 	open_spec_end("server");
-	open_plain_end("net_memif0", "client");
+	open_plain_end(&near, "net_memif0", "client");
 	expect_traffic_both_ways();
 }
 
@@ -109,8 +131,18 @@ static void
 client_talks_to_a_plain_server(UNUSED void **state)
 {
 	choose_socket("theirs");
-	open_plain_end("net_memif1", "server");
+	open_plain_end(&near, "net_memif1", "server");
 	open_spec_end("client");
+	expect_traffic_both_ways();
+	unlink(socket_path);
+}
+
+static void
+two_borrowed_ports_talk(UNUSED void **state)
+{
+	choose_socket("both");
+	open_plain_end(&near, "net_memif2", "server");
+	open_plain_end(&far, "net_memif3", "client");
 	expect_traffic_both_ways();
 	unlink(socket_path);
 }
@@ -121,6 +153,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		HOST_TEST(server_talks_to_a_plain_client),
 		HOST_TEST(client_talks_to_a_plain_server),
+		HOST_TEST(two_borrowed_ports_talk),
 	};
 
 	return cmocka_run_group_tests(tests, hosts_start, NULL);

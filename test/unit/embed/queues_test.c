@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Several pipelines on the application's port, and the speed that a port is believed to have. */
+/* Several pipelines on the application's port. */
 #include "host.h"
-
-#include "ethdev/port.h"
 
 static struct uroce_port_queues pair[2];
 
@@ -73,33 +71,12 @@ second_pipeline_answers_on_its_own_queue_from_its_own_pool(UNUSED void **state)
 	rte_pktmbuf_free(answer);
 }
 
-static void
-only_a_wire_that_is_up_has_a_speed(UNUSED void **state)
-{
-	static const struct {
-		const char *driver;
-		struct rte_eth_link state;
-		uint64_t bits_per_s;
-	} rows[] = {
-		{ "net_ice", { .link_speed = 100000, .link_status = 1 }, UINT64_C(100000000000) },
-		{ "net_ice", { .link_speed = 100000 }, 0 },
-		{ "net_ice", { .link_speed = RTE_ETH_SPEED_NUM_UNKNOWN, .link_status = 1 }, 0 },
-		{ "net_vmxnet3", { .link_speed = 10000, .link_status = 1 }, 0 },
-		{ "net_memif", { .link_speed = 10000, .link_status = 1 }, 0 },
-	};
-
-	for (size_t i = 0; i < RTE_DIM(rows); i++)
-		assert_int_equal(port_believed_speed(rows[i].driver, &rows[i].state),
-				 rows[i].bits_per_s);
-}
-
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		HOST_TEST(each_entry_is_checked),
 		HOST_TEST(second_pipeline_answers_on_its_own_queue_from_its_own_pool),
-		cmocka_unit_test(only_a_wire_that_is_up_has_a_speed),
 	};
 
 	return cmocka_run_group_tests(tests, hosts_start, NULL);
