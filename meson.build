@@ -12,7 +12,7 @@ dpdk = dependency('libdpdk', version: '>= 22.11', include_type: 'system')
 isal = dependency('libisal')
 numa = dependency('numa')
 threads = dependency('threads')
-uring = dependency('liburing', version: '>= 2.2')
+uring = dependency('liburing', version: '>= 2.2', required: get_option('nvmf'))
 
 subdir('drivers')
 subdir('lib')

@@ -4,8 +4,12 @@ install_subdir('.', install_dir: docdir / 'doc', strip_directory: true,
 	exclude_files: ['Doxyfile', 'meson.build'], exclude_directories: 'man')
 install_subdir('../examples', install_dir: docdir, exclude_files: 'meson.build')
 
+programs = { 'uroce': uroce, 'uroce-perftest': perftest }
+if uring.found()
+	programs += { 'uroce-nvmf': nvmf }
+endif
 from_help = find_program('man/from_help.py')
-foreach name, program : { 'uroce': uroce, 'uroce-nvmf': nvmf, 'uroce-perftest': perftest }
+foreach name, program : programs
 	custom_target(input: 'man' / name + '.1.in', output: name + '.1', capture: true,
 		command: [from_help, '@INPUT@', program],
 		install: true, install_dir: get_option('mandir') / 'man1')

@@ -1,11 +1,5 @@
 cmocka = dependency('cmocka')
 
-subdir('unit')
-subdir('sim')
-subdir('fuzz')
-subdir('net')
-subdir('endurance')
-subdir('instructions')
-subdir('interop')
-subdir('dropin')
-subdir('operate')
+foreach suite : get_option('suites')
+	subdir(suite)
+endforeach

@@ -1,5 +1,8 @@
 # Needs neither a device nor the rest of the program.
 nvmf_parser = files('capsule.c')
+if not uring.found()
+	subdir_done()
+endif
 
 nvmf = executable('uroce-nvmf',
 	nvmf_parser,

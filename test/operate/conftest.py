@@ -2,6 +2,7 @@
 """The fixtures of the tests of `uroce stat`, `top` and `capture`."""
 
 import os
+import platform
 import tempfile
 from pathlib import Path
 
@@ -26,10 +27,12 @@ def promtool(host):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uroce"
     cache.mkdir(parents=True, exist_ok=True)
     if not (cache / "promtool").exists():
+        is_bookworm = platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm"
+        package = "prometheus" if is_bookworm else "promtool"
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            if host.attempt(need_program("apt-get", "apt"), "download", "prometheus", cwd=scratch,
+            if host.attempt(need_program("apt-get", "apt"), "download", package, cwd=scratch,
                             limit_s=300).status:
-                missing_package("prometheus from `apt-get download`")
+                missing_package(f"{package} from `apt-get download`")
             host.run("dpkg-deb", "--extract", *Path(scratch).glob("*.deb"), scratch)
             Path(scratch, "usr/bin/promtool").rename(cache / "promtool")
     return cache / "promtool"

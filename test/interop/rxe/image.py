@@ -3,6 +3,7 @@
 
 import lzma
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -14,7 +15,8 @@ import pytest
 from harness.needs import missing_package, need_program
 
 # Debian 12's own 6.1 predates FLUSH and ATOMIC WRITE.
-KERNEL_PACKAGE = "linux-image-6.12-amd64"
+IS_BOOKWORM = platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm"
+KERNEL_PACKAGE = "linux-image-6.12-amd64" if IS_BOOKWORM else "linux-image-amd64"
 # For the host's files and orders.
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 
@@ -33,7 +35,8 @@ def download_kernel(folder: Path) -> None:
                         f"?exact-name({KERNEL_PACKAGE})")
     release = re.search(r"Depends: linux-image-(\S+)", listing.decode())
     if not release:
-        missing_package(f"{KERNEL_PACKAGE} in apt's lists (bookworm-security; run apt-get update)")
+        missing_package(f"{KERNEL_PACKAGE} in apt's lists (run apt-get update; Debian 12 has it in "
+                        "bookworm-security)")
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         scratch = Path(name)
         output_of("apt-get", "download", f"linux-image-{release[1]}", cwd=scratch)
