@@ -183,6 +183,17 @@ shared_address_find(struct link *link, const char *iface)
 	return error;
 }
 
+void
+shared_address_preview(struct addresses *addresses, const char *iface)
+{
+	struct ifaddrs *list;
+
+	if (getifaddrs(&list))
+		return;
+	adopt_addresses(addresses, list, iface);
+	freeifaddrs(list);
+}
+
 static int
 bind_ipv4(int fd, const struct uroce_gid *gid)
 {

@@ -16,6 +16,8 @@ struct held_ports {
  * errno with the reason recorded.
  */
 int shared_address_find(struct link *link, const char *iface);
+/* Adds the addresses that a link without any would get. */
+void shared_address_preview(struct addresses *addresses, const char *iface);
 
 /*
  * Holds RoCE's UDP port on each address, or the kernel would answer each packet with an ICMP error.

@@ -2,6 +2,7 @@
 /* The link's addresses and groups, and the kernel's routes from them. */
 #include "base/error.h"
 #include "udp/parts.h"
+#include "udp/udp.h"
 
 #include <ifaddrs.h>
 #include <unistd.h>
@@ -98,12 +99,29 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 	return error ? explain(error, gid) : 0;
 }
 
+/* A program that opens the device again may remember its GID. Opens take turns. */
+static _Atomic rte_be32_t last_default;
+static _Atomic pid_t last_process;
+
+void
+udp_preview_default(struct addresses *addresses)
+{
+	const uint32_t first = udp_first_default_address();
+	struct uroce_gid gid = gid_from_ipv4(last_default);
+	bool is_found = last_process == getpid() && udp_is_vacant(&gid);
+
+	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && !is_found; i++) {
+		gid = gid_from_ipv4(rte_cpu_to_be_32(first + i));
+		is_found = udp_is_vacant(&gid);
+	}
+	if (is_found)
+		addresses->list[addresses->count++] = (struct address){ .gid = gid };
+}
+
 int
 udp_add_free_loopback(struct udp *udp)
 {
-	/* A program that opens the device again may remember its GID. Opens take turns. */
-	static struct uroce_gid last;
-	static pid_t last_process;
+	const struct uroce_gid last = gid_from_ipv4(last_default);
 	struct uroce_gid gid = gid_from_ipv4(RTE_BE32(INADDR_LOOPBACK));
 	const int interface = find_interface(&gid);
 	int error = -EADDRINUSE;
@@ -118,7 +136,7 @@ udp_add_free_loopback(struct udp *udp)
 	}
 	if (error)
 		return explain(error, &gid);
-	last = gid;
+	last_default = gid_to_ipv4(&gid);
 	last_process = getpid();
 	return 0;
 }

@@ -38,8 +38,8 @@ udp_first_default_address(void)
 	return LOWEST + rte_jhash_32b(boot_id, RTE_DIM(boot_id), namespace.st_ino) % STARTS;
 }
 
-static bool
-is_vacant(const struct uroce_gid *gid)
+bool
+udp_is_vacant(const struct uroce_gid *gid)
 {
 	union udp_address address;
 	const socklen_t size = udp_address_of(&address, gid, ROCE_UDP_PORT, 0);
@@ -56,7 +56,7 @@ udp_check_loopback_peer(const struct udp *udp, const struct uroce_gid *peer)
 {
 	const uint32_t address = rte_be_to_cpu_32(gid_to_ipv4(peer));
 
-	if (address < LOWEST || address - udp->first_default_address < PRESUMED || !is_vacant(peer))
+	if (address < LOWEST || address - udp->first_default_address < PRESUMED || !udp_is_vacant(peer))
 		return 0;
 	return error_set(
 		ENETUNREACH,

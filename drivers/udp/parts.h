@@ -246,6 +246,7 @@ void udp_leave(struct link *link, const struct uroce_gid *group);
 
 /* loopback.c */
 uint32_t udp_first_default_address(void);
+bool udp_is_vacant(const struct uroce_gid *gid);
 /* Refuses what seems to be the default device of another machine. */
 int udp_check_loopback_peer(const struct udp *udp, const struct uroce_gid *peer);
 

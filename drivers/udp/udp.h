@@ -8,5 +8,7 @@
 
 /* Returns NULL with the reason recorded. */
 struct link *udp_open(const struct spec *spec);
+/* Adds the address that the default device would take now, if there is one. */
+void udp_preview_default(struct addresses *addresses);
 
 #endif

@@ -27,4 +27,10 @@
 		next_##name(); \
 	}
 
+/* Begins the definition of such a function, also of one that no header declares. */
+#define STANDS_IN(type, name, parameters) \
+	INTERPOSED type name parameters; \
+	HIDES(name) \
+	type name parameters
+
 #endif

@@ -67,19 +67,29 @@ open_library(void)
 	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-static bool
+static bool is_whole;
+
+static void
 load(void)
 {
 	void *library = open_library();
-	bool is_whole = library;
 
+	is_whole = library;
 #define X(name) is_whole = is_whole && (uroce.name = dlsym(library, "uroce_" #name));
 	LIBRARY_CALLS(X)
 #undef X
-	if (!is_whole) {
+	if (!is_whole)
 		library_complain("%s; install uroce again", dlerror());
+}
+
+bool
+library_load(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	if (!is_whole)
 		errno = ELIBACC;
-	}
 	return is_whole;
 }
 
@@ -103,10 +113,8 @@ makes_progress(struct uroce_device *opened)
 static struct uroce_device *
 open_device(void)
 {
-	static bool is_loaded, has_complained;
-
-	is_loaded = is_loaded || load();
-
+	static bool has_complained;
+	const bool is_loaded = library_load();
 	struct uroce_device *opened = is_loaded ? uroce.open_device(NULL, NULL) : NULL;
 
 	if (!opened && is_loaded && !has_complained)

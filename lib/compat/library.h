@@ -62,11 +62,13 @@
 	X(mw_rkey) \
 	X(open_device) \
 	X(open_xrcd) \
+	X(parse_spec) \
 	X(poll_cq) \
 	X(post_recv) \
 	X(post_send) \
 	X(post_send_all) \
 	X(post_srq_recv) \
+	X(preview_spec) \
 	X(qp_context) \
 	X(qp_num) \
 	X(query_cm_id) \
@@ -86,12 +88,15 @@
 	X(srq_num) \
 	X(version)
 
-/* `uroce.post_send` is uroce_post_send(), once library_hold() has succeeded. */
+/* `uroce.post_send` is uroce_post_send(), once library_load() or library_hold() has succeeded. */
 extern struct library {
 #define X(name) __typeof__(uroce_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	LIBRARY_CALLS(X)
 #undef X
 } uroce;
+
+/* Fills `uroce` without opening the device. On failure says why on stderr, and sets errno. */
+bool library_load(void);
 
 /*
  * The one device of this process, which UROCE_DEVICE names. It is open from the first hold to the

@@ -8,6 +8,8 @@
 #include <infiniband/verbs.h>
 
 #define DEVICE_NAME "uroce0"
+/* In NETLINK_RDMA, which lists no other. */
+#define DEVICE_INDEX 0
 /* Under /dev/infiniband and /sys/class/infiniband_verbs. */
 #define VERBS_NODE_NAME "uverbs_uroce0"
 
@@ -20,6 +22,10 @@ void cm_exit(void);
 struct uroce_device *native_device(const struct ibv_context *context);
 struct uroce_qp *native_qp(const struct ibv_qp *qp);
 
+extern const uint64_t device_capabilities;
+/* The GUID that this process has shown, or else that of a device with this first GID. */
+__be64 guid_for(const struct uroce_gid *first);
+struct ibv_port_attr port_attr_to_verbs(const struct uroce_port_attr *port);
 void ah_attr_to_verbs(struct ibv_ah_attr *to, const struct uroce_ah_attr *from);
 /* The fields that `mask` names. Returns the mask in libibverbs' terms. */
 int qp_attr_to_verbs(struct ibv_qp_attr *to, const struct uroce_qp_attr *from, unsigned int mask);

@@ -44,12 +44,11 @@ ibv_get_device_name(struct ibv_device *device)
 	return device->name;
 }
 
-/* The index is the kernel's, which has none for us. */
 INTERPOSED int
 ibv_get_device_index(struct ibv_device *device)
 {
 	(void)device;
-	return -1;
+	return DEVICE_INDEX;
 }
 
 /* Memory is never pinned, so a fork() cannot take a page away from its region. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The port's tables of GIDs and partition keys. */
-#include "files.h"
 #include "verbs_objects.h"
+#include "view.h"
 
 #include <net/if.h>
 
@@ -49,9 +49,9 @@ ibv_query_gid_type(struct ibv_context *context, uint8_t port_num, unsigned int i
 static uint32_t
 interface_index(uint32_t gid_index)
 {
-	char name[IF_NAMESIZE];
+	const struct view view = view_device();
 
-	return device_interface(gid_index, name) ? if_nametoindex(name) : 0;
+	return gid_index < view.gid_count ? if_nametoindex(view.interfaces[gid_index]) : 0;
 }
 
 INTERPOSED int

@@ -32,6 +32,8 @@ enum {
 		       IBV_DEVICE_MEM_WINDOW_TYPE_2B,
 };
 
+const uint64_t device_capabilities = CAPABILITIES;
+
 /* A process keeps its first, though the device may have another address when it opens again. */
 static struct {
 	_Atomic __be64 value;
@@ -39,16 +41,25 @@ static struct {
 } guid;
 
 /* The vendor, and the last five bytes of the first address. */
-static __be64
-guid_of(struct uroce_device *device)
+__be64
+guid_for(const struct uroce_gid *first)
 {
 	union ibv_gid gid;
 
 	if (guid.generation == library_generation)
 		return guid.value;
-	uroce.query_gid(device, 0, (struct uroce_gid *)&gid);
-	guid.value = htobe64((uint64_t)VENDOR_ID << 40 |
-			     (be64toh(gid.global.interface_id) & ((UINT64_C(1) << 40) - 1)));
+	memcpy(&gid, first, sizeof(gid));
+	return htobe64((uint64_t)VENDOR_ID << 40 |
+		       (be64toh(gid.global.interface_id) & ((UINT64_C(1) << 40) - 1)));
+}
+
+static __be64
+guid_of(struct uroce_device *device)
+{
+	struct uroce_gid first;
+
+	uroce.query_gid(device, 0, &first);
+	guid.value = guid_for(&first);
 	guid.generation = library_generation;
 	return guid.value;
 }
@@ -150,6 +161,27 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 	return error;
 }
 
+struct ibv_port_attr
+port_attr_to_verbs(const struct uroce_port_attr *port)
+{
+	return (struct ibv_port_attr){
+		.state = (enum ibv_port_state)port->state,
+		.max_mtu = IBV_MTU_4096,
+		.active_mtu = (enum ibv_mtu)port->active_mtu,
+		.gid_tbl_len = GID_TABLE_SIZE,
+		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
+		.max_msg_sz = port->max_msg_sz,
+		.pkey_tbl_len = 1,
+		.max_vl_num = 1,
+		.active_width = WIDTH_1X,
+		.active_speed = SPEED_25_GBIT,
+		.phys_state =
+			port->state == UROCE_PORT_ACTIVE ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		.link_layer = IBV_LINK_LAYER_ETHERNET,
+		.flags = IBV_QPF_GRH_REQUIRED,
+	};
+}
+
 static int
 query_port(struct ibv_context *context, uint8_t port_num, struct ibv_port_attr *attr, size_t size)
 {
@@ -164,22 +196,7 @@ query_port(struct ibv_context *context, uint8_t port_num, struct ibv_port_attr *
 	if (error)
 		return error;
 
-	const struct ibv_port_attr ours = {
-		.state = (enum ibv_port_state)port.state,
-		.max_mtu = IBV_MTU_4096,
-		.active_mtu = (enum ibv_mtu)port.active_mtu,
-		.gid_tbl_len = GID_TABLE_SIZE,
-		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
-		.max_msg_sz = port.max_msg_sz,
-		.pkey_tbl_len = 1,
-		.max_vl_num = 1,
-		.active_width = WIDTH_1X,
-		.active_speed = SPEED_25_GBIT,
-		.phys_state =
-			port.state == UROCE_PORT_ACTIVE ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
-		.link_layer = IBV_LINK_LAYER_ETHERNET,
-		.flags = IBV_QPF_GRH_REQUIRED,
-	};
+	const struct ibv_port_attr ours = port_attr_to_verbs(&port);
 
 	copy_to_size(attr, size, &ours, sizeof(ours));
 	return 0;

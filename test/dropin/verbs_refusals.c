@@ -68,7 +68,7 @@ tuning_is_refused(void **state)
 	assert_int_equal(ibv_modify_cq(left.cq, &(struct ibv_modify_cq_attr){ 0 }), EOPNOTSUPP);
 	assert_int_equal(ibv_resolve_eth_l2_from_gid(left.context, &address, mac, NULL),
 			 -EOPNOTSUPP);
-	assert_int_equal(ibv_get_device_index(left.context->device), -1);
+	assert_int_equal(ibv_get_device_index(left.context->device), 0);
 }
 
 static void

@@ -20,12 +20,13 @@ endforeach
 
 # NAME_fuzz.c, with the inputs that a test run tries, and what it needs.
 fuzz_targets = {
-	'spec': { 'runs': 40000,
-		'parsers': files('../../lib/compat/files_interface.c') },
+	'spec': { 'runs': 40000 },
 	'nvmf': { 'runs': 150000, 'is_program': true,
 		'parsers': [nvmf_parser, files('../../app/nvmf/options.c', '../../app/nvmf/pages.c')] },
 	'perftest': { 'runs': 60000, 'is_program': true,
 		'parsers': perftest_parsers },
+	'netlink': { 'runs': 40000, 'is_program': true,
+		'parsers': files('../../lib/compat/netlink_answers.c') },
 	'control': { 'runs': 700 },
 	'packets': { 'runs': 500 },
 	'cm': { 'runs': 700 },

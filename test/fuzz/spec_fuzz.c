@@ -3,14 +3,13 @@
 #include "base/eal_args.h"
 #include "base/error.h"
 #include "base/spec.h"
-#include "compat/files.h"
-#include "compat/library.h"
 #include "fuzz.h"
 
 #include <ctype.h>
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <uroce/uroce.h>
 
 #define SPACES " \t\r\n"
 
@@ -21,20 +20,6 @@ enum {
 };
 
 typedef int parse_fn(const char *text, struct spec *spec);
-
-/* The libibverbs layer reads UROCE_DEVICE by itself as long as it has no device. */
-struct library uroce;
-
-struct uroce_device *
-library_peek(void)
-{
-	return NULL;
-}
-
-void
-library_end_peek(void)
-{
-}
 
 /* setenv() would keep every value for good. */
 static void
@@ -173,19 +158,6 @@ check_limits(const struct spec *spec)
 }
 
 static void
-check_libibverbs_layer(const char *text, const struct spec *spec)
-{
-	char name[IF_NAMESIZE] = "";
-
-	set_variable("UROCE_DEVICE", text);
-	CHECK(device_has_gid(0), "the libibverbs layer finds no address");
-	if (spec->link == SPEC_AF_PACKET || spec->link == SPEC_AF_XDP)
-		CHECK(device_interface(0, name) && !strcmp(name, spec->target),
-		      "the libibverbs layer takes \"%s\" for the interface", name);
-	unsetenv("UROCE_DEVICE");
-}
-
-static void
 check_spec(parse_fn *parse, const char *text)
 {
 	char other[TEXT_ROOM];
@@ -207,8 +179,6 @@ check_spec(parse_fn *parse, const char *text)
 	spell_out(stream, &spec);
 	fclose(stream);
 	check_same_meaning(parse, other, &spec);
-	if (parse == spec_parse)
-		check_libibverbs_layer(text, &spec);
 	reach(parse == spec_parse ? strtok(other, ",") : "borrowed");
 }
 

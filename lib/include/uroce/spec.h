@@ -36,6 +36,12 @@ struct uroce_spec_attr {
  */
 int uroce_parse_spec(const char *spec, struct uroce_spec_attr *attr);
 
+/**
+ * As uroce_parse_spec(), but for a SPEC that names no address, `gids` has those that the device
+ * would take if this process opened it now. None of them is reserved.
+ */
+int uroce_preview_spec(const char *spec, struct uroce_spec_attr *attr);
+
 #ifdef __cplusplus
 }
 #endif
