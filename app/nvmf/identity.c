@@ -200,7 +200,8 @@ mix_drive(uuid_t id, const char *folder)
 			return true;
 	snprintf(link, sizeof(link), "%s/device", folder);
 	/* The slots of rbd, ublk and their like are given out in turn. */
-	if (!realpath(link, place) || !(strstr(place, "/pci") || strstr(place, "/vbd-")))
+	if (!realpath(link, place) ||
+	    !(strstr(place, "/pci") || strstr(place, "/vbd-") || strstr(place, "/virtio")))
 		return false;
 	identity_mix(id, "place %s", place);
 	return true;
@@ -225,9 +226,25 @@ mix_block_device(uuid_t id, uint32_t major, uint32_t minor, int *backing)
 	return *backing >= 0;
 }
 
-/* Mixes in a file or block device, and opens the file that it lies on, if any, as `*below`. */
+/* The kernel numbers each medium that it has seen since the boot. */
+static void
+mix_device_of_this_boot(uuid_t id, uint32_t major, uint32_t minor)
+{
+	char folder[64];
+
+	snprintf(folder, sizeof(folder), "/sys/dev/block/%u:%u", major, minor);
+	mix_boot(id);
+	identity_mix(id, "device %u:%u", major, minor);
+	if (!mix_line(id, folder, "diskseq"))
+		mix_line(id, folder, "../diskseq");
+}
+
+/*
+ * Mixes in a file or block device, and opens the file that it lies on, if any, as `*below`. Sets
+ * `*is_of_this_boot` for a file on a device that nothing lasting names.
+ */
 static bool
-mix_layer(uuid_t id, int fd, int *below)
+mix_layer(uuid_t id, int fd, int *below, bool *is_of_this_boot)
 {
 	struct statfs system;
 	struct statx file;
@@ -241,14 +258,15 @@ mix_layer(uuid_t id, int fd, int *below)
 	 * A snapshot has the same inodes, on another device or in another subvolume. The f_fsid of
 	 * a file system on a device may be that device's number, which a reboot can change.
 	 */
-	if (file.stx_dev_major)
-		mix_block_device(id, file.stx_dev_major, file.stx_dev_minor, below);
-	else
+	if (!file.stx_dev_major) {
 		identity_mix(id, "fsid %x:%x", system.f_fsid.__val[0], system.f_fsid.__val[1]);
+	} else if (!mix_block_device(id, file.stx_dev_major, file.stx_dev_minor, below)) {
+		mix_device_of_this_boot(id, file.stx_dev_major, file.stx_dev_minor);
+		*is_of_this_boot = true;
+	}
 	return mix_inode(id, fd, &file, &system);
 }
 
-/* The kernel numbers each medium that it has seen since the boot. */
 static void
 mix_medium_of_this_boot(uuid_t id, int fd)
 {
@@ -266,16 +284,17 @@ bool
 identity_mix_disk(uuid_t id, int fd)
 {
 	int below = -1;
-	bool is_lasting = mix_layer(id, fd, &below);
+	bool is_of_this_boot = false, is_lasting = mix_layer(id, fd, &below, &is_of_this_boot);
 
 	for (int layer = 1; below >= 0; layer++) {
 		const int backing = below;
 
 		below = -1;
-		is_lasting &= layer < MAX_LAYERS && mix_layer(id, backing, &below);
+		is_lasting &=
+			layer < MAX_LAYERS && mix_layer(id, backing, &below, &is_of_this_boot);
 		close(backing);
 	}
 	if (!is_lasting)
 		mix_medium_of_this_boot(id, fd);
-	return is_lasting;
+	return is_lasting && !is_of_this_boot;
 }

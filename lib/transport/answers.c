@@ -192,6 +192,7 @@ refuse_late(struct uroce_qp *qp, const struct answer *answer, enum fault fault)
 		age++;
 	qp->resp.expected_psn = answer->next_psn;
 	answers_cancel(qp, age);
+	staging_flush_unanswered(qp);
 	if (qp->resp.reply == REPLY_FATAL_NAK)
 		qp_set_fault(qp, fault); /* it comes before the request that the QP failed on */
 	responder_refuse(qp, fault);
@@ -337,6 +338,7 @@ qp_drop_answers(struct uroce_qp *qp)
 		}
 	}
 	answers_cancel(qp, 0);
+	staging_flush_unanswered(qp);
 	responder_owe_ack(qp);
 }
 

@@ -125,3 +125,20 @@ staging_force(struct staging *staging, const struct cq_lane *lane, const struct 
 	}
 	staging->count = kept;
 }
+
+void
+staging_flush_unanswered(struct uroce_qp *qp)
+{
+	const struct staging *staging = &qp->transport->staging;
+
+	for (uint32_t i = 0; qp->resp.staged && i < staging->count; i++) {
+		struct staged *staged = &staging->entries[i];
+
+		if (staged->qp != qp || psn_diff(staged->psn, qp->resp.expected_psn) < 0)
+			continue;
+		staged->wc.status = UROCE_WC_WR_FLUSH_ERR;
+		staged->wc.byte_len = staged->wc.wc_flags = 0;
+		staged->is_solicited = true;
+		staged->psn = qp->resp.expected_psn - 1;
+	}
+}

@@ -38,6 +38,8 @@ bool staging_grow(struct staging *staging);
 void staging_release(struct transport *transport);
 /* Publishes those of this lane and QP without waiting. NULL stands for any. */
 void staging_force(struct staging *staging, const struct cq_lane *lane, const struct uroce_qp *qp);
+/* The QP will never acknowledge `expected_psn` or later, so those receives count as flushed. */
+void staging_flush_unanswered(struct uroce_qp *qp);
 
 static inline bool
 staging_make_room(struct staging *staging)

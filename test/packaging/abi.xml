@@ -51,11 +51,16 @@
     <elf-symbol name='uroce_discard_completions' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_enable_ud_qp' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_event_type_str' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_fault_action' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_forget_memory' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_forget_unmapped' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_free_buffer' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_get_async_event' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_get_cm_event' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_get_cq_event' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_guard_memory' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_init_ah_from_wc' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_is_registered' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_last_error' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_modify_cm_id' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_modify_qp' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -91,6 +96,7 @@
     <elf-symbol name='uroce_req_notify_cq' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_rereg_mr' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_resize_cq' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_send_acks' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_send_frames' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_send_ping' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_serve_telemetry' version='UROCE_0.3' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -106,6 +112,7 @@
     <elf-symbol name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_UROCE_ACCESS_LOCAL_WRITE' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_UROCE_ACCESS_MW_BIND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_UROCE_ACCESS_ON_DEMAND' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_UROCE_ACCESS_RELAXED_ORDERING' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_UROCE_ACCESS_REMOTE_ATOMIC' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_UROCE_ACCESS_REMOTE_READ' size='4' version='TYPES' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -352,6 +359,10 @@
     <enum-decl name='UROCE_ACCESS_MW_BIND_' id='5e6da373'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='_UROCE_ACCESS_MW_BIND' value='16'/>
+    </enum-decl>
+    <enum-decl name='UROCE_ACCESS_ON_DEMAND_' id='4935fef2'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='_UROCE_ACCESS_ON_DEMAND' value='64'/>
     </enum-decl>
     <enum-decl name='UROCE_ACCESS_RELAXED_ORDERING_' id='6dd8768d'>
       <underlying-type type-id='9cac1fee'/>
@@ -2225,6 +2236,8 @@
     </array-type-def>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
+    <qualified-type-def type-id='fe391c48' const='yes' id='14a93b33'/>
+    <pointer-type-def type-id='14a93b33' size-in-bits='64' id='9f68085b'/>
     <qualified-type-def type-id='5221b18a' const='yes' id='9fb24b7f'/>
     <pointer-type-def type-id='9fb24b7f' size-in-bits='64' id='baac96cf'/>
     <qualified-type-def type-id='cbb4cef9' const='yes' id='dd32df66'/>
@@ -2290,6 +2303,7 @@
     <pointer-type-def type-id='d5255db7' size-in-bits='64' id='2d32815f'/>
     <pointer-type-def type-id='2d32815f' size-in-bits='64' id='9b81cb2f'/>
     <pointer-type-def type-id='bbe902b2' size-in-bits='64' id='581dd8b0'/>
+    <pointer-type-def type-id='fe391c48' size-in-bits='64' id='568dd84e'/>
     <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
     <pointer-type-def type-id='f0981eec' size-in-bits='64' id='807869d3'/>
     <pointer-type-def type-id='99de80d1' size-in-bits='64' id='b776a4e9'/>
@@ -2341,6 +2355,7 @@
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <class-decl name='rte_mbuf' is-struct='yes' visibility='default' is-declaration-only='yes' id='d5255db7'/>
     <class-decl name='rte_mempool' is-struct='yes' visibility='default' is-declaration-only='yes' id='bbe902b2'/>
+    <class-decl name='sigaction' is-struct='yes' visibility='default' is-declaration-only='yes' id='fe391c48'/>
     <class-decl name='uroce_ah' is-struct='yes' visibility='default' is-declaration-only='yes' id='99de80d1'/>
     <class-decl name='uroce_cm_channel' is-struct='yes' visibility='default' is-declaration-only='yes' id='3acce260'/>
     <class-decl name='uroce_cm_id' is-struct='yes' visibility='default' is-declaration-only='yes' id='2a82714c'/>
@@ -2366,6 +2381,10 @@
     <function-decl name='uroce_poll_pipeline' mangled-name='uroce_poll_pipeline' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_poll_pipeline@@UROCE_0.1'>
       <parameter type-id='41774538'/>
       <parameter type-id='8f92235e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='uroce_send_acks' mangled-name='uroce_send_acks' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_send_acks@@UROCE_0.4'>
+      <parameter type-id='41774538'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='uroce_device_time_ns' mangled-name='uroce_device_time_ns' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_device_time_ns@@UROCE_0.1'>
@@ -2685,6 +2704,30 @@
       <parameter type-id='684f489c'/>
       <return type-id='80f4b756'/>
     </function-decl>
+    <function-decl name='uroce_guard_memory' mangled-name='uroce_guard_memory' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_guard_memory@@UROCE_0.4'>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='uroce_fault_action' mangled-name='uroce_fault_action' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_fault_action@@UROCE_0.4'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='9f68085b'/>
+      <parameter type-id='568dd84e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='uroce_is_registered' mangled-name='uroce_is_registered' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_is_registered@@UROCE_0.4'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='c894953d'/>
+    </function-decl>
+    <function-decl name='uroce_forget_memory' mangled-name='uroce_forget_memory' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_forget_memory@@UROCE_0.4'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='uroce_forget_unmapped' mangled-name='uroce_forget_unmapped' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_forget_unmapped@@UROCE_0.4'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
     <function-decl name='uroce_last_error' mangled-name='uroce_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_last_error@@UROCE_0.1'>
       <return type-id='80f4b756'/>
     </function-decl>
@@ -2879,6 +2922,7 @@
     <var-decl name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' type-id='f9e688c3' mangled-name='abi_UROCE_ACCESS_FLUSH_PERSISTENT' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_FLUSH_PERSISTENT@@TYPES'/>
     <var-decl name='abi_UROCE_ACCESS_LOCAL_WRITE' type-id='c112de44' mangled-name='abi_UROCE_ACCESS_LOCAL_WRITE' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_LOCAL_WRITE@@TYPES'/>
     <var-decl name='abi_UROCE_ACCESS_MW_BIND' type-id='5e6da373' mangled-name='abi_UROCE_ACCESS_MW_BIND' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_MW_BIND@@TYPES'/>
+    <var-decl name='abi_UROCE_ACCESS_ON_DEMAND' type-id='4935fef2' mangled-name='abi_UROCE_ACCESS_ON_DEMAND' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_ON_DEMAND@@TYPES'/>
     <var-decl name='abi_UROCE_ACCESS_RELAXED_ORDERING' type-id='6dd8768d' mangled-name='abi_UROCE_ACCESS_RELAXED_ORDERING' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_RELAXED_ORDERING@@TYPES'/>
     <var-decl name='abi_UROCE_ACCESS_REMOTE_ATOMIC' type-id='845f33ab' mangled-name='abi_UROCE_ACCESS_REMOTE_ATOMIC' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_REMOTE_ATOMIC@@TYPES'/>
     <var-decl name='abi_UROCE_ACCESS_REMOTE_READ' type-id='2dd456f8' mangled-name='abi_UROCE_ACCESS_REMOTE_READ' visibility='default' elf-symbol-id='abi_UROCE_ACCESS_REMOTE_READ@@TYPES'/>

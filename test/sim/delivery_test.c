@@ -114,6 +114,22 @@ message_that_asks_for_no_ack_waits_only_for_those_before_it(void **state)
 }
 
 static void
+message_behind_a_read_that_is_never_answered_is_flushed(void **state)
+{
+	for (int is_refused = 0; is_refused < 2; is_refused++) {
+		struct peer *peer = connect_with(state, NULL);
+
+		deliver(peer, read_much(peer, 500), true);
+		node_poll(peer->node);
+		if (is_refused)
+			EXPECT_OK(node_dereg_mr(peer->node, peer->node->mrs[0]));
+		else
+			EXPECT_OK(qp_move(peer->node->qp, UROCE_QPS_ERR));
+		EXPECT_FLUSHED(peer->node, 500 + AREA_SIZE / MTU);
+	}
+}
+
+static void
 ack_behind_a_read_holds_up_no_other_qp(void **state)
 {
 	struct peer *peer = connect_with(state, NULL);
@@ -412,6 +428,7 @@ main(void)
 		OWNING_TEST(every_kind_of_receive_completes_when_the_link_has_taken_its_ack),
 		OWNING_TEST(ack_does_not_wait_for_the_reply),
 		OWNING_TEST(message_that_asks_for_no_ack_waits_only_for_those_before_it),
+		OWNING_TEST(message_behind_a_read_that_is_never_answered_is_flushed),
 		OWNING_TEST(ack_behind_a_read_holds_up_no_other_qp),
 		OWNING_TEST(first_response_to_a_later_read_is_ack_enough),
 		OWNING_TEST(stuck_link_hides_a_message_for_a_second_and_a_dead_one_not_at_all),
