@@ -7,11 +7,26 @@
 
 #include <pthread.h>
 #include <rte_alarm.h>
-#include <rte_dev.h>
+#include <rte_bus.h>
+#include <rte_version.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
-#define SENTINEL "net_null_uroce"
+#if RTE_VERSION >= RTE_VERSION_NUM(26, 4, 0, 0)
+#error "compare struct bus with struct rte_bus in this DPDK's bus_driver.h"
+#endif
+
+/* The layout of struct rte_bus, whose header is installed only with DPDK's driver SDK. */
+struct bus {
+	TAILQ_ENTRY(bus) next;
+	const char *name;
+	int (*scan)(void);
+	int (*probe)(void);
+	void *(*find_device)(const void *start, const void *compare, const void *data);
+	void *optional[11]; /* from `plug` to `sigbus_handler` */
+	int (*cleanup)(void);
+};
 
 void (*cleanup_handler)(void);
 atomic_bool cleanup_ends_interrupts;
@@ -49,30 +64,66 @@ end_interrupt_thread(void)
 }
 
 static int
-note_cleanup(uint16_t id __rte_unused, enum rte_eth_event_type event __rte_unused,
-	     void *argument __rte_unused, void *result __rte_unused)
+leave_ports(void)
 {
 	has_begun = true;
 	if (cleanup_handler)
 		cleanup_handler();
+	return 0;
+}
+
+static int
+end_interrupts(void)
+{
 	if (cleanup_ends_interrupts)
 		end_interrupt_thread();
 	return 0;
 }
 
-/* It has an owner, so that the application's RTE_ETH_FOREACH_DEV passes over it. */
-static void
-add_sentinel(void)
+static int
+do_nothing(void)
 {
-	struct rte_eth_dev_owner owner = { .name = SENTINEL };
-	uint16_t id;
+	return 0;
+}
 
-	if (rte_eal_hotplug_add("vdev", SENTINEL, "") ||
-	    rte_eth_dev_get_port_by_name(SENTINEL, &id))
+static void *
+find_nothing(const void *start __rte_unused, const void *compare __rte_unused,
+	     const void *data __rte_unused)
+{
+	return NULL;
+}
+
+static int
+match_any(const struct rte_bus *bus __rte_unused, const void *data __rte_unused)
+{
+	return 0;
+}
+
+/* rte_bus_register() only appends. The list has no lock, so a reader must find `bus` whole. */
+static void
+insert_before(struct rte_bus *theirs, struct bus *bus)
+{
+	struct bus *later = (struct bus *)theirs;
+
+	if (!later)
 		return;
-	if (!rte_eth_dev_owner_new(&owner.id))
-		rte_eth_dev_owner_set(id, &owner);
-	rte_eth_dev_callback_register(id, RTE_ETH_EVENT_DESTROY, note_cleanup, NULL);
+	bus->scan = bus->probe = do_nothing;
+	bus->find_device = find_nothing;
+	bus->next.tqe_next = later;
+	bus->next.tqe_prev = later->next.tqe_prev;
+	later->next.tqe_prev = &bus->next.tqe_next;
+	__atomic_store_n(bus->next.tqe_prev, bus, __ATOMIC_RELEASE);
+}
+
+/* The interrupts end as late as they can, since a NIC's driver may need them to close. */
+static void
+add_buses(void)
+{
+	static struct bus first = { .name = "uroce", .cleanup = leave_ports };
+	static struct bus late = { .name = "uroce_interrupts", .cleanup = end_interrupts };
+
+	insert_before(rte_bus_find_by_name("vdev"), &late);
+	insert_before(rte_bus_find(NULL, match_any, NULL), &first);
 }
 
 int
@@ -80,7 +131,7 @@ cleanup_watch(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, add_sentinel);
+	pthread_once(&once, add_buses);
 	if (has_begun)
 		return error_set(ENODEV,
 				 "the program has called rte_eal_cleanup(), and DPDK cannot "

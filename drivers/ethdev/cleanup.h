@@ -2,9 +2,8 @@
 /*
  * Getting out of DPDK when the application calls rte_eal_cleanup().
  *
- * The EAL announces its cleanup to nobody. But it removes virtual devices in the order in which
- * they were made, before it frees its memory, and the end of a port is an event. So a null port is
- * made ahead of ours, as a sentinel.
+ * The EAL announces its cleanup only to its buses, in the order of their list, and each then closes
+ * its ports. So a bus of ours, without devices, is put at the head of that list.
  */
 #ifndef UROCE_DRIVERS_ETHDEV_CLEANUP_H
 #define UROCE_DRIVERS_ETHDEV_CLEANUP_H
@@ -17,8 +16,8 @@
 extern void (*cleanup_handler)(void);
 
 /*
- * Has the EAL's interrupt thread ended after the handler. For a driver that leaves it a source in
- * the EAL's memory: the cleanup wakes the thread just before it unmaps that.
+ * Has the EAL's interrupt thread ended before the virtual devices go. For a driver that leaves it a
+ * source in the EAL's memory: the cleanup wakes the thread just before it unmaps that.
  */
 extern atomic_bool cleanup_ends_interrupts;
 

@@ -239,7 +239,7 @@ port_detach(struct port *port)
 		rte_eth_dev_stop(port->id);
 		rte_eth_dev_close(port->id);
 	}
-	/* The cleanup is going through the list of devices, and comes to this one itself. */
+	/* The cleanup may have ended hotplug's channel, and comes to this device itself. */
 	if (port->is_ours && !cleanup_has_begun())
 		rte_eal_hotplug_remove(port->bus, port->name);
 	for (uint16_t queue = 0; queue < port->tx_queues; queue++)

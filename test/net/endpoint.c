@@ -65,7 +65,7 @@ poll_all(void)
 static int
 do_eal(char *words)
 {
-	char *argv[32] = { "endpoint" };
+	char *argv[64] = { "endpoint" };
 	int argc = 1;
 
 	while (words)
