@@ -115,6 +115,15 @@ close_one(struct cm_id *id)
 	cm_withdraw(id, NULL);
 }
 
+/* Its hold is never the last, since the listener has a channel. */
+void
+cm_drop_request(struct cm_id *id)
+{
+	close_one(id);
+	id->process->holds -= id->holds_process;
+	free(id);
+}
+
 /* Newer ids come first in the list, so a listener's requests are ahead of it. */
 void
 cm_close_id(struct cm_id *id)
@@ -124,10 +133,8 @@ cm_close_id(struct cm_id *id)
 	for (struct cm_id *next, *at = LIST_FIRST(&id->process->ids); id->is_listening && at != id;
 	     at = next) {
 		next = LIST_NEXT(at, in_process);
-		if (at->listener == id) {
-			close_one(at);
-			free(at);
-		}
+		if (at->listener == id)
+			cm_drop_request(at);
 	}
 	close_one(id);
 }
@@ -146,6 +153,8 @@ rdma_destroy_id(struct rdma_cm_id *rdma)
 	cm_unlock(0);
 	if (id->is_synchronous)
 		rdma_destroy_event_channel(rdma->channel);
+	if (id->holds_process)
+		cm_release(id->process);
 	free(id);
 	return 0;
 }

@@ -24,10 +24,13 @@ union cm_address {
  */
 struct cm_process {
 	pid_t pid;
-	unsigned int holds; /* one for each channel */
-	/* The program has seen `verbs`. As librdmacm's does, that then stays open until the exit.
+	/* One for each channel, device list, id that shows `verbs`, and object or call on that. */
+	_Atomic unsigned int holds;
+	/* The program has seen `verbs`. As librdmacm's does, that then stays valid until the exit.
 	 */
 	_Atomic bool is_shown;
+	/* The program has itself closed `verbs`, or freed `pd`. */
+	_Atomic bool has_lost_verbs, has_lost_pd;
 	struct sorter *event_sorter, *exit_sorter;
 	struct uroce_device *device;
 	struct uroce_cm_channel *native;
@@ -73,6 +76,7 @@ struct cm_id {
 	bool is_listening;
 	bool is_passive;
 	bool is_resolved;
+	bool holds_process;
 	bool has_asked;
 	/* uroce drives `rdma.qp`. We drive one that the program has put there itself. */
 	bool is_attached;
@@ -160,6 +164,8 @@ int cm_create_id(struct rdma_event_channel *channel, struct rdma_cm_id **created
 		 enum rdma_port_space space, enum ibv_qp_type type);
 /* NULL if there is no memory, and the request has then been refused. */
 struct cm_id *cm_adopt_request(struct cm_id *listener, struct uroce_cm_id *native);
+/* Refuses and frees one that the program has not taken. */
+void cm_drop_request(struct cm_id *id);
 /* Ends all that the id does, and leaves what the program sees. */
 void cm_close_id(struct cm_id *id);
 

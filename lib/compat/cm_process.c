@@ -15,6 +15,8 @@ enum {
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cm_process *_Atomic current;
 static _Thread_local int cancel_state;
+/* In start() or stop(), whose own calls on the context hold nothing. */
+static _Thread_local bool is_switching;
 
 void
 cm_lock(void)
@@ -62,6 +64,8 @@ open_verbs(void)
 	struct ibv_context *verbs = ibv_open_device(list[0]);
 
 	ibv_free_device_list(list);
+	if (verbs)
+		context_lend(verbs);
 	return verbs;
 }
 
@@ -110,10 +114,16 @@ stop(struct cm_process *process)
 		close(process->exit_fd);
 	if (process->native)
 		uroce.destroy_cm_channel(process->native);
-	if (process->pd)
+	if (process->pd && !process->has_lost_pd)
 		ibv_dealloc_pd(process->pd);
-	if (process->verbs)
+	if (process->has_lost_verbs) {
+		process->verbs = NULL;
+	} else if (process->verbs && process->is_shown) {
+		context_sleep(process->verbs);
+	} else if (process->verbs) {
 		ibv_close_device(process->verbs);
+		process->verbs = NULL;
+	}
 	library_release();
 	process->device = NULL;
 	errno = error;
@@ -123,13 +133,22 @@ stop(struct cm_process *process)
 static int
 start(struct cm_process *process)
 {
-	*process = (struct cm_process){ .pid = getpid(), .exit_fd = -1, .device = library_hold() };
+	struct ibv_context *const shown = process->verbs;
+
+	if (shown && context_reclaim(shown))
+		return -1;
+	*process = (struct cm_process){ .pid = getpid(),
+					.exit_fd = -1,
+					.verbs = shown,
+					.is_shown = shown != NULL,
+					.device = library_hold() };
 	if (!process->device)
 		return -1;
 	describe_device(process);
 	sem_init(&process->ids_closed, 0, 0);
-	process->verbs = open_verbs();
-	if (process->verbs)
+	if (!shown)
+		process->verbs = open_verbs();
+	if (shown ? !context_wake(shown) : process->verbs != NULL)
 		process->pd = ibv_alloc_pd(process->verbs);
 	if (process->pd)
 		process->native = uroce.create_cm_channel();
@@ -159,6 +178,22 @@ watch_forks(void)
 	pthread_atfork(NULL, NULL, free_start_lock);
 }
 
+static struct cm_process *
+new_process(const struct cm_process *parent)
+{
+	struct cm_process *process = calloc(1, sizeof(*process));
+
+	if (!process)
+		return NULL;
+	process->pid = getpid();
+	if (parent && parent->is_shown && parent->verbs && !parent->has_lost_verbs &&
+	    context_is_asleep(parent->verbs)) {
+		process->verbs = parent->verbs;
+		process->is_shown = true;
+	}
+	return process;
+}
+
 struct cm_process *
 cm_hold(void)
 {
@@ -169,12 +204,14 @@ cm_hold(void)
 	const int state = lock_uncancelled(&start_lock);
 
 	if (!current || current->pid != getpid())
-		current = calloc(1, sizeof(*current));
+		current = new_process(current);
 
 	struct cm_process *process = current;
 
+	is_switching = true;
 	if (process && !process->device && start(process))
 		process = NULL;
+	is_switching = false;
 	if (process)
 		process->holds++;
 	unlock_uncancelled(&start_lock, state);
@@ -186,9 +223,43 @@ cm_release(struct cm_process *process)
 {
 	const int state = lock_uncancelled(&start_lock);
 
-	if (!--process->holds && !process->is_shown)
+	is_switching = true;
+	if (!--process->holds)
 		stop(process);
+	is_switching = false;
 	unlock_uncancelled(&start_lock, state);
+}
+
+int
+cm_hold_lent(void)
+{
+	return is_switching || cm_hold() ? 0 : -1;
+}
+
+void
+cm_hold_lent_again(void)
+{
+	if (!is_switching)
+		current->holds++;
+}
+
+void
+cm_release_lent(const void *object)
+{
+	struct cm_process *process = current;
+
+	if (is_switching)
+		return;
+	if (object == process->pd && !process->has_lost_pd)
+		process->has_lost_pd = true;
+	else
+		cm_release(process);
+}
+
+void
+cm_forget_lent(void)
+{
+	current->has_lost_verbs = true;
 }
 
 /*
@@ -210,25 +281,35 @@ cm_exit(void)
 		;
 }
 
+/* It holds the device, or each query of the port would find a link that has only just started. */
+struct device_list {
+	struct ibv_context *contexts[2];
+	struct cm_process *process;
+};
+
 INTERPOSED struct ibv_context **
 rdma_get_devices(int *num_devices)
 {
 	struct cm_process *process = cm_hold();
-	struct ibv_context **list = process ? calloc(2, sizeof(*list)) : NULL;
+	struct device_list *list = process ? malloc(sizeof(*list)) : NULL;
 
 	if (list) {
 		process->is_shown = true;
-		list[0] = process->verbs;
-	}
-	if (process)
+		*list = (struct device_list){ { process->verbs }, process };
+	} else if (process) {
 		cm_release(process);
+	}
 	if (num_devices)
 		*num_devices = list ? 1 : 0;
-	return list;
+	return (struct ibv_context **)list;
 }
 
 INTERPOSED void
-rdma_free_devices(struct ibv_context **list)
+rdma_free_devices(struct ibv_context **contexts)
 {
+	struct device_list *list = (struct device_list *)contexts;
+
+	if (list && list->process->pid == getpid())
+		cm_release(list->process);
 	free(list);
 }

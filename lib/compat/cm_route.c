@@ -49,6 +49,8 @@ cm_show_addresses(struct cm_id *id)
 	memcpy(shown->addr.ibaddr.dgid.raw, peer.raw, sizeof(peer.raw));
 	shown->addr.ibaddr.pkey = DEFAULT_PKEY;
 	id->process->is_shown = true;
+	id->process->holds += !id->holds_process;
+	id->holds_process = true;
 	id->rdma.verbs = id->process->verbs;
 	id->rdma.port_num = 1;
 	if (!id->rdma.pd)

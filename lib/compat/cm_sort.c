@@ -90,8 +90,7 @@ admit(struct cm_id *listener, const struct uroce_cm_event *request)
 	cm_show_path(id);
 	if (!listener->promised.any.sa_family || cm_is_loopback(rdma_get_local_addr(&id->rdma)))
 		return id;
-	cm_close_id(id);
-	free(id);
+	cm_drop_request(id);
 	return NULL;
 }
 

@@ -4,7 +4,7 @@ compat_sources = files('cm_address.c', 'cm_addrinfo.c', 'cm_bind.c', 'cm_channel
 	'files_tree.c', 'guard.c', 'guard_files.c', 'guard_heap.c', 'guard_mappings.c',
 	'guard_signals.c', 'library.c', 'mailbox.c', 'report.c', 'verbs_address.c', 'verbs_channel.c',
 	'verbs_context.c', 'verbs_cq.c', 'verbs_cq_ex.c', 'verbs_device.c', 'verbs_domain.c', 'verbs_event.c',
-	'verbs_gid.c', 'verbs_memory.c', 'verbs_post.c', 'verbs_qp.c', 'verbs_qp_attr.c',
+	'verbs_gid.c', 'verbs_lent.c', 'verbs_memory.c', 'verbs_post.c', 'verbs_qp.c', 'verbs_qp_attr.c',
 	'verbs_query.c', 'verbs_refused.c', 'verbs_srq.c', 'verbs_wr.c', 'verbs_xrc.c')
 
 # Only rdma-core's headers are used: this stands in for its libraries, and loads liburoce itself.

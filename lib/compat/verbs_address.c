@@ -69,6 +69,7 @@ INTERPOSED int
 ibv_init_ah_from_wc(struct ibv_context *context, uint8_t port_num, struct ibv_wc *wc,
 		    struct ibv_grh *grh, struct ibv_ah_attr *attr)
 {
+	struct ibv_context *const visited VISITING = context_visit(context);
 	struct uroce_wc completion = { 0 };
 	struct uroce_ah_attr native;
 
@@ -77,7 +78,7 @@ ibv_init_ah_from_wc(struct ibv_context *context, uint8_t port_num, struct ibv_wc
 		errno = EINVAL;
 		return -1;
 	}
-	if (context_check_open(context) ||
+	if (!visited ||
 	    errno_of(uroce.init_ah_from_wc(native_device(context), &completion, grh, &native)))
 		return -1;
 	ah_attr_to_verbs(attr, &native);

@@ -7,7 +7,9 @@
 INTERPOSED struct ibv_comp_channel *
 ibv_create_comp_channel(struct ibv_context *context)
 {
-	if (context_check(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || context_check(context))
 		return NULL;
 
 	struct channel *channel = calloc(1, sizeof(*channel));
@@ -18,6 +20,9 @@ ibv_create_comp_channel(struct ibv_context *context)
 	if (!channel->native)
 		return discard(channel);
 	channel->generation = library_generation;
+	channel->is_on_lent = context_of(context)->is_lent;
+	if (channel->is_on_lent)
+		cm_hold_lent_again();
 	channel->verbs.context = context;
 	channel->verbs.fd = uroce.comp_channel_fd(channel->native);
 	pthread_mutex_init(&channel->lock, NULL);
@@ -29,9 +34,12 @@ ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 {
 	const int error = errno_of(uroce.destroy_comp_channel(OURS(channel, channel)->native));
 
-	if (!error)
-		free(channel);
-	return error;
+	if (error)
+		return error;
+	if (OURS(channel, channel)->is_on_lent)
+		cm_release_lent(channel);
+	free(channel);
+	return 0;
 }
 
 /* Programs arm every CQ, whether anybody can hear it or not. */

@@ -19,6 +19,8 @@ context_adopt(struct ibv_context *context, enum object_kind kind, struct owned *
 {
 	owned->object = object;
 	owned->kind = kind;
+	if (context_of(context)->is_lent)
+		cm_hold_lent_again();
 	pthread_mutex_lock(&context->mutex);
 	LIST_INSERT_HEAD(&context_of(context)->objects[kind], owned, in_context);
 	pthread_mutex_unlock(&context->mutex);
@@ -44,9 +46,14 @@ context_release(struct ibv_context *verbs, struct owned *owned, int native_resul
 	LIST_REMOVE(owned, in_context);
 	if (context->is_closing)
 		LIST_INSERT_HEAD(&context->remains, owned, in_context);
-	else
-		free_object(owned);
 	pthread_mutex_unlock(&verbs->mutex);
+
+	const bool remains = context->is_closing;
+
+	if (context->is_lent)
+		cm_release_lent(owned->object);
+	if (!remains)
+		free_object(owned);
 	return 0;
 }
 

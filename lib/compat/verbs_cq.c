@@ -18,7 +18,9 @@ enum {
 static struct cq *
 create_cq(struct ibv_context *context, const struct ibv_cq_init_attr_ex *attr, bool single_thread)
 {
-	if (context_check(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || context_check(context))
 		return NULL;
 	if (attr->comp_vector >= (uint32_t)context->num_comp_vectors)
 		return refuse_null(EINVAL);

@@ -129,16 +129,24 @@ ibv_close_device(struct ibv_context *verbs)
 {
 	struct context *context = context_of(verbs);
 
-	if (context_check_open(verbs))
+	if (!context_visit(verbs))
 		return -1;
 	if (!context_is_usable(verbs)) {
 		events_close(context);
 		return 0;
 	}
-	if (context_empty(context))
-		return -1;
-	events_close(context);
-	context_retire(context);
-	library_release();
-	return 0;
+
+	const bool is_lent = context->is_lent;
+	const int error = context_empty(context);
+
+	if (!error) {
+		if (is_lent)
+			cm_forget_lent();
+		events_close(context);
+		context_retire(context);
+		library_release();
+	}
+	if (is_lent)
+		cm_release_lent(NULL);
+	return error ? -1 : 0;
 }

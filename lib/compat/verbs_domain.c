@@ -5,7 +5,9 @@
 INTERPOSED struct ibv_pd *
 ibv_alloc_pd(struct ibv_context *context)
 {
-	if (context_check(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || context_check(context))
 		return NULL;
 
 	struct pd *pd = calloc(1, sizeof(*pd));
@@ -63,7 +65,9 @@ ibv_dealloc_pd(struct ibv_pd *verbs)
 static struct ibv_td *
 alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr)
 {
-	if (context_check(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || context_check(context))
 		return NULL;
 
 	struct td *td = attr->comp_mask ? refuse_null(EINVAL) : calloc(1, sizeof(*td));

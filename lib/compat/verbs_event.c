@@ -120,12 +120,10 @@ watch_forks(void)
 }
 
 int
-events_open(struct context *context)
+events_join(struct context *context)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	if (mailbox_open(&context->events))
-		return -1;
 	pthread_once(&once, watch_forks);
 
 	const int state = lock_uncancelled(&sorter_lock);
@@ -141,35 +139,62 @@ events_open(struct context *context)
 		pthread_mutex_lock(&mail_lock);
 		LIST_INSERT_HEAD(&contexts, context, in_process);
 		pthread_mutex_unlock(&mail_lock);
-	} else {
-		close(context->events.fd);
 	}
 	unlock_uncancelled(&sorter_lock, state);
 	return has_sorter ? 0 : -1;
 }
 
-/* Does not read the descriptor, which after fork() is the parent's too. */
 void
-events_close(struct context *context)
+events_leave(struct context *context)
 {
 	const int state = lock_uncancelled(&sorter_lock);
 
 	pthread_mutex_lock(&mail_lock);
 	if (context->generation == library_generation)
 		LIST_REMOVE(context, in_process);
+	pthread_mutex_unlock(&mail_lock);
+	if (sorter && LIST_EMPTY(&contexts)) {
+		sorter_stop(sorter);
+		sorter = NULL;
+	}
+	unlock_uncancelled(&sorter_lock, state);
+}
+
+int
+events_open(struct context *context)
+{
+	if (mailbox_open(&context->events))
+		return -1;
+	if (!events_join(context))
+		return 0;
+	close(context->events.fd);
+	return -1;
+}
+
+/* Does not read the descriptor, which after fork() is the parent's too. */
+void
+events_drop(struct context *context)
+{
+	pthread_mutex_lock(&mail_lock);
 	for (struct letter *next, *at = TAILQ_FIRST(&context->events.letters); at; at = next) {
 		next = TAILQ_NEXT(at, in_mailbox);
 		free(at);
 	}
 	TAILQ_INIT(&context->events.letters);
 	pthread_mutex_unlock(&mail_lock);
+}
+
+void
+events_close(struct context *context)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	events_leave(context);
+	events_drop(context);
 	close(context->events.fd);
 	context->events.fd = context->verbs.context.async_fd = context->verbs.context.cmd_fd = -1;
-	if (sorter && LIST_EMPTY(&contexts)) {
-		sorter_stop(sorter);
-		sorter = NULL;
-	}
-	unlock_uncancelled(&sorter_lock, state);
+	pthread_setcancelstate(state, NULL);
 }
 
 void

@@ -15,7 +15,9 @@ enum {
 static int
 read_gid(struct ibv_context *context, uint32_t port_num, uint32_t index, union ibv_gid *gid)
 {
-	if (context_check_open(context) || port_num != THE_PORT || index >= GID_TABLE_SIZE)
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || port_num != THE_PORT || index >= GID_TABLE_SIZE)
 		return refuse(EINVAL);
 	memset(gid, 0, sizeof(*gid));
 	return uroce.query_gid(native_device(context), index, (struct uroce_gid *)gid)
@@ -78,7 +80,9 @@ INTERPOSED ssize_t
 _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries, size_t max_entries,
 		     uint32_t flags, size_t entry_size)
 {
-	if (context_check_open(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited)
 		return -errno;
 
 	struct uroce_port_attr port = { .size = sizeof(port) };

@@ -48,8 +48,11 @@ enum {
 struct context {
 	struct verbs_context verbs;
 	struct uroce_device *device;
-	unsigned int generation;
+	_Atomic unsigned int generation;
 	bool has_vlan;
+	/* See verbs.h. */
+	bool is_lent;
+	_Atomic bool is_asleep;
 	/* Under the mutex in `verbs`; newest first. */
 	LIST_HEAD(, owned) objects[OBJECT_KINDS];
 	/* Then nobody is left to acknowledge an event. */
@@ -110,6 +113,7 @@ struct channel {
 	struct ibv_comp_channel verbs;
 	struct uroce_comp_channel *native;
 	unsigned int generation; /* its own, as it may outlive the context */
+	bool is_on_lent;
 	/* Keeps a CQ from being destroyed between the taking and the counting of its event. */
 	pthread_mutex_t lock;
 };
@@ -249,6 +253,13 @@ context_check(const struct ibv_context *context)
 	return context_check_open(context) ? EBADF : library_refuse_inherited();
 }
 
+/* verbs_lent.c: NULL, with errno set, if the context is closed or its device does not open. */
+struct ibv_context *context_visit(struct ibv_context *context);
+void context_end_visit(struct ibv_context *const *visited);
+
+/* For a call that needs the device and has no object: it is there until the block ends. */
+#define VISITING __attribute__((cleanup(context_end_visit)))
+
 /* In place of destroying an object whose context is not usable. Returns 0 or an errno. */
 int context_forget(struct ibv_context *context, struct owned *owned);
 /* Destroys its objects. Returns 0 or an errno. */
@@ -266,6 +277,10 @@ int context_release(struct ibv_context *context, struct owned *owned, int native
 /* Returns 0, or -1 with errno set. */
 int events_open(struct context *context);
 void events_close(struct context *context);
+/* The halves of those two that tie it to the device. */
+int events_join(struct context *context);
+void events_leave(struct context *context);
+void events_drop(struct context *context);
 /* Under mail_lock, which it lets go of while an event is still to be acknowledged. */
 void events_forget(struct subject *subject);
 

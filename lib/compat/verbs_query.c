@@ -72,7 +72,9 @@ ibv_get_device_guid(struct ibv_device *device)
 INTERPOSED int
 ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 {
-	if (context_check_open(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited)
 		return errno;
 
 	struct uroce_device *device = native_device(context);
@@ -151,7 +153,9 @@ query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_in
 static int
 query_port(struct ibv_context *context, uint8_t port_num, struct ibv_port_attr *attr, size_t size)
 {
-	if (context_check_open(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited)
 		return errno;
 
 	struct uroce_port_attr port = { .size = sizeof(port) };
@@ -195,7 +199,9 @@ ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat_ibv
 static int
 query_rt_values(struct ibv_context *context, struct ibv_values_ex *values)
 {
-	if (context_check_open(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited)
 		return errno;
 	if (values->comp_mask & ~IBV_VALUES_MASK_RAW_CLOCK)
 		return refuse(EINVAL);

@@ -45,7 +45,9 @@ join_domain(struct xrcd *xrcd, int flags)
 static struct ibv_xrcd *
 open_xrcd(struct ibv_context *context, struct ibv_xrcd_init_attr *attr)
 {
-	if (context_check(context))
+	struct ibv_context *const visited VISITING = context_visit(context);
+
+	if (!visited || context_check(context))
 		return NULL;
 	if (attr->comp_mask != (IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS))
 		return refuse_null(EINVAL);

@@ -190,7 +190,14 @@ main(int argc, char **argv)
 		cmocka_unit_test(names_become_the_address_of_either_end),
 	};
 
+	/* The stories share the addresses that the device takes, so it has to stay open. */
+	struct ibv_context **devices = rdma_get_devices(NULL);
+
 	outer = argv[1];
-	return argc > 1 ? cmocka_run_group_tests(with_outer, NULL, NULL)
-			: cmocka_run_group_tests(tests, NULL, NULL);
+
+	const int failures = argc > 1 ? cmocka_run_group_tests(with_outer, NULL, NULL)
+				      : cmocka_run_group_tests(tests, NULL, NULL);
+
+	rdma_free_devices(devices);
+	return failures;
 }

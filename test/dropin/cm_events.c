@@ -303,5 +303,10 @@ main(void)
 		STORY(sudden_end_disconnects_in_time),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	/* The stories share the addresses that the device takes, so it has to stay open. */
+	struct ibv_context **devices = rdma_get_devices(NULL);
+	const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+
+	rdma_free_devices(devices);
+	return failures;
 }
