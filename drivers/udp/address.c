@@ -4,7 +4,14 @@
 #include "udp/parts.h"
 
 #include <ifaddrs.h>
+#include <rte_jhash.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	/* Odd, to reach every place; and long, since the next places are those of siblings. */
+	SEARCH_STEP = 1597,
+};
 
 /* The kernel lists only the first address of its loopback network. */
 static bool
@@ -98,6 +105,19 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 	return error ? explain(error, gid) : 0;
 }
 
+/*
+ * By the PID, so that siblings leave each other's addresses alone while their devices are closed.
+ * Containers that share a network have the same PIDs.
+ */
+static uint32_t
+preferred_place(void)
+{
+	struct stat pids = { 0 };
+
+	stat("/proc/self/ns/pid", &pids);
+	return rte_jhash_1word(pids.st_ino, 0) + getpid();
+}
+
 int
 udp_add_free_loopback(struct udp *udp)
 {
@@ -112,8 +132,13 @@ udp_add_free_loopback(struct udp *udp)
 		return interface;
 	if (last_process == getpid() && !take_address(udp, &last, interface))
 		return 0;
+
+	const uint32_t start = preferred_place();
+
 	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && error == -EADDRINUSE; i++) {
-		gid = gid_from_ipv4(rte_cpu_to_be_32(udp->first_default_address + i));
+		const uint32_t place = (start + i * SEARCH_STEP) % UDP_DEFAULT_DEVICES;
+
+		gid = gid_from_ipv4(rte_cpu_to_be_32(udp->first_default_address + place));
 		error = take_address(udp, &gid, interface);
 	}
 	if (error)

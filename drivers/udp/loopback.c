@@ -16,8 +16,6 @@ enum {
 	/* 127.0.0.0/16 is left to SPECs and listeners. */
 	LOWEST = RTE_IPV4(127, 1, 0, 0),
 	STARTS = RTE_IPV4(127, 255, 255, 255) - LOWEST - UDP_DEFAULT_DEVICES,
-	/* So many of a machine's addresses count as its own even after their process has ended. */
-	PRESUMED = 256,
 	BOOT_ID_LENGTH = 36,
 };
 
@@ -56,7 +54,9 @@ udp_check_loopback_peer(const struct udp *udp, const struct uroce_gid *peer)
 {
 	const uint32_t address = rte_be_to_cpu_32(gid_to_ipv4(peer));
 
-	if (address < LOWEST || address - udp->first_default_address < PRESUMED || !is_vacant(peer))
+	/* A machine's addresses count as its own even while their process has no device. */
+	if (address < LOWEST || address - udp->first_default_address < UDP_DEFAULT_DEVICES ||
+	    !is_vacant(peer))
 		return 0;
 	return error_set(
 		ENETUNREACH,

@@ -4,6 +4,7 @@
 #include "verbs_rig.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <rdma/rdma_cma.h>
 #include <sys/wait.h>
@@ -11,6 +12,7 @@
 
 enum {
 	CYCLES = 80,
+	ROCE_PORT = 4791,
 	/* A leak of one context, or of one CQ, in each cycle would be more. */
 	HEAP_NOISE = 16384,
 };
@@ -287,10 +289,21 @@ nothing_is_left_of_the_device(void **state)
 static void
 take_the_same_address(void)
 {
-	const struct ibv_ah_attr parents = more.address;
+	const struct ibv_ah_attr before = more.address;
 
 	make_everything();
-	assert_memory_equal(&more.address.grh.dgid, &parents.grh.dgid, sizeof(union ibv_gid));
+	assert_memory_equal(&more.address.grh.dgid, &before.grh.dgid, sizeof(union ibv_gid));
+}
+
+static void
+assert_address_is_free(const union ibv_gid *gid)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(ROCE_PORT) };
+	const int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	memcpy(&address.sin_addr, &gid->raw[12], sizeof(address.sin_addr));
+	assert_int_equal(bind(fd, (struct sockaddr *)&address, sizeof(address)), 0);
+	close(fd);
 }
 
 static void
@@ -301,25 +314,145 @@ address_is_free_after_the_close_and_comes_back(void **state)
 
 	(void)state;
 	abandon_everything();
-	assert_child_succeeds(take_the_same_address);
+	assert_address_is_free(&more.address.grh.dgid);
 	take_the_same_address();
 	assert_int_equal(ibv_query_device(left.context, &attr), 0);
 	assert_int_equal(attr.node_guid, before);
 	assert_int_equal(rig_teardown(NULL), 0);
 }
 
-/* Last, since the device then stays. */
+static struct ibv_context *shown;
+static int idle_threads;
+
+static struct rdma_cm_id *
+resolved_id(void)
+{
+	struct sockaddr_in peer = { .sin_family = AF_INET,
+				    .sin_port = htons(1),
+				    .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	struct rdma_cm_id *id;
+
+	assert_int_equal(rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP), 0);
+	assert_int_equal(rdma_resolve_addr(id, NULL, (struct sockaddr *)&peer, 1000), 0);
+	assert_non_null(id->verbs);
+	return id;
+}
+
 static void
-context_that_the_cm_has_shown_stays_open(void **state)
+show_the_context(void)
 {
 	struct ibv_context **list = rdma_get_devices(NULL);
-	struct ibv_context *shown = list[0];
+
+	shown = list[0];
+	rdma_free_devices(list);
+}
+
+static void
+assert_device_is_open(bool is_open)
+{
+	assert_int_equal(count_threads() > idle_threads, is_open);
+}
+
+static void
+use_the_shown_context(void)
+{
+	struct rdma_cm_id *id = resolved_id();
+	struct ibv_port_attr port;
+	union ibv_gid gid;
+
+	assert_ptr_equal(id->verbs, shown);
+	assert_int_equal(rdma_destroy_id(id), 0);
+	assert_int_equal(ibv_query_port(shown, 1, &port), 0);
+	assert_int_equal(port.state, IBV_PORT_ACTIVE);
+	assert_int_equal(ibv_query_gid(shown, 1, 0, &gid), 0);
+	assert_address_is_free(&gid);
+	assert_int_equal(ibv_dealloc_pd(ibv_alloc_pd(shown)), 0);
+	assert_device_is_open(false);
+}
+
+static void
+shown_context_keeps_only_its_async_fd(void **state)
+{
+	const struct census fresh = census_take();
 
 	(void)state;
-	rdma_free_devices(list);
-	probe_the_cm();
-	abandon_everything();
-	assert_int_equal(ibv_dealloc_pd(ibv_alloc_pd(shown)), 0);
+	idle_threads = fresh.threads;
+	show_the_context();
+
+	struct pollfd events = { .fd = shown->async_fd, .events = POLLIN };
+
+	assert_device_is_open(false);
+	assert_int_equal(census_take().descriptors, fresh.descriptors + 1);
+	assert_leaves_nothing(use_the_shown_context);
+	assert_int_equal(shown->async_fd, events.fd);
+	assert_int_equal(poll(&events, 1, 0), 0);
+	assert_child_succeeds(use_the_shown_context);
+}
+
+static void
+each_object_on_the_shown_context_holds_the_device(void **state)
+{
+	static char memory[8];
+	struct rdma_cm_id *id = resolved_id();
+	struct ibv_mr *mr = ibv_reg_mr(id->pd, memory, sizeof(memory), 0);
+
+	(void)state;
+	shown = id->verbs;
+	assert_int_equal(rdma_destroy_id(id), 0);
+	assert_device_is_open(true);
+	assert_int_equal(ibv_dereg_mr(mr), 0);
+	assert_device_is_open(false);
+
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(shown);
+
+	assert_device_is_open(true);
+	assert_int_equal(ibv_destroy_cq(ibv_create_cq(shown, 1, NULL, channel, 0)), 0);
+	assert_int_equal(ibv_destroy_comp_channel(channel), 0);
+	assert_device_is_open(false);
+}
+
+static void
+reuse_all_descriptors(void)
+{
+	enum {
+		PAIRS = 32
+	};
+	int pairs[PAIRS][2];
+
+	assert_int_equal(rdma_destroy_id(resolved_id()), 0);
+	closefrom(3);
+	for (int i = 0; i < PAIRS; i++) {
+		assert_int_equal(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, pairs[i]), 0);
+		for (int end = 0; end < 2; end++)
+			assert_int_equal(write(pairs[i][end], "ours", 4), 4);
+	}
+	use_the_shown_context();
+	assert_true(shown->async_fd > pairs[PAIRS - 1][1]);
+	for (int i = 0; i < PAIRS; i++)
+		for (int end = 0; end < 2; end++)
+			assert_int_equal(read(pairs[i][end], (char[8]){ 0 }, 8), 4);
+}
+
+static void
+program_may_close_all_descriptors_after_the_cm(void **state)
+{
+	(void)state;
+	show_the_context();
+	assert_child_succeeds(reuse_all_descriptors);
+}
+
+static void
+program_may_close_the_shown_context(void **state)
+{
+	struct rdma_cm_id *id = resolved_id();
+
+	(void)state;
+	assert_non_null(ibv_alloc_pd(id->verbs));
+	assert_int_equal(ibv_close_device(id->verbs), 0);
+	assert_int_equal(rdma_destroy_id(id), 0);
+	assert_device_is_open(false);
+	show_the_context();
+	use_the_shown_context();
 }
 
 int
@@ -330,7 +463,10 @@ main(void)
 		cmocka_unit_test(address_is_free_after_the_close_and_comes_back),
 		cmocka_unit_test(objects_refuse_all_but_their_destruction_after_the_close),
 		cmocka_unit_test(child_is_refused_whatever_locks_were_held),
-		cmocka_unit_test(context_that_the_cm_has_shown_stays_open),
+		cmocka_unit_test(shown_context_keeps_only_its_async_fd),
+		cmocka_unit_test(each_object_on_the_shown_context_holds_the_device),
+		cmocka_unit_test(program_may_close_all_descriptors_after_the_cm),
+		cmocka_unit_test(program_may_close_the_shown_context),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

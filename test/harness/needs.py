@@ -47,5 +47,5 @@ def need_distinct(default_addresses: list[str]) -> None:
     """Takes one of each of two machines. By a rare chance they are too close to tell apart."""
     first, second = (int(ip_address(address)) for address in default_addresses)
     assert first != second
-    if abs(first - second) < 300:
+    if abs(first - second) < 2 * 4096:
         pytest.skip("needs two namespaces whose default addresses lie apart")

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Closing a device, and ending the EAL under one."""
 
+from ipaddress import IPv6Address
+
 import pytest
 
 from harness.endpoint import PORT_ACTIVE, PORT_ERROR, RETRY_EXCEEDED
@@ -8,6 +10,7 @@ from harness.links import LINKS, Ends
 
 EAL = "--no-huge -m 256 --no-pci --no-shconf --no-telemetry"
 CYCLES = 6
+MAX_PORTS = 32  # RTE_MAX_ETHPORTS
 # What DPDK's memif driver and libxdp lose in each cycle, as doc/links.md says.
 KEPT = {("memif", "eal_heap"): 27 << 10, ("af_xdp", "heap"): 13 << 10}
 
@@ -59,6 +62,26 @@ def test_default_device_comes_back_on_its_address(network, endpoint):
     assert ours.open("udp").query("gids") == before
 
 
+def test_ranks_that_open_in_turn_keep_their_gids(network, endpoint):
+    place = network.namespace()
+    ranks = [endpoint(place) for _ in range(4)]
+    published = []
+    for rank in ranks:
+        published.append(rank.open("udp").query("gids"))
+        rank.ask("close")
+    reopened = [rank.open("udp").query("gids") for rank in reversed(ranks)]
+    assert reopened[::-1] == published
+
+
+def test_default_device_passes_over_an_address_that_was_taken(network, endpoint):
+    place = network.namespace()
+    ours = endpoint(place).open("udp")
+    [before] = ours.query("gids")
+    ours.ask("close")
+    endpoint(place).open(f"udp,addr={IPv6Address(before).ipv4_mapped}")
+    assert ours.open("udp").query("gids") != [before]
+
+
 def program_with_eal(endpoint, ends, side=0):
     places = ends.server, ends.client
     ours = endpoint(places[side], env={"UROCE_LOG": "off"})
@@ -107,9 +130,28 @@ def test_program_ends_the_eal_and_exits(network, endpoint, socket_path, link, cl
     ours.process.finish()
 
 
-def test_port_that_the_program_probed_outlives_the_eal(host, endpoint):
+@pytest.mark.parametrize("mode", ["assisted", "dedicated"])
+def test_port_that_the_program_probed_outlives_the_eal(network, endpoint, socket_path, mode):
+    ends = ends_of(network, "af_packet", socket_path)
+    ours = endpoint(ends.server, env={"UROCE_LOG": "off"})
+    # DPDK takes a while over the second port, during which the first one's ring is gone.
+    ours.ask("eal", f"{EAL} --vdev=net_pcap0,iface=veth0 --vdev=net_pcap1,iface=lo")
+    ours.open(f"vdev,name=net_pcap0,addr=192.0.2.1/24,mode={mode}")
+    peer = endpoint(ends.client).open(ends.specs[1])
+    for end in ours, peer:
+        end.wait_for_link(True)
+    ours.connect(peer)
+    peer.ask("flood")
+    ours.ask("cleanup")
+    peer.process.kill()
+    assert not ours.query("up")
+    ours.ask("close")
+    ours.process.finish()
+
+
+def test_cleanup_is_noticed_without_a_port_to_spare(host, endpoint):
     ours = endpoint(host)
-    ours.ask("eal", f"{EAL} --vdev=net_null0")
+    ours.ask("eal", EAL + "".join(f" --vdev=net_null{i}" for i in range(MAX_PORTS)))
     ours.open("vdev,name=net_null0,addr=192.0.2.1/24,mode=dedicated")
     ours.ask("cleanup")
     assert not ours.query("up")

@@ -3,6 +3,7 @@
 
 import re
 import signal
+from ipaddress import ip_address
 
 import pytest
 
@@ -90,12 +91,17 @@ def test_host_without_the_program_is_told_from_an_absent_one(network, doctor):
         assert report.says("ok", "peer", "the host") and report.says("ok", "path")
 
 
-def test_default_device_does_not_take_itself_for_the_peer(udp, doctor, serve):
+def test_default_device_does_not_take_itself_for_the_peer(udp, doctor, serve, stage):
     place = udp.loopback()
-    here, [first] = place.namespace, place.default_addresses(1)
-    assert Report(doctor(here, "udp", first)).says("FAIL", "peer", "is absent")
-    serve(here, "udp")
-    report = Report(doctor(here, "udp", f" {first}/8\r\n", user="may not ping"))
+    here, sample = place.namespace, place.opened()
+    # A default device's address follows its PID, so this names the doctor's own.
+    offset = int(ip_address(sample.addresses()[0])) - sample.process.pid
+    sample.process.finish()
+    script = (f'n=$(({offset} + $$)); '
+              'exec "$0" doctor -d udp 127.$((n >> 16 & 255)).$((n >> 8 & 255)).$((n & 255))')
+    assert Report(here.start("sh", "-c", script, stage.uroce)).says("FAIL", "peer", "is absent")
+    served = serve(here, "udp").stdout.split()[2].removesuffix(":4420")
+    report = Report(doctor(here, "udp", f" {served}/8\r\n", user="may not ping"))
     assert not report.failures and report.says("ok", "path", "4164 bytes")
 
 

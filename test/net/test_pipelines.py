@@ -138,9 +138,9 @@ def test_udp_qps_that_the_cm_connects_need_no_hand_over(udp):
 
 def test_udp_address_is_one_devices_alone_whatever_the_counts(udp):
     place = udp.loopback()
-    own = place.default_addresses(4)
     ends = [place.opened(f"pipelines={count}") for count in (2, 2, 1, 3)]
-    assert [end.addresses() for end in ends] == [[address] for address in own]
+    own = [address for end in ends for address in end.addresses()]
+    assert len(set(own)) == len(own) == len(ends)
     for spec in f"{own[0]},pipelines=2", own[0], f"{own[2]},pipelines=2":
         for end in ends[0], ends[1]:
             assert "EADDRINUSE" in end.refusal(f"udp,addr={spec}")

@@ -17,21 +17,22 @@ def assert_says(message, *phrases):
     assert all(phrase in message for phrase in phrases), message
 
 
-def test_default_devices_take_the_first_free_loopback_addresses(udp):
+def test_default_devices_take_free_loopback_addresses_of_one_range(udp):
     place = udp.loopback()
-    addresses = place.default_addresses(3)
-    assert ip_address("127.1.0.0") <= ip_address(addresses[0]) < ip_address("127.255.255.255")
     ends = [place.endpoint().open() for _ in range(3)]
-    assert [end.addresses() for end in ends] == [[address] for address in addresses]
+    low, middle, high = sorted(ip_address(each) for end in ends for each in end.addresses())
+    assert ip_address("127.1.0.0") <= low < middle < high < ip_address("127.255.255.255")
+    assert high < low + 4096
     ends[0].check_writes_to(ends[2])
+    [freed] = ends[1].addresses()
     ends[1].process.kill()
-    assert place.endpoint().open().addresses() == [addresses[1]]
+    assert place.opened(f"addr={freed}").addresses() == [freed]
 
 
 def test_first_wildcard_listener_claims_localhost_until_its_device_closes(udp):
     place = udp.loopback()
-    own = place.default_addresses(2)
     first, second = place.opened(), place.opened()
+    own = first.addresses() + second.addresses()
     for end in first, second:
         end.ask("listen", "0.0.0.0")
     assert (first.addresses(), second.addresses()) == ([own[0], "127.0.0.1"], [own[1]])
@@ -158,7 +159,7 @@ def test_default_device_of_another_machine_is_refused_with_the_cure(udp, device)
     near, far = udp.veth()
     ours, neighbour, theirs = near.endpoint().open(device), near.endpoint().open(), far.endpoint()
     [address] = theirs.open().addresses()
-    need_distinct([address, *near.default_addresses(1)])
+    need_distinct([address, *neighbour.addresses()])
     ours.ask("offer")
     assert_says(ours.failure("connect", theirs.ask("offer")["offer"]), "ENETUNREACH", address,
                 "-d udp,addr=ADDRESS")
@@ -179,9 +180,8 @@ def test_default_device_and_one_with_a_named_loopback_address_reach_each_other(u
 def test_users_of_one_namespace_share_its_addresses_and_may_name_a_peer_that_has_ended(
         udp, endpoint):
     place = udp.loopback()
-    addresses = place.default_addresses(2)
     ours, roots = place.opened(), endpoint(place.namespace).open("udp")
-    assert roots.query("gids") == [gid_of(addresses[1])]
+    assert roots.query("gids") != ours.query("gids")
     offer = roots.ask("offer")["offer"]
     roots.process.finish()
     ours.ask("offer")
@@ -219,9 +219,10 @@ def test_perftest_without_a_device_names_the_cure_for_two_machines(udp, flags):
 
 def test_storage_target_without_a_device_serves_the_addresses_that_it_names(udp):
     place = udp.loopback()
-    [own] = place.default_addresses(1)
     target = place.start("app/nvmf/uroce-nvmf", "--nqn", NQN, "ram:1M")
     target.wait_for_output("for others, give -d udp,addr=ADDRESS")
+    own = target.stdout.split()[2].removesuffix(":4420")
+    assert ip_address("127.1.0.0") <= ip_address(own) < ip_address("127.255.255.255")
     assert target.stdout.startswith(f"listening on {own}:4420 127.0.0.1:4420 as")
     for address in own, "127.0.0.1":
         load = place.start("perf/uroce-nvmf-load", "randread", "--fill", "-D", "0.05", "--json",

@@ -5,7 +5,6 @@ import errno
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Any
 
 from harness.endpoint import SUCCESS, Endpoint
@@ -81,13 +80,6 @@ class Place:
 
     def opened(self, keys: str = "") -> UdpEndpoint:
         return self.endpoint().open(f"{self.spec},{keys}" if keys else self.spec)
-
-    def default_addresses(self, count: int) -> list[str]:
-        """Those that the next default devices here will take, while there is none."""
-        end = self.endpoint().open()
-        first = ip_address(end.addresses()[0])
-        end.process.finish()
-        return [str(first + number) for number in range(count)]
 
     def disable_offloads(self) -> None:
         """Frames leave as a cable would carry them: segmented, and with their checksums."""
