@@ -5,7 +5,14 @@
 #include "udp/udp.h"
 
 #include <ifaddrs.h>
+#include <rte_jhash.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	/* Odd, to reach every place; and long, since the next places are those of siblings. */
+	SEARCH_STEP = 1597,
+};
 
 /* The kernel lists only the first address of its loopback network. */
 static bool
@@ -103,15 +110,37 @@ udp_add_address(struct udp *udp, const struct uroce_gid *gid)
 static _Atomic rte_be32_t last_default;
 static _Atomic pid_t last_process;
 
+/*
+ * By the PID, so that siblings leave each other's addresses alone while their devices are closed.
+ * Containers that share a network have the same PIDs.
+ */
+static uint32_t
+preferred_place(void)
+{
+	struct stat pids = { 0 };
+
+	stat("/proc/self/ns/pid", &pids);
+	return rte_jhash_1word(pids.st_ino, 0) + getpid();
+}
+
+static struct uroce_gid
+candidate(uint32_t first, uint32_t start, uint32_t attempt)
+{
+	const uint32_t place = (start + attempt * SEARCH_STEP) % UDP_DEFAULT_DEVICES;
+
+	return gid_from_ipv4(rte_cpu_to_be_32(first + place));
+}
+
 void
 udp_preview_default(struct addresses *addresses)
 {
 	const uint32_t first = udp_first_default_address();
+	const uint32_t start = preferred_place();
 	struct uroce_gid gid = gid_from_ipv4(last_default);
 	bool is_found = last_process == getpid() && udp_is_vacant(&gid);
 
 	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && !is_found; i++) {
-		gid = gid_from_ipv4(rte_cpu_to_be_32(first + i));
+		gid = candidate(first, start, i);
 		is_found = udp_is_vacant(&gid);
 	}
 	if (is_found)
@@ -130,8 +159,11 @@ udp_add_free_loopback(struct udp *udp)
 		return interface;
 	if (last_process == getpid() && !take_address(udp, &last, interface))
 		return 0;
+
+	const uint32_t start = preferred_place();
+
 	for (uint32_t i = 0; i < UDP_DEFAULT_DEVICES && error == -EADDRINUSE; i++) {
-		gid = gid_from_ipv4(rte_cpu_to_be_32(udp->first_default_address + i));
+		gid = candidate(udp->first_default_address, start, i);
 		error = take_address(udp, &gid, interface);
 	}
 	if (error)
