@@ -23,7 +23,7 @@ DEVICE = "rxe0"
 IPV4_GID_INDEX = 1
 VLAN_ID = 7
 MODULES = ["virtio_net", "8021q", "crc32_generic", "ib_uverbs", "rdma_rxe", "rdma_ucm", "nvme_rdma",
-           "crc32c_generic", "ext4"]
+           "crc32c_generic", "ext4", "ib_iser", "sd_mod"]
 # Without the virtio header there are no offloads: the tap carries what a cable would.
 WIRE = ["-netdev", f"tap,id=wire,ifname={TAP},script=no,downscript=no,vnet_hdr=off",
         "-device", "virtio-net-pci,netdev=wire,romfile="]
