@@ -19,6 +19,9 @@
 #define HUGEPAGE_CURE \
 	"if other processes have taken the hugepages, start again with UROCE_EAL=--no-huge; else "
 
+/* Since DPDK 25.11, the EAL's parser ends the process after such a line. */
+#define PARSER_PREFIX "ARGPARSE: "
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Under the lock. rte_eal_init() cannot run twice, so its failure is for good. */
 static struct eal_args args;
@@ -37,6 +40,8 @@ log_write(void *cookie __rte_unused, const char *text, size_t length)
 
 	if (level <= RTE_LOG_CRIT || rte_log_cur_msg_logtype() == log_type)
 		fwrite(text, 1, length, stderr);
+	else if (level <= RTE_LOG_ERR && memmem(text, length, PARSER_PREFIX, strlen(PARSER_PREFIX)))
+		fprintf(stderr, "uroce: check UROCE_EAL; DPDK says %.*s", (int)length, text);
 	if (level <= RTE_LOG_ERR && !complaint[0])
 		snprintf(complaint, sizeof(complaint), "%.*s",
 			 (int)(newline ? (size_t)(newline - text) : length), text);
