@@ -216,7 +216,7 @@ ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat_ibv
 
 EXPORTED(int, ibv_query_port_speed, struct ibv_context *context, uint32_t port_num, uint64_t *speed)
 {
-	struct ibv_port_attr port;
+	struct ibv_port_attr port = { 0 };
 	const int error = port_num == THE_PORT ? query_port(context, THE_PORT, &port, sizeof(port))
 					       : refuse(EINVAL);
 
