@@ -9,7 +9,8 @@ if uring.found()
 	programs += { 'uroce-nvmf': nvmf }
 endif
 from_help = find_program('man/from_help.py')
-foreach name, program : programs
+# The pages come from running the programs.
+foreach name, program : meson.is_cross_build() ? {} : programs
 	custom_target(input: 'man' / name + '.1.in', output: name + '.1', capture: true,
 		command: [from_help, '@INPUT@', program],
 		install: true, install_dir: get_option('mandir') / 'man1')

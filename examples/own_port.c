@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <rte_ethdev.h>
 #include <rte_malloc.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <uroce/uroce.h>
 

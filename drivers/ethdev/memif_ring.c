@@ -40,7 +40,7 @@ ring_receive(struct ring *ring, struct rte_mbuf *mbufs, uint16_t max)
 	for (uint16_t i = 0; i < count; i++) {
 		mbufs[i].buf_addr = buffer_at(ring, first + i);
 		__builtin_prefetch(buffer_at(ring, first + i));
-		__builtin_prefetch(buffer_at(ring, first + i) + RING_LINE);
+		__builtin_prefetch(buffer_at(ring, first + i) + RTE_CACHE_LINE_MIN_SIZE);
 	}
 	for (uint16_t i = 0; i < count; i++) {
 		const uint32_t length = ring->shared->slots[(first + i) % RING_SLOTS].length;
@@ -73,7 +73,8 @@ claim_slots(const struct ring *ring, uint16_t count)
 {
 	for (uint16_t i = 0; i < count; i++) {
 		__builtin_prefetch(buffer_at(ring, ring->position + i), 1);
-		__builtin_prefetch(buffer_at(ring, ring->position + i) + RING_LINE, 1);
+		__builtin_prefetch(buffer_at(ring, ring->position + i) + RTE_CACHE_LINE_MIN_SIZE,
+				   1);
 	}
 }
 

@@ -15,15 +15,15 @@ enum {
 	/* A full ring holds frames back, and so loses none. */
 	RING_ORDER = 8,
 	RING_SLOTS = 1 << RING_ORDER,
-	RING_LINE = 64,
 };
 
+/* As DPDK's driver lays it out, whose cache lines are 128 bytes on arm64. */
 struct shared_ring {
 	uint32_t cookie;
 	uint16_t flags;
-	_Atomic uint16_t head;			  /* the client writes */
-	alignas(RING_LINE) _Atomic uint16_t tail; /* the server writes */
-	alignas(RING_LINE) volatile struct {
+	_Atomic uint16_t head;				    /* the client writes */
+	alignas(RTE_CACHE_LINE_SIZE) _Atomic uint16_t tail; /* the server writes */
+	alignas(RTE_CACHE_LINE_SIZE) volatile struct {
 		uint16_t flags, region;
 		uint32_t length, offset, metadata;
 	} slots[RING_SLOTS];

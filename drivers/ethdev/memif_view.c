@@ -46,7 +46,9 @@ note_ring(struct view *view, bool is_server, const struct memif_ring_message *me
 	struct shared_ring *shared = (struct shared_ring *)(view->region + message->offset);
 	const size_t first = shared->slots[0].offset;
 
-	if (first % RING_LINE == 0 && first + (size_t)RING_SLOTS * LINK_FRAME_ROOM <= view->size)
+	/* The buffers follow the rings. Of a ring that is padded otherwise, `first` is 0. */
+	if (first >= message->offset + sizeof(*shared) && first % RTE_CACHE_LINE_MIN_SIZE == 0 &&
+	    first + (size_t)RING_SLOTS * LINK_FRAME_ROOM <= view->size)
 		(is_to_server == is_server ? view->rx : view->tx)[message->index] =
 			ring_over(shared, view->region + first, is_to_server);
 }

@@ -99,12 +99,11 @@ enum {
 	DATA_ROOM = RTE_PKTMBUF_HEADROOM + RTE_ALIGN_CEIL(LINK_FRAME_ROOM, 1024),
 	PAGE_DATA_ROOM = RTE_PKTMBUF_HEADROOM + LINK_PAGE_FRAME_ROOM,
 	/* XDP fills a page to its end, so the data room has to end there too. */
-	PAGE_PRIVATE_SIZE = RTE_CACHE_LINE_SIZE,
-	PAGE_MBUF_SIZE = sizeof(struct rte_mbuf) + PAGE_PRIVATE_SIZE + PAGE_DATA_ROOM,
+	PAGE_PRIVATE_SIZE = LINK_PAGE_HEADER_SIZE - RTE_CACHE_LINE_SIZE - sizeof(struct rte_mbuf),
 };
 
-_Static_assert(RTE_CACHE_LINE_SIZE + PAGE_MBUF_SIZE == RTE_PGSIZE_4K,
-	       "with the pool's header before it, a paged mbuf fills a page");
+_Static_assert(RTE_CACHE_LINE_SIZE + sizeof(struct rte_mbuf) <= LINK_PAGE_HEADER_SIZE,
+	       "the pool's header, which is a cache line, and an mbuf fit before the headroom");
 
 struct pool_name {
 	char text[RTE_MEMPOOL_NAMESIZE];

@@ -13,8 +13,10 @@
 struct rte_mempool *link_pool_create(unsigned int driver_mbufs, int numa_node);
 
 enum {
-	/* What a 4 KiB page has left behind the pool's header, an mbuf and its headroom. */
-	LINK_PAGE_FRAME_ROOM = 4096 - 4 * RTE_CACHE_LINE_SIZE - RTE_PKTMBUF_HEADROOM
+	/* The pool's header and an mbuf, padded to the same size for cache lines of 64 and 128. */
+	LINK_PAGE_HEADER_SIZE = 256,
+	/* What a 4 KiB page has left behind those and the headroom. */
+	LINK_PAGE_FRAME_ROOM = 4096 - LINK_PAGE_HEADER_SIZE - RTE_PKTMBUF_HEADROOM
 };
 
 /* The same, as one run of pages with an mbuf of LINK_PAGE_FRAME_ROOM in each, and without IOVAs. */

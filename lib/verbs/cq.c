@@ -3,6 +3,8 @@
 #include "base/bits.h"
 #include "verbs/device.h"
 
+#include <stdlib.h>
+
 static int
 check_depth(uint32_t cqe)
 {

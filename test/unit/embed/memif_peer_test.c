@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A memif SPEC whose peer is DPDK's plain driver, and not uroce's rings. */
+/* A memif SPEC against DPDK's own driver: as its peer, and as the maker of its rings. */
 #include "host.h"
 
 #include <rte_dev.h>
@@ -33,13 +33,13 @@ open_plain_end(struct host *host, const char *name, const char *role)
 }
 
 static void
-open_spec_end(const char *role)
+open_spec_end(struct host *host, const char *role)
 {
 	char spec[160];
 
-	snprintf(spec, sizeof(spec), "memif,socket=%s,role=%s,addr=192.0.2.2/24,mode=embedded",
-		 socket_path, role);
-	host_open_spec(&far, spec);
+	snprintf(spec, sizeof(spec), "memif,socket=%s,role=%s,addr=192.0.2.%d/24,mode=embedded",
+		 socket_path, role, host == &near ? 1 : 2);
+	host_open_spec(host, spec);
 }
 
 static void
@@ -115,16 +115,16 @@ expect_traffic_both_ways(void)
 	expect_transfer(&far, &near, UROCE_WR_RDMA_WRITE);
 	expect_transfer(&near, &far, UROCE_WR_RDMA_READ);
 	expect_transfer(&far, &near, UROCE_WR_RDMA_READ);
-	expect_chain_to_arrive_whole();
 }
 
 static void
 server_talks_to_a_plain_client(UNUSED void **state)
 {
 	choose_socket("ours");
-	open_spec_end("server");
+	open_spec_end(&far, "server");
 	open_plain_end(&near, "net_memif0", "client");
 	expect_traffic_both_ways();
+	expect_chain_to_arrive_whole();
 }
 
 static void
@@ -132,8 +132,9 @@ client_talks_to_a_plain_server(UNUSED void **state)
 {
 	choose_socket("theirs");
 	open_plain_end(&near, "net_memif1", "server");
-	open_spec_end("client");
+	open_spec_end(&far, "client");
 	expect_traffic_both_ways();
+	expect_chain_to_arrive_whole();
 	unlink(socket_path);
 }
 
@@ -144,7 +145,18 @@ two_borrowed_ports_talk(UNUSED void **state)
 	open_plain_end(&near, "net_memif2", "server");
 	open_plain_end(&far, "net_memif3", "client");
 	expect_traffic_both_ways();
+	expect_chain_to_arrive_whole();
 	unlink(socket_path);
+}
+
+/* The driver lays them out, and pads them to the cache line of its build. */
+static void
+two_specs_use_the_drivers_rings_in_place(UNUSED void **state)
+{
+	choose_socket("shared");
+	open_spec_end(&far, "server");
+	open_spec_end(&near, "client");
+	expect_traffic_both_ways();
 }
 
 int
@@ -154,6 +166,7 @@ main(void)
 		HOST_TEST(server_talks_to_a_plain_client),
 		HOST_TEST(client_talks_to_a_plain_server),
 		HOST_TEST(two_borrowed_ports_talk),
+		HOST_TEST(two_specs_use_the_drivers_rings_in_place),
 	};
 
 	return cmocka_run_group_tests(tests, hosts_start, NULL);
