@@ -83,12 +83,16 @@ words_fetch(uint8_t *to, const uint8_t *from, size_t length)
 		words_fetch_ragged(to, from, length);
 }
 
-/* Programs spin on a message's end, so that is stored last, and once. `length` is not 0. */
+/*
+ * Programs spin on a message's end, so that is stored last, and once. Whoever sees any of it also
+ * sees the packets before it, as with an adapter. `length` is not 0.
+ */
 static inline void
 words_store(uint8_t *to, const uint8_t *from, size_t length)
 {
 	uint64_t last;
 
+	__atomic_thread_fence(__ATOMIC_RELEASE); /* no instruction on x86 */
 	if (unlikely(!words_are_whole(to, length))) {
 		words_store_ragged(to, from, length);
 		return;
