@@ -16,8 +16,9 @@
 /* Both from the folder of this binary. */
 #define INSTALLED "../" UROCE_LIBDIR "/uroce/" COMPAT
 #define IN_BUILD_TREE "../../lib/compat/" COMPAT
-/* What the dynamic linker splits LD_PRELOAD at. There is no way to escape them. */
-#define SEPARATORS " :"
+/* What the dynamic linker splits its lists at. There is no way to escape them. */
+#define PRELOAD_SEPARATORS " :"
+#define PATH_SEPARATORS ":;"
 
 static bool
 resolve(const char *folder, const char *relative, char path[PATH_MAX])
@@ -43,37 +44,51 @@ find_compat(char path[PATH_MAX])
 		     "cannot read %s/" INSTALLED "; install uroce again, and link to this program "
 		     "instead of copying it",
 		     folder);
-	if (strpbrk(path, SEPARATORS))
-		errx(STATUS_OUR_FAILURE,
-		     "LD_PRELOAD cannot hold '%s'; move uroce to a path without spaces or colons",
-		     path);
 }
 
 static bool
-is_listed(const char *list, const char *path)
+is_listed(const char *list, const char *separators, const char *path)
 {
 	while (*list) {
-		const size_t length = strcspn(list, SEPARATORS);
+		const size_t length = strcspn(list, separators);
 
 		if (length == strlen(path) && !strncmp(list, path, length))
 			return true;
-		list += length + strspn(list + length, SEPARATORS);
+		list += length + strspn(list + length, separators);
 	}
 	return false;
 }
 
 /* Ours goes last: sanitizers and tracers have to come before what they watch. */
+static void
+append(const char *variable, const char *separators, const char *path)
+{
+	const char *others = getenv(variable) ?: "";
+	char *list;
+
+	if (strpbrk(path, separators))
+		errx(STATUS_OUR_FAILURE,
+		     "%s cannot hold '%s'; move uroce to a path without colons or semicolons",
+		     variable, path);
+	if (is_listed(others, separators, path))
+		return;
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", path) < 0 ||
+	    setenv(variable, list, true))
+		err(STATUS_OUR_FAILURE, "cannot set %s", variable);
+	free(list);
+}
+
 void
 preload_compat(void)
 {
-	const char *others = getenv("LD_PRELOAD") ?: "";
-	char path[PATH_MAX], *list;
+	char path[PATH_MAX];
 
 	find_compat(path);
-	if (is_listed(others, path))
-		return;
-	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", path) < 0 ||
-	    setenv("LD_PRELOAD", list, true))
-		err(STATUS_OUR_FAILURE, "cannot set LD_PRELOAD");
-	free(list);
+
+	/* Only the search path can hold a space. The folder has no other library. */
+	const bool has_space = strchr(path, ' ');
+
+	if (has_space)
+		append("LD_LIBRARY_PATH", PATH_SEPARATORS, dirname(path));
+	append("LD_PRELOAD", PRELOAD_SEPARATORS, has_space ? COMPAT : path);
 }

@@ -79,12 +79,21 @@ def test_copy_without_its_library_says_so(user, stage):
     assert process.status == 125 and "install uroce again" in process.stderr
 
 
-@pytest.mark.parametrize("name", ["a b", "a:b"])
-def test_path_that_cannot_be_preloaded_is_refused(user, stage, name):
+def run_copy(user, stage, name, program):
     for folder in "app", "lib":
         shutil.copytree(stage.folder / folder, user.home / name / folder)
-    process = user.plain.attempt(f"{name}/app/uroce/uroce", "run", "true")
-    assert process.status == 125 and "without spaces or colons" in process.stderr
+    return user.plain.attempt(f"{name}/app/uroce/uroce", "run", program)
+
+
+def test_path_may_have_a_space(user, stage):
+    process = run_copy(user, stage, "a b", "ibv_devinfo")
+    assert process.status == 0 and "PORT_ACTIVE" in process.stdout
+
+
+@pytest.mark.parametrize("name", ["a:b", "a b;c"])
+def test_path_that_cannot_be_preloaded_is_refused(user, stage, name):
+    process = run_copy(user, stage, name, "true")
+    assert process.status == 125 and "without colons or semicolons" in process.stderr
 
 
 @pytest.mark.parametrize("options, address", [([], "127.0.0.8"),
