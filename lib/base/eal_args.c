@@ -16,6 +16,13 @@
 /* Cannot grow, but is resident only where it is used. The pools of 16 queues take up to half. */
 #define SMALL_HEAP_MIB 512
 
+/* The tarball's DPDK has no driver that takes a device, whichever plugins the system has. */
+#ifdef DPDK_IS_BUILT_IN
+#define LOADS_PLUGINS false
+#else
+#define LOADS_PLUGINS true
+#endif
+
 struct user_words {
 	int count;
 	char *words[EAL_USER_WORDS];
@@ -157,7 +164,7 @@ eal_args_build(struct eal_args *args)
 	add_memory(args, &user);
 	if (!USER_HAS(&user, "-l", "-c", "--lcores", "--coremask"))
 		add_lcore(args);
-	if (!USER_HAS(&user, "-b", "--block"))
+	if (LOADS_PLUGINS && !USER_HAS(&user, "-b", "--block"))
 		add_probe_bans(args);
 	if (!USER_HAS(&user, "--telemetry"))
 		add_flag(args, &user, "--no-telemetry");
