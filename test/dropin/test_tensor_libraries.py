@@ -29,6 +29,11 @@ def gloo_collectives(stage):
     return compile_against("gloo", "gloo_collectives", stage)
 
 
+@pytest.fixture(scope="module")
+def tensorpipe_exchange(stage):
+    return compile_against("tensorpipe", "tensorpipe_exchange", stage)
+
+
 @pytest.mark.parametrize("completions", ["events", "polling"])
 def test_gloo_reduces_and_broadcasts(user, gloo_collectives, completions):
     ranks = [user.start(gloo_collectives, rank, RANKS, user.home, completions)
@@ -40,9 +45,9 @@ def test_gloo_reduces_and_broadcasts(user, gloo_collectives, completions):
         assert rank.counters["rx_frames"] >= (6 << 20) // GLOO_FRAME_BYTES
 
 
-def test_tensorpipe_exchanges_tensors(user, stage):
-    program = compile_against("tensorpipe", "tensorpipe_exchange", stage)
-    url = f"ibv://127.0.0.1:{TENSORPIPE_PORT}"
-    for end in user.pair([program, "server", url], [program, "client", url], port=TENSORPIPE_PORT):
+def test_tensorpipe_exchanges_tensors(user, tensorpipe_exchange):
+    server, client = ([tensorpipe_exchange, role, f"ibv://127.0.0.1:{TENSORPIPE_PORT}"]
+                      for role in ("server", "client"))
+    for end in user.pair(server, client, port=TENSORPIPE_PORT):
         assert end.stdout == "0 wrong\n", end
         assert end.counters["rx_frames"] >= (8 << 20) // FRAME_BYTES
