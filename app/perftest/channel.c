@@ -16,13 +16,20 @@
 struct addrinfo *
 channel_find_server(struct session *session, int family)
 {
-	const struct addrinfo hints = { .ai_family = family, .ai_socktype = SOCK_STREAM };
+	bool is_ipv6_only = session->options->meets_over_ipv6;
+	const struct addrinfo hints = { .ai_family = is_ipv6_only ? AF_INET6 : family,
+					.ai_socktype = SOCK_STREAM };
 	struct addrinfo *found;
 	char port[8];
 
 	snprintf(port, sizeof(port), "%u", (uint16_t)session->options->port);
 	int error = getaddrinfo(session->options->server, port, &hints, &found);
 
+	if (error && is_ipv6_only)
+		session_fail(
+			session,
+			"cannot find the server '%.256s' in IPv6: %s; give such an address, or leave out --ipv6-addr",
+			session->options->server, gai_strerror(error));
 	if (error && family != AF_UNSPEC)
 		session_fail(session,
 			     "cannot find the server '%.256s' in %s, the family of GID %u: %s; "

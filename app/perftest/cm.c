@@ -58,11 +58,15 @@ keeps_to_gid(const struct session *session)
 static void
 bind_id(struct session *session, struct uroce_cm_id *id, uint16_t port)
 {
-	const struct uroce_gid any = { 0 };
+	const struct options *options = session->options;
+	/* Without --bind_source_ip, the source is all zeros: any address. */
+	bool takes_gid = keeps_to_gid(session) && !options->source_name;
 	struct sockaddr_storage local =
-		gid_to_address(keeps_to_gid(session) ? &session->gid : &any, port);
+		gid_to_address(takes_gid ? &session->gid : &options->source, port);
 
-	session_require(session, !uroce_cm_bind(id, (struct sockaddr *)&local), "take a port");
+	session_require(session, !uroce_cm_bind(id, (struct sockaddr *)&local),
+			options->source_name ? "use the address of --bind_source_ip"
+					     : "take a port");
 }
 
 void
@@ -203,7 +207,9 @@ param_of(const struct cm_terms *terms)
 {
 	return (struct uroce_conn_param){
 		.size = sizeof(struct uroce_conn_param),
-		.mask = UROCE_CONN_DEPTHS,
+		.mask = UROCE_CONN_DEPTHS | UROCE_CONN_RETRIES,
+		.retry_count = terms->retry_count,
+		.rnr_retry_count = ENDLESS_RNR_RETRIES,
 		.responder_resources = terms->reads_to_serve,
 		.initiator_depth = terms->reads_to_send,
 	};
@@ -247,7 +253,7 @@ cm_call(struct session *session, struct uroce_cm_id **id, struct uroce_qp *qp,
 	struct uroce_cm_event event = { .size = sizeof(event), .event = UROCE_CM_EVENT_ADDR_ERROR };
 
 	*id = create_id(session, terms);
-	if (keeps_to_gid(session))
+	if (keeps_to_gid(session) || session->options->source_name)
 		bind_id(session, *id, 0);
 	event.status = uroce_cm_resolve(*id, (const struct sockaddr *)&address, 0);
 	if (!event.status)
@@ -282,11 +288,17 @@ cm_was_too_early(struct session *session, const struct uroce_cm_event *outcome)
 
 /* An id that is not connected refuses, which does no harm. */
 void
-cm_disconnect(struct session *session)
+cm_disconnect_lanes(struct session *session)
 {
 	for (uint32_t i = 0; i < session->lane_count; i++)
 		if (session->lanes[i].id && session->test->transport != TRANSPORT_UD)
 			uroce_cm_disconnect(session->lanes[i].id);
+}
+
+void
+cm_disconnect(struct session *session)
+{
+	cm_disconnect_lanes(session);
 	if (session->cm.control_id)
 		uroce_cm_disconnect(session->cm.control_id);
 }

@@ -12,6 +12,7 @@
 struct cm_terms {
 	enum uroce_qp_type type;
 	uint8_t ack_timeout;
+	uint8_t retry_count;
 	uint8_t traffic_class;
 	uint8_t reads_to_serve;
 	uint8_t reads_to_send;
@@ -42,6 +43,8 @@ bool cm_has_hung_up(struct session *session);
 
 /* Begins to end every connection; `cm.connections` then falls as events are taken. */
 void cm_disconnect(struct session *session);
+/* The same, but for the connection that carries the records. */
+void cm_disconnect_lanes(struct session *session);
 
 /* Destroys every id. */
 void cm_close(struct session *session);

@@ -20,6 +20,7 @@ terms_of(const struct session *session)
 	return (struct cm_terms){
 		.type = qps_type(session),
 		.ack_timeout = (uint8_t)session->options->qp_timeout,
+		.retry_count = (uint8_t)session->options->retry_count,
 		.traffic_class = (uint8_t)session->options->tos,
 		.reads_to_serve = is_overrun ? most : session->outstanding_reads,
 		.reads_to_send = session->outstanding_reads,
@@ -38,7 +39,7 @@ cm_qps_listen(struct session *session)
 static void
 aim_datagrams(struct session *session, struct lane *lane)
 {
-	const struct uroce_ah_attr path = qps_path_to(session, &session->cm.peer);
+	const struct uroce_ah_attr path = qps_path_to(session, lane, &session->cm.peer);
 
 	lane->ah = uroce_create_ah(session->pd, &path);
 	session_require(session, lane->ah, "reach the peer");

@@ -86,6 +86,7 @@ control_create(struct session *session)
 
 	session->control = control;
 	control->terms.type = UROCE_QPT_RC;
+	control->terms.retry_count = MAX_RETRIES;
 	control->terms.ack_timeout = ack_timeout_for(session->options->patience_s);
 	control->pd = uroce_alloc_pd(session->device);
 	session_require(session, control->pd, "allocate a protection domain");
@@ -290,6 +291,12 @@ control_sleep(struct session *session, int limit_ms)
 		uroce_get_cq_event(control->wakeups, limit_ms, &cq);
 }
 
+static bool
+has_disconnected_all(struct session *session)
+{
+	return cm_has_hung_up(session) && !session->cm.connections;
+}
+
 /*
  * Disconnecting silences our QPs, and the peer may still lack an ACK. So only an end that knows the
  * other to be done goes first: a client, once a uroce server has had the last word.
@@ -298,10 +305,15 @@ void
 control_hang_up(struct session *session)
 {
 	uint64_t deadline_ns = clock_ns() + LINGER_NS;
+	bool ends_lanes = !session->is_client && !session->peer_is_uroce && session->test->rdma_cm;
 
 	if (session->is_client && session->peer_is_uroce)
 		return;
-	while (!cm_has_hung_up(session) && clock_ns() < deadline_ns)
+	/* perftest 25's client waits for its server to end the test's connections. */
+	if (ends_lanes)
+		cm_disconnect_lanes(session);
+	while (!(ends_lanes ? has_disconnected_all(session) : cm_has_hung_up(session)) &&
+	       clock_ns() < deadline_ns)
 		watch_nap(session, -1, 0);
 }
 
@@ -310,12 +322,6 @@ has_delivered_all(struct session *session)
 {
 	take_completions(session->control);
 	return cm_has_hung_up(session) || !session->control->sends_in_flight;
-}
-
-static bool
-has_disconnected_all(struct session *session)
-{
-	return cm_has_hung_up(session) && !session->cm.connections;
 }
 
 /* Unlike other waits it cannot fail, as it is part of failing. Progress buys it more time. */

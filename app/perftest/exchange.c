@@ -33,7 +33,7 @@ static void
 describe_settings(const struct settings *test, char *text, size_t room)
 {
 	bool has_busy_server =
-		test->bidirectional || test_awaits_messages(test) || test_counts_loss(test);
+		test->bidirectional || test_awaits_messages(test) || test_is_lossy(test);
 	char size[32] = "-a";
 	char qps[32] = "";
 	char length[32] = "";
@@ -43,7 +43,9 @@ describe_settings(const struct settings *test, char *text, size_t room)
 		snprintf(size, sizeof(size), "-s %" PRIu64, test->size);
 	if (test->qps != 1)
 		snprintf(qps, sizeof(qps), " -q %" PRIu64, test->qps);
-	if (has_busy_server && test->duration_s)
+	if (has_busy_server && test->endless)
+		snprintf(length, sizeof(length), " --run_infinitely");
+	else if (has_busy_server && test->duration_s)
 		snprintf(length, sizeof(length), " -D %" PRIu64, test->duration_s);
 	else if (has_busy_server)
 		snprintf(length, sizeof(length), " -n %" PRIu64, test->iterations);
@@ -51,9 +53,10 @@ describe_settings(const struct settings *test, char *text, size_t room)
 		snprintf(transport, sizeof(transport), " -g");
 	else if (test->transport != TRANSPORT_RC)
 		snprintf(transport, sizeof(transport), " -c %s", transport_name(test->transport));
-	snprintf(text, room, "%s %s%s%s%s%s%s%s", test_name(test), size, length, qps, transport,
+	snprintf(text, room, "%s %s%s%s%s%s%s%s%s%s", test_name(test), size, length, qps, transport,
 		 test->bidirectional ? " -b" : "", test->verify ? " --verify" : "",
-		 test->rdma_cm ? " -R" : "");
+		 test->rdma_cm ? " -R" : "", test->with_immediate ? " --write_with_imm" : "",
+		 test->reversed ? " --reversed" : "");
 }
 
 static void
@@ -61,7 +64,7 @@ compare_settings(struct session *session)
 {
 	uint8_t own[SETTINGS_BYTES], peer[SETTINGS_BYTES];
 	struct settings peer_test;
-	char here[160], there[160];
+	char here[200], there[200];
 
 	settings_encode(own, session->test);
 	channel_swap(session, own, peer, sizeof(own));
@@ -102,6 +105,9 @@ exchange_greetings(struct session *session)
 {
 	uint8_t own[GREETING_BYTES], peer[GREETING_BYTES];
 
+	session->peer_page_size = PAGE_SIZE_TO_ANNOUNCE;
+	if (session->options->skips_greetings || session->options->connectionless)
+		return;
 	greeting_encode(own);
 	channel_swap(session, own, peer, sizeof(own));
 	if (!greeting_decode(peer, &session->peer_is_uroce))
@@ -183,6 +189,10 @@ exchange_connect(struct session *session)
 {
 	const struct settings *test = session->test;
 
+	if (session->options->connectionless) {
+		qps_connect(session, &session->lanes[0]);
+		return;
+	}
 	if (test->rdma_cm)
 		connect_through_cm(session);
 	if (test->is_latency && test->verb != VERB_SEND)
@@ -204,9 +214,13 @@ exchange_connect(struct session *session)
 void
 exchange_begin_round(struct session *session)
 {
+	const struct settings *test = session->test;
+
+	if (session->options->connectionless)
+		return;
 	if (session->peer_is_uroce)
 		meet(session);
-	if (session->test->verb == VERB_SEND || session->test->bidirectional)
+	if (test_takes_receives(test) || (test->bidirectional && !test->endless))
 		meet(session);
 }
 
@@ -283,6 +297,9 @@ add_peer_result(struct session *session, struct result *result)
 	struct result peer = read_report(session, bytes);
 
 	require_valid(session, peer.size == result->size, "result for this size");
+	result->has_shares = session->test->bidirectional;
+	result->local = (struct share){ result->msg_per_s, result->peak_msg_per_s };
+	result->remote = (struct share){ peer.msg_per_s, peer.peak_msg_per_s };
 	result->msg_per_s += peer.msg_per_s;
 	if (session->counts_loss && !session->receives)
 		result->iterations = peer.iterations;
@@ -325,12 +342,13 @@ exchange_end_round(struct session *session, struct result *result)
 			verify_round(session, exchange_learn_count(session));
 		meet(session);
 	}
-	if (test->bidirectional && test->all_sizes && !is_send)
+	if (test->all_sizes && !test->is_latency && !is_send &&
+	    (test->bidirectional || test->with_immediate))
 		meet(session);
 	if (session->counts_loss)
 		pool_arrivals(session, result);
 	/* In a timed send_bw each end counts both directions by itself. */
-	else if (test->bidirectional && !(is_send && test->duration_s))
+	else if (test->bidirectional && !(test_takes_receives(test) && test->duration_s))
 		add_peer_result(session, result);
 	if (is_send && test->all_sizes && !test->is_latency)
 		meet(session);
@@ -343,8 +361,8 @@ exchange_hand_over(struct session *session, struct result *result)
 
 	meet(session);
 	swap_reports(session, result, bytes);
-	/* A stock server answers with uninitialised memory. */
-	if (!session->is_client)
+	/* A stock end sends uninitialised memory if it is passive, or if its test had no end. */
+	if (!session->sends && !session->test->endless)
 		*result = read_report(session, bytes);
 }
 

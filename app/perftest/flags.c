@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "flags.h"
 
+#include "flag_table.h"
 #include "usage.h"
+#include "values.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,76 +16,6 @@
 #include <uroce/uroce.h>
 
 #define TESTS "write_bw, read_bw, send_bw, atomic_bw, write_lat, read_lat, send_lat or atomic_lat"
-#define MAX_QUEUE (1U << 20)
-#define YEAR_S (365U * 24 * 3600)
-
-enum flag_kind {
-	FLAG_SWITCH,
-	FLAG_COUNT,
-	FLAG_BYTES,
-	FLAG_TEXT,
-	FLAG_NAME,
-	FLAG_IGNORED,
-	FLAG_HELP,
-	FLAG_VERSION,
-};
-
-struct flag {
-	const char *name;
-	char letter;
-	enum flag_kind kind;
-	size_t offset; /* in struct options; of a FLAG_NAME, in struct flag_names */
-	uint64_t min;
-	uint64_t max;
-};
-
-#define FIELD(name) offsetof(struct options, name)
-#define NAME(name) offsetof(struct flag_names, name)
-
-static const struct flag flags[] = {
-	{ "size", 's', FLAG_BYTES, FIELD(test.size), 1, 1U << 31 },
-	{ "all", 'a', FLAG_SWITCH, FIELD(test.all_sizes), 0, 0 },
-	{ "iters", 'n', FLAG_COUNT, FIELD(test.iterations), 1, 1000000000000 },
-	{ "duration", 'D', FLAG_COUNT, FIELD(test.duration_s), 1, YEAR_S },
-	{ "qp", 'q', FLAG_COUNT, FIELD(test.qps), 1, 16384 },
-	{ "bidirectional", 'b', FLAG_SWITCH, FIELD(test.bidirectional), 0, 0 },
-	{ "connection", 'c', FLAG_NAME, NAME(transport), 0, 0 },
-	{ "mcg", 'g', FLAG_SWITCH, FIELD(test.multicast), 0, 0 },
-	{ "verify", 0, FLAG_SWITCH, FIELD(test.verify), 0, 0 },
-	{ "rdma_cm", 'R', FLAG_SWITCH, FIELD(test.rdma_cm), 0, 0 },
-	{ "comm_rdma_cm", 'z', FLAG_SWITCH, FIELD(meets_through_cm), 0, 0 },
-	/* As perftest's --help spells it. */
-	{ "com_rdma_cm", 0, FLAG_SWITCH, FIELD(meets_through_cm), 0, 0 },
-	{ "port", 'p', FLAG_COUNT, FIELD(port), 1, UINT16_MAX },
-	{ "ib-dev", 'd', FLAG_TEXT, FIELD(spec), 0, 0 },
-	{ "gid-index", 'x', FLAG_COUNT, FIELD(gid_index), 0, UINT8_MAX },
-	{ "ipv6", 0, FLAG_SWITCH, FIELD(ipv6), 0, 0 },
-	{ "MGID", 'M', FLAG_NAME, NAME(group), 0, 0 },
-	{ "use-srq", 0, FLAG_SWITCH, FIELD(use_srq), 0, 0 },
-	{ "events", 'e', FLAG_SWITCH, FIELD(events), 0, 0 },
-	{ "mtu", 'm', FLAG_BYTES, FIELD(mtu_bytes), 256, 4096 },
-	{ "tx-depth", 't', FLAG_COUNT, FIELD(tx_depth), 1, MAX_QUEUE },
-	{ "rx-depth", 'r', FLAG_COUNT, FIELD(rx_depth), 1, MAX_QUEUE },
-	{ "post_list", 'l', FLAG_COUNT, FIELD(post_list), 1, MAX_QUEUE },
-	{ "cq-mod", 'Q', FLAG_COUNT, FIELD(cq_mod), 1, MAX_QUEUE },
-	{ "inline_size", 'I', FLAG_BYTES, FIELD(inline_size), 0, 1U << 31 },
-	{ "outs", 'o', FLAG_COUNT, FIELD(outstanding_reads), 1, UINT8_MAX },
-	{ "atomic_type", 'A', FLAG_NAME, NAME(atomic_type), 0, 0 },
-	{ "qp-timeout", 'u', FLAG_COUNT, FIELD(qp_timeout), 0, 31 },
-	{ "tos", 'T', FLAG_COUNT, FIELD(tos), 0, UINT8_MAX },
-	{ "rate_limit", 0, FLAG_NAME, NAME(rate), 0, 0 },
-	{ "rate_units", 0, FLAG_NAME, NAME(rate_units), 0, 0 },
-	{ "patience", 0, FLAG_COUNT, FIELD(patience_s), 1, YEAR_S },
-	{ "CPU-freq", 'F', FLAG_IGNORED, 0, 0, 0 },
-	{ "report_gbits", 0, FLAG_SWITCH, FIELD(report_gbits), 0, 0 },
-	{ "pair", 0, FLAG_SWITCH, FIELD(pair), 0, 0 },
-	{ "json", 0, FLAG_SWITCH, FIELD(json), 0, 0 },
-	{ "counters", 0, FLAG_SWITCH, FIELD(counters), 0, 0 },
-	{ "help", 'h', FLAG_HELP, 0, 0, 0 },
-	{ "version", 'V', FLAG_VERSION, 0, 0, 0 },
-};
-
-#define FLAGS (sizeof(flags) / sizeof(flags[0]))
 /* getopt_long() reports flags[i], in its long form, as this plus i. */
 #define LONG_FORM 256
 
@@ -142,8 +74,9 @@ respell_long_flag(char *word)
 	char *name = word + 2;
 	size_t length = strcspn(name, "=");
 
-	for (size_t i = 0; i < FLAGS; i++)
-		if (strlen(flags[i].name) == length && begins_with_name(name, flags[i].name))
+	for (size_t i = 0; i < flag_count; i++)
+		if (flags[i].name && strlen(flags[i].name) == length &&
+		    begins_with_name(name, flags[i].name))
 			memcpy(name, flags[i].name, length);
 }
 
@@ -151,23 +84,15 @@ respell_long_flag(char *word)
 static const char *
 label_of(const struct flag *flag)
 {
-	static char label[32];
+	static char label[48];
 
-	if (flag->letter)
+	if (!flag->name)
+		snprintf(label, sizeof(label), "-%c", flag->letter);
+	else if (flag->letter)
 		snprintf(label, sizeof(label), "-%c (--%s)", flag->letter, flag->name);
 	else
 		snprintf(label, sizeof(label), "--%s", flag->name);
 	return label;
-}
-
-static int
-parse_count(const char *text, uint64_t *value)
-{
-	if (!*text || text[strspn(text, "0123456789")])
-		return -EINVAL;
-	errno = 0;
-	*value = strtoull(text, NULL, 10);
-	return -errno;
 }
 
 static uint64_t
@@ -175,8 +100,10 @@ parse_number(const struct flag *flag, const char *text)
 {
 	bool is_size = flag->kind == FLAG_BYTES;
 	uint64_t value = 0;
-	int error = is_size ? uroce_parse_size(text, &value) : parse_count(text, &value);
+	int error = values_parse_count(text, &value);
 
+	if (is_size && error == -EINVAL)
+		error = uroce_parse_size(text, &value);
 	if (error == -EINVAL)
 		refuse("%s takes %s, not '%.64s'", label_of(flag),
 		       is_size ? "a size such as 4096, 4k or 4KiB"
@@ -193,7 +120,7 @@ find_flag(int code)
 {
 	if (code >= LONG_FORM)
 		return &flags[code - LONG_FORM];
-	for (size_t i = 0; code && i < FLAGS; i++)
+	for (size_t i = 0; code && i < flag_count; i++)
 		if (flags[i].letter == code)
 			return &flags[i];
 	return NULL;
@@ -216,12 +143,16 @@ refuse_flag(const char *word)
 static void
 describe_flags(char *letters, struct option *long_forms)
 {
-	for (size_t i = 0; i < FLAGS; i++) {
-		long_forms[i] = (struct option){
-			.name = flags[i].name,
-			.has_arg = takes_value(&flags[i]) ? required_argument : no_argument,
-			.val = LONG_FORM + (int)i,
-		};
+	for (size_t i = 0; i < flag_count; i++) {
+		int has_arg = takes_value(&flags[i]) ? required_argument : no_argument;
+
+		if (flags[i].name)
+			*long_forms++ = (struct option){
+				.name = flags[i].name,
+				.has_arg =
+					flags[i].kind == FLAG_REFUSED ? optional_argument : has_arg,
+				.val = LONG_FORM + (int)i,
+			};
 		if (!flags[i].letter)
 			continue;
 		*letters++ = flags[i].letter;
@@ -271,11 +202,17 @@ parse_operands(int count, char **words, struct options *options)
 		options->server = strip_brackets(words[1]);
 }
 
+void
+refuse_for_lack(const char *what, const char *hardware)
+{
+	refuse("%s needs %s, which uroce does not have; leave it out", what, hardware);
+}
+
 struct flag_names
 flags_parse(int argc, char **argv, struct options *options)
 {
-	char letters[2 * FLAGS + 1] = "";
-	struct option long_forms[FLAGS + 1] = { 0 };
+	char letters[2 * MAX_FLAGS + 1] = "";
+	struct option long_forms[MAX_FLAGS + 1] = { 0 };
 	struct flag_names names = { 0 };
 	int code;
 
@@ -283,7 +220,7 @@ flags_parse(int argc, char **argv, struct options *options)
 		argv[i] = trim(argv[i]);
 		respell_long_flag(argv[i]);
 	}
-	for (size_t i = 0; i < FLAGS; i++)
+	for (size_t i = 0; i < flag_count; i++)
 		if (flags[i].kind == FLAG_COUNT || flags[i].kind == FLAG_BYTES)
 			*(uint64_t *)field_of(options, &flags[i]) = NOT_GIVEN;
 
@@ -306,10 +243,12 @@ flags_parse(int argc, char **argv, struct options *options)
 			*(const char **)field_of(options, flag) = optarg;
 			break;
 		case FLAG_NAME:
-			*(const char **)field_of(&names, flag) = trim(optarg);
+			*(char **)field_of(&names, flag) = trim(optarg);
 			break;
-		case FLAG_IGNORED:
+		case FLAG_ALWAYS_SO:
 			break;
+		case FLAG_REFUSED:
+			refuse_for_lack(label_of(flag), flag->lack);
 		case FLAG_HELP:
 			usage_print();
 			exit(EXIT_SUCCESS);

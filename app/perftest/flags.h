@@ -11,13 +11,35 @@
 
 #define refuse(...) terminal_exit(EXIT_USAGE, __VA_ARGS__)
 
-/* Values that only mean something beside other flags. NULL if not given. */
+#define SECOND_PORT "a second port"
+#define RAW_ETHERNET "an adapter's raw Ethernet QPs"
+#define DC_TRANSPORT "an NVIDIA adapter's DC transport"
+#define SRD_TRANSPORT "an EFA adapter's SRD transport"
+
+static inline bool
+given(uint64_t value)
+{
+	return value != NOT_GIVEN;
+}
+
+_Noreturn void refuse_for_lack(const char *what, const char *hardware);
+
+/* Values that have a syntax of their own, or only mean something beside other flags. NULL if not
+ * given. */
 struct flag_names {
-	const char *atomic_type;
-	const char *transport;
-	const char *group;
-	const char *rate;
-	const char *rate_units;
+	char *atomic_type;
+	char *transport;
+	char *group;
+	char *rate;
+	char *rate_units;
+	char *rate_limiter;
+	char *link_type;
+	char *flow_labels;
+	char *source;
+	char *counters;
+	char *output;
+	char *least_bandwidth;
+	char *least_msg_rate;
 };
 
 /* Checks each flag by itself. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "lanes.h"
 
+#include "buffer.h"
 #include "qps.h"
 #include "verify.h"
 
@@ -43,28 +44,58 @@ create_memory(struct session *session)
 {
 	session->area_bytes = area_bytes(session);
 	size_t target_bytes = session->is_target ? session->area_bytes : 0;
-	size_t lane_bytes =
-		CREDIT_OFFSET + target_bytes + (session->sends ? session->area_bytes : 0);
-	unsigned int access = UROCE_ACCESS_LOCAL_WRITE | lanes_remote_access(session->test);
 
-	session->buffer_bytes = lane_bytes * session->lane_count;
-	session->buffer = uroce_alloc_buffer(session->device, session->buffer_bytes);
-	session_require(session, session->buffer, "allocate the buffer (lower -s or -q)");
+	session->lane_bytes =
+		CREDIT_OFFSET + target_bytes + (session->sends ? session->area_bytes : 0);
+	session->buffer_bytes = session->lane_bytes * session->lane_count;
+	buffer_create(session);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
-		lane->credit = session->buffer + i * lane_bytes;
+		lane->credit = session->buffer + i * session->lane_bytes;
 		*lane->credit = 0;
 		lane->target = lane->credit + CREDIT_OFFSET;
 		lane->local = lane->target + target_bytes;
 		verify_fill_areas(session, lane);
 	}
+	if (session->options->payload_path)
+		buffer_load_payload(session);
+}
+
+static bool
+owns_region(const struct session *session, const struct lane *lane)
+{
+	return session->options->mr_per_qp || lane == session->lanes;
+}
+
+static void
+register_memory(struct session *session, struct lane *lane)
+{
+	const struct options *options = session->options;
+	unsigned int access = UROCE_ACCESS_LOCAL_WRITE | lanes_remote_access(session->test);
+	size_t length = options->mr_per_qp ? session->lane_bytes : session->buffer_bytes;
 
 	/* Nothing writes to a target while the peer reads it, so responses need no copy. */
-	if (session->test->verb == VERB_READ)
+	if (session->test->verb == VERB_READ && !options->mmap_path)
 		access |= UROCE_ACCESS_STABLE;
-	session->mr = uroce_reg_mr(session->pd, session->buffer, session->buffer_bytes, access);
-	session_require(session, session->mr, "register the buffer");
+	if (options->on_demand)
+		access |= UROCE_ACCESS_ON_DEMAND;
+	lane->mr = owns_region(session, lane)
+			   ? uroce_reg_mr(session->pd, lane->credit, length, access)
+			   : session->lanes[0].mr;
+	session_require(session, lane->mr, "register the buffer");
+}
+
+static void
+create_receive_list(struct session *session)
+{
+	uint64_t wish = session->options->receive_list;
+
+	session->receive_batch = wish ? (uint32_t)wish : RECEIVE_BATCH;
+	session->receive_list =
+		session_allocate(session, session->receive_batch, sizeof(*session->receive_list));
+	session->receive_sges =
+		session_allocate(session, session->receive_batch, sizeof(*session->receive_sges));
 }
 
 /* Asks for no more than the test uses, since smaller queue entries mean fewer cache lines. */
@@ -156,11 +187,13 @@ lanes_create(struct session *session)
 	    (session->options->use_srq && session->posts_receives))
 		create_srq(session);
 	create_memory(session);
+	create_receive_list(session);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
 		lane->requests = session_allocate(session, list, sizeof(*lane->requests));
 		lane->sges = session_allocate(session, list, sizeof(*lane->sges));
+		register_memory(session, lane);
 		qps_create(session, lane, &cap);
 	}
 }
@@ -176,14 +209,20 @@ lanes_destroy(struct session *session)
 		free(lane->requests);
 		free(lane->sges);
 	}
-	free(session->lanes);
+	free(session->receive_list);
+	free(session->receive_sges);
 	if (session->srq && uroce_destroy_srq(session->srq))
 		return false;
 	if (session->xrcd && uroce_close_xrcd(session->xrcd))
 		return false;
-	if (session->mr && uroce_dereg_mr(session->mr))
-		return false;
-	uroce_free_buffer(session->device, session->buffer, session->buffer_bytes);
+	for (uint32_t i = 0; i < session->lane_count; i++) {
+		const struct lane *lane = &session->lanes[i];
+
+		if (lane->mr && owns_region(session, lane) && uroce_dereg_mr(lane->mr))
+			return false;
+	}
+	free(session->lanes);
+	buffer_destroy(session);
 	if (session->cq && uroce_destroy_cq(session->cq))
 		return false;
 	if (session->channel && uroce_destroy_comp_channel(session->channel))

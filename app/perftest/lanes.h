@@ -10,6 +10,8 @@
 #define CREDIT_OFFSET 4096
 /* The room in a send queue for returning credit. */
 #define CREDIT_REQUESTS 1
+/* Receives per post, without --recv_post_list. */
+#define RECEIVE_BATCH 32
 
 /* Creates them all, and fills in each lane's own address. */
 void lanes_create(struct session *session);

@@ -2,6 +2,7 @@
 /* uroce-perftest: the course of a test. The loops that make it fast are in round.c. */
 #include "control.h"
 #include "exchange.h"
+#include "gauges.h"
 #include "lanes.h"
 #include "pair.h"
 #include "report.h"
@@ -14,6 +15,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define FIRST_OF_ALL_SIZES 2
 
@@ -72,10 +74,33 @@ open_and_meet_through_cm(struct session *session)
 }
 
 static void
+publish(struct session *session, struct result *result)
+{
+	double bandwidth = report_bandwidth(session, result->size, result->msg_per_s);
+
+	gauges_read(session, result);
+	report_result(session, result);
+	session->best_bandwidth = MAX(session->best_bandwidth, bandwidth);
+	session->best_mmsg_per_s = MAX(session->best_mmsg_per_s, result->msg_per_s / 1e6);
+}
+
+/* Until a signal comes, or the peer leaves. */
+static _Noreturn void
+measure_for_ever(struct session *session)
+{
+	for (;;) {
+		struct result result = round_measure(session);
+
+		publish(session, &result);
+		gauges_start(session);
+	}
+}
+
+static void
 run_rounds(struct session *session)
 {
 	const struct settings *test = session->test;
-	bool server_measures = test->verb == VERB_SEND || session->counts_loss;
+	bool server_measures = test_takes_receives(test) || session->counts_loss;
 	/* Then the server measures nothing, and shows what the client tells it in the end. */
 	bool hands_over = !test->is_latency && !test->bidirectional && !server_measures;
 	bool is_passive = !session->sends && !session->receives;
@@ -85,17 +110,50 @@ run_rounds(struct session *session)
 
 	for (; size <= session->largest_size; size *= 2) {
 		round_prepare(session, (uint32_t)size);
+		if (session->options->warms_up)
+			round_warm_up(session);
+		gauges_start(session);
 		exchange_begin_round(session);
+		if (!is_passive && test->endless)
+			measure_for_ever(session);
 		if (!is_passive)
 			result = round_measure(session);
 		exchange_end_round(session, &result);
 		if (has_own_results)
-			report_result(session, &result);
+			publish(session, &result);
 	}
 	if (hands_over)
 		exchange_hand_over(session, &result);
-	if (hands_over && !has_own_results)
-		report_result(session, &result);
+	if (hands_over && !has_own_results && !test->endless)
+		publish(session, &result);
+}
+
+/* As in perftest, one size that reaches a limit is enough. */
+static bool
+has_reached_limits(const struct session *session)
+{
+	const struct options *options = session->options;
+	bool lacks_bandwidth = session->best_bandwidth < options->least_bandwidth;
+	bool lacks_rate = session->best_mmsg_per_s < options->least_mmsg_per_s;
+
+	if (session->is_quiet || options->test.is_latency || options->test.endless)
+		return true;
+	if (lacks_bandwidth)
+		terminal_say("the bandwidth of %g is below the %g of -w", session->best_bandwidth,
+			     options->least_bandwidth);
+	if (lacks_rate)
+		terminal_say("the message rate of %g is below the %g of -y",
+			     session->best_mmsg_per_s, options->least_mmsg_per_s);
+	return !lacks_bandwidth && !lacks_rate;
+}
+
+static void
+wait_before_destroying(struct session *session)
+{
+	uint64_t deadline_ns = clock_ns() + session->options->wait_destroy_s * NS_PER_S;
+
+	while (clock_ns() < deadline_ns)
+		watch_nap(session, -1, 0);
 }
 
 int
@@ -118,7 +176,9 @@ main(int argc, char **argv)
 	if (options.pair)
 		pair_start(&session, &options);
 
-	if (options.meets_through_cm)
+	if (options.connectionless)
+		session_open(&session);
+	else if (options.meets_through_cm)
 		open_and_meet_through_cm(&session);
 	else
 		open_and_meet_over_tcp(&session);
@@ -131,8 +191,9 @@ main(int argc, char **argv)
 	run_rounds(&session);
 	report_footing(&session);
 	exchange_goodbye(&session);
+	wait_before_destroying(&session);
 
-	if (!session_close(&session) || !pair_finish())
+	if (!session_close(&session) || !pair_finish() || !has_reached_limits(&session))
 		return EXIT_FAILURE;
 	if (ferror(stdout))
 		terminal_exit(EXIT_FAILURE, "cannot write the results to standard output");

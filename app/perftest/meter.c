@@ -20,10 +20,11 @@ rate_between(struct meter_reading from, struct meter_reading to)
 }
 
 void
-meter_start(struct meter *meter, uint64_t duration_s, uint64_t slice)
+meter_start(struct meter *meter, uint64_t duration_s, uint64_t margin_s, uint64_t slice,
+	    uint64_t count)
 {
 	uint64_t now_ns = clock_ns();
-	uint64_t margin_ns = duration_s / 4 * NS_PER_S;
+	uint64_t margin_ns = margin_s * NS_PER_S;
 	uint64_t end_ns = duration_s ? now_ns + duration_s * NS_PER_S : UINT64_MAX;
 
 	*meter = (struct meter){
@@ -37,7 +38,7 @@ meter_start(struct meter *meter, uint64_t duration_s, uint64_t slice)
 		.slice = slice,
 	};
 	if (!margin_ns)
-		meter_next_phase(meter, 0);
+		meter_next_phase(meter, count);
 }
 
 void

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Turns a growing count of messages into rates. A timed test leaves out its first and last
- * quarter, in whole seconds, as perftest does. The clock is read once per slice and phase.
+ * Turns a growing count of messages into rates. A timed test leaves out a margin at its
+ * start and at its end, as perftest does. The clock is read once per slice and phase.
  */
 #ifndef PERFTEST_METER_H
 #define PERFTEST_METER_H
@@ -34,8 +34,9 @@ struct meter {
 	double peak_per_s;
 };
 
-/* `duration_s` is 0 for a test that ends by its count. */
-void meter_start(struct meter *meter, uint64_t duration_s, uint64_t slice);
+/* `duration_s` is 0 for a test that ends by its count, which stands at `count`. */
+void meter_start(struct meter *meter, uint64_t duration_s, uint64_t margin_s, uint64_t slice,
+		 uint64_t count);
 
 void meter_next_phase(struct meter *meter, uint64_t count);
 void meter_next_slice(struct meter *meter, uint64_t count);

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the flags mean together: which of them clash, and the defaults that follow from the rest. */
+/* From the flags that were given to a whole test: what they name, and the defaults that follow. */
 #include "options.h"
 
 #include "flags.h"
 #include "gid.h"
+#include "rate.h"
+#include "report_options.h"
+#include "rules.h"
+#include "values.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define LAST_OF_ALL_SIZES (8U << 20)
-#define ATOMIC_SIZE 8
-#define LARGEST_DATAGRAM 4096
-#define MIN_LATENCY_ITERATIONS 5
+#define LAST_FLOW_LABEL 0xfffff
+#define ENDLESS_PERIOD_S 5
 /* Above this a completion costs nothing beside its message. */
 #define LARGEST_MODERATED_SIZE 8192
 
@@ -43,18 +44,6 @@ transport_name(enum transport transport)
 	return names[transport];
 }
 
-static bool
-given(uint64_t value)
-{
-	return value != NOT_GIVEN;
-}
-
-static bool
-given_above_one(uint64_t value)
-{
-	return given(value) && value > 1;
-}
-
 static void
 set_default(uint64_t *value, uint64_t fallback)
 {
@@ -68,6 +57,10 @@ parse_transport(const char *name)
 	for (enum transport transport = 0; transport < TRANSPORT_COUNT; transport++)
 		if (names_match(name, transport_name(transport)))
 			return transport;
+	if (names_match(name, "DC"))
+		refuse_for_lack("-c DC", DC_TRANSPORT);
+	if (names_match(name, "SRD"))
+		refuse_for_lack("-c SRD", SRD_TRANSPORT);
 	refuse("-c (--connection) must be RC, UC, UD or XRC, not '%.64s'", name);
 }
 
@@ -100,86 +93,6 @@ choose_transport(struct options *options, const struct flag_names *names)
 		       transport_name(test->transport));
 }
 
-static void
-refuse_flags_of_other_tests(const struct options *options, const char *atomic_type)
-{
-	const struct settings *test = &options->test;
-	const struct {
-		bool is_misplaced;
-		const char *flag;
-		const char *tests;
-	} rules[] = {
-		{ test->is_latency && test->bidirectional, "-b", "bandwidth" },
-		{ test->is_latency && given_above_one(test->qps), "-q", "bandwidth" },
-		{ test->is_latency && given_above_one(options->post_list), "-l", "bandwidth" },
-		{ test->verb != VERB_SEND && test->multicast, "multicast (-g, -M)", "send" },
-		{ test->verb != VERB_SEND && test->transport == TRANSPORT_UD, "-c UD", "send" },
-		{ !test_pushes_data(test) && test->transport == TRANSPORT_UC, "-c UC",
-		  "send and write" },
-		{ test->verb != VERB_SEND && options->use_srq, "--use-srq", "send" },
-		{ test->verb != VERB_SEND && !test_counts_loss(test) &&
-			  given_above_one(options->rx_depth),
-		  "-r", "send" },
-		{ !test_pushes_data(test) && given(options->inline_size) && options->inline_size,
-		  "-I", "send and write" },
-		{ test_pushes_data(test) && given(options->outstanding_reads), "-o",
-		  "read and atomic" },
-		{ test->verb != VERB_ATOMIC && atomic_type, "-A", "atomic" },
-	};
-
-	for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
-		if (rules[i].is_misplaced)
-			refuse("%s is for %s tests; leave it out of %s", rules[i].flag,
-			       rules[i].tests, test_name(test));
-}
-
-static void
-refuse_clashes(const struct options *options)
-{
-	const struct settings *test = &options->test;
-
-	if (options->pair && options->server)
-		refuse("--pair runs both ends; leave out either it or the server '%.64s'",
-		       options->server);
-	if (options->pair && options->spec)
-		refuse("--pair makes its own link; leave out either it or -d");
-	if (test->all_sizes && given(test->size))
-		refuse("-a and -s both choose the size; leave out one");
-	if (given(test->iterations) && given(test->duration_s))
-		refuse("-n and -D both say how long to run; leave out one");
-	if (test->all_sizes && given(test->duration_s))
-		refuse("-D times one size; give -s instead of -a, or -n instead of -D");
-	if (test->verb == VERB_ATOMIC &&
-	    (test->all_sizes || (given(test->size) && test->size != ATOMIC_SIZE)))
-		refuse("an atomic is always 8 bytes; leave out %s", test->all_sizes ? "-a" : "-s");
-	if (test->is_latency && test->iterations < MIN_LATENCY_ITERATIONS)
-		refuse("a latency test needs -n %d or more", MIN_LATENCY_ITERATIONS);
-	if (test->multicast && (test->bidirectional || given_above_one(test->qps)))
-		refuse("multicast (-g, -M) runs one way on one QP; leave out %s",
-		       test->bidirectional ? "-b" : "-q");
-	if (test->transport == TRANSPORT_UD && given(test->size) && test->size > LARGEST_DATAGRAM)
-		refuse("a UD message is one packet, of at most the MTU; give -s %d or less",
-		       LARGEST_DATAGRAM);
-	if (options->events && test->verb == VERB_WRITE && test->is_latency)
-		refuse("-e waits for completions, and a WRITE gives its target none; "
-		       "leave it out of write_lat");
-	if (given(options->mtu_bytes) && !powerof2(options->mtu_bytes))
-		refuse("-m (--mtu) must be 256, 512, 1024, 2048 or 4096, not %" PRIu64,
-		       options->mtu_bytes);
-}
-
-static void
-refuse_what_cm_cannot_connect(const struct options *options)
-{
-	const struct settings *test = &options->test;
-
-	if (test->transport == TRANSPORT_XRC || test->multicast)
-		refuse("-R does not connect %s; give -z instead, which needs no TCP either",
-		       test->multicast ? "multicast (-g, -M)" : "-c XRC");
-	if (options->qp_timeout == 0)
-		refuse("-R connects QPs that resend; give -u 1 or more, or -z instead of -R");
-}
-
 static bool
 is_compare_and_swap(const char *atomic_type)
 {
@@ -189,39 +102,6 @@ is_compare_and_swap(const char *atomic_type)
 		refuse("-A (--atomic_type) must be FETCH_AND_ADD or CMP_AND_SWAP, not '%.64s'",
 		       atomic_type);
 	return true;
-}
-
-static double
-kbit_per_unit(const char *units)
-{
-	if (!units || names_match(units, "g"))
-		return 1e6;
-	if (names_match(units, "p"))
-		refuse("a QP limits bytes and not packets; give --rate_units g (Gbit/s) or M (MiB/s)");
-	if (!names_match(units, "M"))
-		refuse("--rate_units must be g (Gbit/s) or M (MiB/s), not '%.64s'", units);
-	return 8 * 1024 * 1024 / 1e3;
-}
-
-static uint32_t
-parse_rate_limit(const char *rate, const char *units)
-{
-	char *end;
-
-	if (!rate && units)
-		refuse("--rate_units is for --rate_limit; give that too, or neither");
-	if (!rate)
-		return 0;
-
-	const double kbit = strtod(rate, &end) * kbit_per_unit(units);
-
-	if (end == rate || *end || rate[strspn(rate, "0123456789.")])
-		refuse("--rate_limit takes a number such as 2.5, and --rate_units its unit; not '%.64s'",
-		       rate);
-	if (kbit < 1 || kbit > UINT32_MAX)
-		refuse("--rate_limit must come to between 1 kbit/s and 4294 Gbit/s, not %.64s",
-		       rate);
-	return (uint32_t)kbit;
 }
 
 /* These are perftest's, since a stock peer assumes the same. */
@@ -236,7 +116,7 @@ set_test_defaults(struct settings *test)
 	if (test->transport == TRANSPORT_UD)
 		test->size = MIN(test->size, LARGEST_DATAGRAM);
 	set_default(&test->qps, 1);
-	set_default(&test->duration_s, 0);
+	set_default(&test->duration_s, test->endless ? ENDLESS_PERIOD_S : 0);
 	if (test->duration_s)
 		test->iterations = 0;
 	set_default(&test->iterations, test->verb == VERB_WRITE && !test->is_latency ? 5000 : 1000);
@@ -273,6 +153,50 @@ set_queue_defaults(struct options *options)
 		       test->qps, options->rx_depth);
 	set_default(&options->inline_size, test_pushes_data(test) ? 128 : 0);
 	set_default(&options->outstanding_reads, 0);
+	set_default(&options->receive_list, 0);
+}
+
+static void
+set_timing_defaults(struct options *options)
+{
+	const struct settings *test = &options->test;
+
+	if (test->endless || !test->duration_s)
+		options->margin_s = 0;
+	set_default(&options->margin_s, test->duration_s / 4);
+	if (test->duration_s && test->duration_s <= 2 * options->margin_s)
+		refuse("-f leaves nothing to measure; make -D more than twice as long");
+	if (!given(options->burst_size) || !options->burst_size)
+		options->burst_size = options->tx_depth;
+	set_default(&options->patience_s, 20);
+	set_default(&options->latency_gap_us, 0);
+	set_default(&options->wait_destroy_s, 0);
+}
+
+static void
+choose_path(struct options *options, const struct flag_names *names)
+{
+	options->source_name = names->source;
+	if (names->source && !gid_parse(names->source, &options->source))
+		refuse("--bind_source_ip takes an IPv4 or IPv6 address, not '%.64s'",
+		       names->source);
+	options->flow_label_count =
+		values_parse_list(names->flow_labels ? names->flow_labels : "0", LAST_FLOW_LABEL,
+				  options->flow_labels, MAX_FLOW_LABELS);
+	if (!options->flow_label_count)
+		refuse("--flow_label takes up to %d numbers from 0 to %#x, such as 1,2,3; not '%.64s'",
+		       MAX_FLOW_LABELS, LAST_FLOW_LABEL, names->flow_labels);
+	/* perftest goes by -T with -R, and otherwise by --tclass. */
+	if (given(options->traffic_class) && !(options->test.rdma_cm && given(options->tos)))
+		options->tos = options->traffic_class;
+	set_default(&options->tos, 0);
+	set_default(&options->sl, 0);
+	set_default(&options->hop_limit, 0);
+	set_default(&options->port, 18515);
+	set_default(&options->mtu_bytes, 0);
+	set_default(&options->gid_index, options->ipv6 ? FIRST_IPV6_GID : 0);
+	set_default(&options->qp_timeout, 14);
+	set_default(&options->retry_count, MAX_RETRIES);
 }
 
 void
@@ -283,22 +207,21 @@ options_parse(int argc, char **argv, struct options *options)
 	const struct settings *test = &options->test;
 
 	choose_transport(options, &names);
-	refuse_flags_of_other_tests(options, names.atomic_type);
-	refuse_clashes(options);
-	if (test->rdma_cm)
-		refuse_what_cm_cannot_connect(options);
+	rules_enforce(options, &names);
+	const struct options as_given = *options;
+
 	options->meets_through_cm |= test->rdma_cm;
 	options->has_chosen_gid = given(options->gid_index) || options->ipv6;
 	options->compare_and_swap = is_compare_and_swap(names.atomic_type);
-	options->rate_limit_kbit = parse_rate_limit(names.rate, names.rate_units);
-	options->size_follows_mtu = test->transport == TRANSPORT_UD && !given(test->size);
-	options->use_srq |= test->transport == TRANSPORT_XRC && test->verb == VERB_SEND;
+	rate_parse(options, &names);
+	report_options_parse(options, &names);
+	options->size_follows_mtu =
+		test->transport == TRANSPORT_UD && (!given(test->size) || test->all_sizes);
+	options->use_srq |= test->transport == TRANSPORT_XRC && test_takes_receives(test);
 	set_test_defaults(&options->test);
 	set_queue_defaults(options);
-	set_default(&options->port, 18515);
-	set_default(&options->patience_s, 20);
-	set_default(&options->mtu_bytes, 0);
-	set_default(&options->gid_index, options->ipv6 ? FIRST_IPV6_GID : 0);
-	set_default(&options->qp_timeout, 14);
-	set_default(&options->tos, 0);
+	set_timing_defaults(options);
+	choose_path(options, &names);
+	set_default(&options->mmap_offset, 0);
+	rules_note_idle_flags(&as_given, &names);
 }

@@ -9,6 +9,12 @@
 
 #define EXIT_USAGE 2
 #define FIRST_IPV6_GID UINT64_MAX
+#define MAX_RETRIES 7
+#define ENDLESS_RNR_RETRIES 7
+#define MAX_FLOW_LABELS 1024
+#define MAX_WATCHED_COUNTERS 32
+#define ATOMIC_SIZE 8
+#define LARGEST_DATAGRAM 4096
 
 /* The numbers of both travel in the settings record. */
 enum verb {
@@ -27,6 +33,21 @@ enum transport {
 	TRANSPORT_COUNT,
 };
 
+enum output {
+	OUTPUT_TABLE,
+	OUTPUT_JSON,
+	/* One bare number for each size. */
+	OUTPUT_BANDWIDTH,
+	OUTPUT_MESSAGE_RATE,
+	OUTPUT_LATENCY,
+};
+
+/* Of -W. */
+struct watched_counter {
+	const char *label; /* as it was given */
+	const char *name;  /* the device's */
+};
+
 /* What decides the course of a test, so that the two ends have to agree on it. */
 struct settings {
 	enum verb verb;
@@ -36,6 +57,9 @@ struct settings {
 	bool all_sizes;
 	bool bidirectional;
 	bool verify;
+	bool with_immediate;
+	bool reversed;	     /* the server plays the client's part in the test */
+	bool endless;	     /* prints a result every `duration_s` */
 	bool rdma_cm;	     /* the connection manager connects the test's QPs */
 	uint64_t size;	     /* with all_sizes, the last */
 	uint64_t qps;	     /* each carries `iterations` messages */
@@ -54,25 +78,69 @@ struct options {
 	const char *group_name; /* NULL: the default for the GID's family */
 	struct uroce_gid group;
 	uint64_t qp_timeout;
-	uint64_t tos;
+	uint64_t retry_count;
+	uint64_t tos; /* from -T or --tclass */
+	uint64_t traffic_class;
+	uint64_t sl;
+	uint64_t hop_limit;		       /* 0: the device's */
+	uint32_t flow_labels[MAX_FLOW_LABELS]; /* the QPs take them in turn */
+	size_t flow_label_count;
+	uint64_t ib_port;
+	uint64_t pkey_index;
+	uint64_t vector;
+	const char *source_name; /* NULL: the ends meet by any address of ours */
+	struct uroce_gid source;
 	uint64_t tx_depth;
 	uint64_t rx_depth;
 	uint64_t post_list;
+	uint64_t receive_list; /* 0: receiver.c chooses */
 	uint64_t cq_mod;
 	uint64_t inline_size;
 	uint64_t outstanding_reads; /* 0: chosen once the peer is known */
 	uint32_t rate_limit_kbit;   /* per second and QP; 0: none */
+	/* The software limiter's rate, over all QPs. At most one of the two is not 0. */
+	double paced_bytes_per_s;
+	double paced_msg_per_s;
+	uint64_t burst_size;
+	uint64_t margin_s;
+	uint64_t latency_gap_us;
+	uint64_t wait_destroy_s;
+	bool warms_up;
 	bool compare_and_swap;
 	bool size_follows_mtu; /* test.size is only the most that UD may come to */
 	bool has_chosen_gid;   /* with -x or --ipv6 */
 	bool meets_through_cm; /* instead of TCP */
+	bool meets_over_ipv6;
+	bool skips_greetings;
+	bool connectionless; /* meets nobody */
 	bool use_srq;
 	bool events;
 	bool ipv6;
-	bool report_gbits;
 	bool pair;
+
+	const char *mmap_path;
+	uint64_t mmap_offset;
+	const char *payload_path;
+	bool use_hugepages;
+	bool on_demand;
+	bool mr_per_qp;
+
+	enum output output;
+	const char *out_json_path;
+	struct watched_counter watched[MAX_WATCHED_COUNTERS];
+	size_t watched_count;
+	double least_bandwidth; /* in the table's unit */
+	double least_mmsg_per_s;
 	bool json;
+	bool out_json;
 	bool counters;
+	bool cpu_util;
+	bool no_peak;
+	bool report_gbits;
+	bool report_cycles;
+	bool report_sorted;
+	bool report_unsorted;
+	bool report_both;
 };
 
 /* Checks the flags and fills in the defaults. Exits after --help, --version or a mistake. */
@@ -91,7 +159,7 @@ test_is_lossy(const struct settings *test)
 static inline bool
 test_counts_loss(const struct settings *test)
 {
-	return test_is_lossy(test) && !test->is_latency;
+	return test_is_lossy(test) && !test->is_latency && !test->endless;
 }
 
 /*
@@ -112,6 +180,13 @@ test_pushes_data(const struct settings *test)
 	return test->verb == VERB_SEND || test->verb == VERB_WRITE;
 }
 
+/* Whether each message completes a receive, whoever the peer is. */
+static inline bool
+test_takes_receives(const struct settings *test)
+{
+	return test->verb == VERB_SEND || test->with_immediate;
+}
+
 /* Whether the ends take turns. */
 static inline bool
 test_is_ping_pong(const struct settings *test)
@@ -123,7 +198,7 @@ test_is_ping_pong(const struct settings *test)
 static inline bool
 test_awaits_messages(const struct settings *test)
 {
-	return test->verb == VERB_SEND ||
+	return test_takes_receives(test) ||
 	       (test->verb == VERB_WRITE && (test->is_latency || test->verify));
 }
 

@@ -92,6 +92,7 @@ void
 pair_start(struct session *session, struct options *options)
 {
 	static char spec[sizeof(socket_path) + 64];
+	bool is_ipv6 = options->ipv6 || options->meets_over_ipv6;
 	int sockets[2];
 
 	make_folder();
@@ -111,12 +112,12 @@ pair_start(struct session *session, struct options *options)
 	close(sockets[!is_client]);
 	session->socket = sockets[is_client];
 	session->is_client = is_client;
-	session->is_quiet = !is_client;
+	session->is_quiet = is_client == options->test.reversed;
 	session->shares_cpu = !take_cpu(is_client);
 	snprintf(spec, sizeof(spec), "memif,socket=%s,role=%s,addr=%s%d/%d", socket_path,
-		 is_client ? "client" : "server", options->ipv6 ? "2001:db8::" : "192.0.2.",
-		 1 + is_client, options->ipv6 ? 64 : 24);
+		 is_client ? "client" : "server", is_ipv6 ? "2001:db8::" : "192.0.2.",
+		 1 + is_client, is_ipv6 ? 64 : 24);
 	options->spec = spec;
 	if (is_client)
-		options->server = options->ipv6 ? "2001:db8::1" : "192.0.2.1";
+		options->server = is_ipv6 ? "2001:db8::1" : "192.0.2.1";
 }

@@ -8,8 +8,6 @@
 #include <sys/param.h>
 
 #define RNR_TIMER_640_US 12
-#define MAX_RETRIES 7
-#define ENDLESS_RNR_RETRIES 7
 
 /* Both are scoped to a site or an organisation. */
 #define DEFAULT_IPV4_GROUP "239.192.0.1"
@@ -65,7 +63,7 @@ address_of(const struct session *session, const struct lane *lane, struct uroce_
 		.qpn = uroce_qp_num(qp),
 		.psn = be32toh(endpoint.psn_be),
 		.outstanding_reads = session->outstanding_reads,
-		.rkey = uroce_mr_rkey(session->mr),
+		.rkey = uroce_mr_rkey(lane->mr),
 		.vaddr = (uintptr_t)lane->target,
 		.srqn = session->xrcd ? uroce_srq_num(session->srq) : 0,
 	};
@@ -81,7 +79,7 @@ join_group(struct session *session, struct lane *lane)
 		gid_parse(gid_is_ipv4(&session->gid) ? DEFAULT_IPV4_GROUP : DEFAULT_IPV6_GROUP,
 			  &group);
 	/* In a single group, each end of a ping-pong would hear itself. */
-	if (session->is_client)
+	if (session->plays_client)
 		group.raw[sizeof(group.raw) - 1]++;
 	session_require(session, !uroce_attach_mcast(lane->qp, &group), "join the group");
 	lane->own.gid = group;
@@ -102,8 +100,11 @@ qps_create(struct session *session, struct lane *lane, const struct uroce_qp_cap
 }
 
 struct uroce_ah_attr
-qps_path_to(struct session *session, const struct uroce_gid *peer)
+qps_path_to(struct session *session, const struct lane *lane, const struct uroce_gid *peer)
 {
+	const struct options *options = session->options;
+	size_t rank = (size_t)(lane - session->lanes);
+
 	if (gid_is_ipv4(peer) != gid_is_ipv4(&session->gid))
 		session_fail(session,
 			     "the GID that the peer chose is %s, and ours is %s; "
@@ -112,7 +113,10 @@ qps_path_to(struct session *session, const struct uroce_gid *peer)
 	return (struct uroce_ah_attr){
 		.dgid = *peer,
 		.sgid_index = session->gid_index,
-		.traffic_class = (uint8_t)session->options->tos,
+		.traffic_class = (uint8_t)options->tos,
+		.sl = (uint8_t)options->sl,
+		.hop_limit = (uint8_t)options->hop_limit,
+		.flow_label = options->flow_labels[rank % options->flow_label_count],
 	};
 }
 
@@ -128,14 +132,14 @@ move_qp(struct session *session, struct uroce_qp *qp, struct uroce_qp_attr *attr
 
 /* uroce_connect_qp() would do, but for -u and -o. */
 static void
-connect_qp(struct session *session, struct uroce_qp *qp, const struct qp_address *own,
-	   const struct qp_address *peer)
+connect_qp(struct session *session, const struct lane *lane, struct uroce_qp *qp,
+	   const struct qp_address *own, const struct qp_address *peer)
 {
 	unsigned int to_rtr = UROCE_QP_AV | UROCE_QP_PATH_MTU | UROCE_QP_DEST_QPN | UROCE_QP_RQ_PSN;
 	unsigned int to_rts = UROCE_QP_SQ_PSN;
 	struct uroce_qp_attr attr = {
 		.qp_access_flags = lanes_remote_access(session->test),
-		.ah_attr = qps_path_to(session, &peer->gid),
+		.ah_attr = qps_path_to(session, lane, &peer->gid),
 		.path_mtu = session->mtu,
 		.dest_qp_num = peer->qpn,
 		.rq_psn = peer->psn,
@@ -143,7 +147,7 @@ connect_qp(struct session *session, struct uroce_qp *qp, const struct qp_address
 		.min_rnr_timer = RNR_TIMER_640_US,
 		.sq_psn = own->psn,
 		.timeout = (uint8_t)session->options->qp_timeout,
-		.retry_cnt = MAX_RETRIES,
+		.retry_cnt = (uint8_t)session->options->retry_count,
 		.rnr_retry = ENDLESS_RNR_RETRIES,
 		.max_rd_atomic = MIN(session->outstanding_reads, peer->outstanding_reads),
 	};
@@ -161,9 +165,11 @@ connect_qp(struct session *session, struct uroce_qp *qp, const struct qp_address
 static void
 aim_datagrams(struct session *session, struct lane *lane)
 {
-	struct uroce_ah_attr path = qps_path_to(session, &lane->peer.gid);
-
 	session_require(session, !uroce_enable_ud_qp(lane->qp, QKEY), "start a QP");
+	if (session->options->connectionless)
+		return;
+	struct uroce_ah_attr path = qps_path_to(session, lane, &lane->peer.gid);
+
 	if (!session->sends)
 		return;
 	lane->ah = uroce_create_ah(session->pd, &path);
@@ -187,9 +193,9 @@ qps_connect(struct session *session, struct lane *lane)
 	if (session->test->transport == TRANSPORT_UD)
 		aim_datagrams(session, lane);
 	else
-		connect_qp(session, lane->qp, &lane->own, &lane->peer);
+		connect_qp(session, lane, lane->qp, &lane->own, &lane->peer);
 	if (lane->twin)
-		connect_qp(session, lane->twin, &lane->twin_own, &lane->twin_peer);
+		connect_qp(session, lane, lane->twin, &lane->twin_own, &lane->twin_peer);
 	qps_limit_rate(session, lane);
 }
 

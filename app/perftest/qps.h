@@ -12,7 +12,8 @@
 enum uroce_qp_type qps_type(const struct session *session);
 
 /* Fails unless the peer's GID is of our family. */
-struct uroce_ah_attr qps_path_to(struct session *session, const struct uroce_gid *peer);
+struct uroce_ah_attr qps_path_to(struct session *session, const struct lane *lane,
+				 const struct uroce_gid *peer);
 
 /* Fills in the lane's own addresses too. */
 void qps_create(struct session *session, struct lane *lane, const struct uroce_qp_cap *cap);

@@ -34,10 +34,21 @@ receives_wanted(const struct session *session, const struct lane *lane)
 	       lane->receives_posted;
 }
 
+/* With an SRQ the slot may be another lane's. */
+static void
+name_region(const struct session *session, struct uroce_sge *sges, uint32_t count,
+	    const uint8_t *slot)
+{
+	size_t owner = (size_t)(slot - session->buffer) / session->lane_bytes;
+
+	for (uint32_t i = 0; i < count; i++)
+		sges[i].lkey = uroce_mr_lkey(session->lanes[owner].mr);
+}
+
 static void
 post_receives(struct session *session, struct lane *lane, uint32_t count, const uint8_t *slot)
 {
-	uint32_t first = RECEIVE_BATCH - count;
+	uint32_t first = session->receive_batch - count;
 	struct uroce_recv_wr *list = &session->receive_list[first];
 	uintptr_t address = (uintptr_t)slot - lanes_header_bytes(session);
 
@@ -45,6 +56,8 @@ post_receives(struct session *session, struct lane *lane, uint32_t count, const 
 		list[i].wr_id = (uint64_t)(slot - session->buffer);
 		session->receive_sges[first + i].addr = address;
 	}
+	if (session->options->mr_per_qp)
+		name_region(session, &session->receive_sges[first], count, slot);
 	int error = session->srq ? uroce_post_srq_recv(session->srq, list, NULL)
 				 : uroce_post_recv(lane->qp, list, NULL);
 
@@ -57,7 +70,8 @@ static void
 top_up(struct session *session, struct lane *lane)
 {
 	for (uint64_t wanted; (wanted = receives_wanted(session, lane));)
-		post_receives(session, lane, (uint32_t)MIN(wanted, RECEIVE_BATCH), lane->target);
+		post_receives(session, lane, (uint32_t)MIN(wanted, session->receive_batch),
+			      lane->target);
 }
 
 static void
@@ -83,24 +97,24 @@ replace_receive(struct session *session, struct lane *lane, const struct uroce_w
 			post_receives(session, lane, 1, session->buffer + wc->wr_id);
 		return;
 	}
-	/* In whole batches while plenty are left. */
 	uint64_t used = depth - (lane->receives_posted - lane->receives_taken);
 
-	if (used >= MIN(RECEIVE_BATCH, depth / 8))
+	if (used >= session->round.refill_after)
 		top_up(session, lane);
 }
 
 static void
 build_list(struct session *session)
 {
-	for (uint32_t i = 0; i < RECEIVE_BATCH; i++) {
+	for (uint32_t i = 0; i < session->receive_batch; i++) {
 		session->receive_sges[i] = (struct uroce_sge){
 			.length = lanes_header_bytes(session) +
 				  receiver_room(session, session->round.size),
-			.lkey = uroce_mr_lkey(session->mr),
+			.lkey = uroce_mr_lkey(session->lanes[0].mr),
 		};
 		session->receive_list[i] = (struct uroce_recv_wr){
-			.next = i + 1 < RECEIVE_BATCH ? &session->receive_list[i + 1] : NULL,
+			.next = i + 1 < session->receive_batch ? &session->receive_list[i + 1]
+							       : NULL,
 			.sg_list = &session->receive_sges[i],
 			.num_sge = session->test->verb == VERB_SEND,
 		};
@@ -121,6 +135,9 @@ receiver_prepare(struct session *session)
 
 	build_list(session);
 	round->receive_depth = receive_depth(session);
+	/* In whole batches; unless their size was asked for, while plenty are left. */
+	round->refill_after = MIN(session->receive_batch,
+				  round->receive_depth / (session->options->receive_list ? 1 : 8));
 	round->arrival_bytes = round->size + lanes_header_bytes(session);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];

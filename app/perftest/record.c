@@ -20,6 +20,13 @@
 #define MAX_RATE 1e12
 #define MIN_RATE 1e-18
 
+/* Each is a bit in the first byte of the count of QPs, which never reaches it. */
+#define VARIANTS_AT 16
+#define VARIANT_WITH_IMMEDIATE 1
+#define VARIANT_REVERSED 2
+#define VARIANT_ENDLESS 4
+#define ALL_VARIANTS 7
+
 static const char greeting[GREETING_BYTES] = VERSION "\0" UROCE_MARK;
 
 void
@@ -73,12 +80,16 @@ settings_encode(uint8_t bytes[SETTINGS_BYTES], const struct settings *settings)
 	count_encode(bytes + 16, settings->qps);
 	count_encode(bytes + 24, settings->iterations);
 	count_encode(bytes + 32, settings->duration_s);
+	bytes[VARIANTS_AT] = (settings->with_immediate ? VARIANT_WITH_IMMEDIATE : 0) |
+			     (settings->reversed ? VARIANT_REVERSED : 0) |
+			     (settings->endless ? VARIANT_ENDLESS : 0);
 }
 
 bool
 settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 {
 	if (bytes[0] >= VERB_COUNT || bytes[5] >= TRANSPORT_COUNT ||
+	    bytes[VARIANTS_AT] > ALL_VARIANTS ||
 	    (bytes[1] | bytes[2] | bytes[3] | bytes[4] | bytes[6] | bytes[7]) > 1)
 		return false;
 	*settings = (struct settings){
@@ -90,8 +101,11 @@ settings_decode(const uint8_t bytes[SETTINGS_BYTES], struct settings *settings)
 		.transport = bytes[5],
 		.multicast = bytes[6],
 		.rdma_cm = bytes[7],
+		.with_immediate = bytes[VARIANTS_AT] & VARIANT_WITH_IMMEDIATE,
+		.reversed = bytes[VARIANTS_AT] & VARIANT_REVERSED,
+		.endless = bytes[VARIANTS_AT] & VARIANT_ENDLESS,
 		.size = count_decode(bytes + 8),
-		.qps = count_decode(bytes + 16),
+		.qps = count_decode(bytes + 16) & UINT64_MAX >> 8,
 		.iterations = count_decode(bytes + 24),
 		.duration_s = count_decode(bytes + 32),
 	};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the user sees of a test: perftest's tables or JSON, the progress line, the counters. */
+/* What the user sees of a test: perftest's tables, the progress line, the counters. */
 #ifndef PERFTEST_REPORT_H
 #define PERFTEST_REPORT_H
 
@@ -15,6 +15,12 @@ struct latency {
 	double deviation;
 };
 
+/* One end's part of a -b result. */
+struct share {
+	double msg_per_s;
+	double peak_msg_per_s;
+};
+
 /* What one round measured. In a latency test a message is a round trip. */
 struct result {
 	uint64_t size;
@@ -25,10 +31,31 @@ struct result {
 	/* If the session counts loss: over the whole round, and both directions. */
 	uint64_t received;
 	uint64_t lost;
+
+	bool has_shares;
+	struct share local;
+	struct share remote;
+
+	uint64_t samples; /* how many there are in the session's `samples_ns` */
+	double us_per_sample_ns;
+
+	/* gauges.c */
+	double cpu_percent;
+	double cycles_per_us;
+	uint64_t counters[MAX_WATCHED_COUNTERS];
 };
+
+static inline double
+gbit_per_s(uint64_t size, double msg_per_s)
+{
+	return (double)size * msg_per_s * 8 / 1e9;
+}
 
 /* In the table's unit. */
 double report_bandwidth(const struct session *session, uint64_t size, double msg_per_s);
+
+/* Of the latencies in the table, or of their cycles with -C. */
+struct latency report_latency(const struct session *session, const struct result *result);
 
 void report_waiting(const struct session *session);
 

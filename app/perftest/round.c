@@ -103,7 +103,7 @@ static bool
 only_replies(const struct session *session)
 {
 	return test_is_ping_pong(session->test) &&
-	       session->is_client == (session->test->verb == VERB_WRITE);
+	       session->plays_client == (session->test->verb == VERB_WRITE);
 }
 
 /* Gives a timed round its goals, as they become known. */
@@ -139,8 +139,11 @@ is_over(struct session *session, const struct meter *meter)
 {
 	const struct round *round = &session->round;
 
-	if (session->test->duration_s)
+	if (session->test->duration_s) {
+		if (session->test->endless)
+			return meter->phase == METER_TIME_IS_UP;
 		wind_down(session, meter->phase == METER_TIME_IS_UP);
+	}
 	return round->completed >= round->completion_goal &&
 	       round->arrived >= round->arrival_goal && !round->credits_in_flight;
 }
@@ -149,7 +152,7 @@ static inline uint64_t
 messages_to_meter(const struct session *session)
 {
 	const struct round *round = &session->round;
-	bool counts_both_ways = session->test->verb == VERB_SEND && session->test->duration_s;
+	bool counts_both_ways = test_takes_receives(session->test) && session->test->duration_s;
 
 	if (session->counts_loss)
 		return round->arrived;
@@ -232,10 +235,14 @@ static struct result
 measure_bandwidth(struct session *session)
 {
 	const struct round *round = &session->round;
+	const struct settings *test = session->test;
+	/* The ends of an endless test never trade results, so perftest doubles its own. */
+	int ways = test->endless && test->bidirectional && !test_takes_receives(test) ? 2 : 1;
 	struct meter meter;
 
-	meter_start(&meter, session->test->duration_s,
-		    (uint64_t)WINDOWS_PER_SLICE * round->window * session->lane_count);
+	meter_start(&meter, test->duration_s, session->options->margin_s,
+		    (uint64_t)WINDOWS_PER_SLICE * round->window * session->lane_count,
+		    messages_to_meter(session));
 	if (test_is_lossy(session->test))
 		stream_with_loss(session, &meter);
 	else
@@ -244,8 +251,8 @@ measure_bandwidth(struct session *session)
 	return (struct result){
 		.size = round->size,
 		.iterations = meter_count(&meter),
-		.msg_per_s = meter_average_per_s(&meter),
-		.peak_msg_per_s = meter_peak_per_s(&meter),
+		.msg_per_s = ways * meter_average_per_s(&meter),
+		.peak_msg_per_s = session->options->no_peak ? 0 : ways * meter_peak_per_s(&meter),
 	};
 }
 
@@ -260,6 +267,8 @@ summarise_latency(const struct session *session, const struct histogram *samples
 		.size = session->round.size,
 		.iterations = test->duration_s ? samples->count : test->iterations,
 		.msg_per_s = samples->sum_ns ? NS_PER_S / histogram_mean_ns(samples) : 0,
+		.samples = samples->count,
+		.us_per_sample_ns = to_us,
 		.latency_us = {
 			.min = (double)samples->min_ns * to_us,
 			.median = histogram_percentile_ns(samples, 500) * to_us,
@@ -272,17 +281,41 @@ summarise_latency(const struct session *session, const struct histogram *samples
 	};
 }
 
+/* It counts towards the sample, as in perftest. */
+static void
+wait_out_gap(struct session *session)
+{
+	uint64_t end_ns = clock_ns() + session->options->latency_gap_us * NS_PER_US;
+
+	while (clock_ns() < end_ns) {
+		watch_turn(session);
+		session->watch.quiet_checks = 0;
+	}
+}
+
+static inline void
+take_sample(struct session *session, struct histogram *samples, uint64_t sample_ns)
+{
+	if (session->samples_ns)
+		session->samples_ns[samples->count] = sample_ns;
+	histogram_add(samples, sample_ns);
+}
+
 /* A sample is the time from one post to the next. The clock is read while the message travels. */
 static void
 sample_latency(struct session *session, struct histogram *samples)
 {
 	struct lane *lane = &session->lanes[0];
 	uint64_t head_start = !only_replies(session);
+	bool has_gap = session->options->latency_gap_us;
 	struct meter meter = { 0 };
 	uint64_t posted_at_ns = 0;
 
 	while (!is_over(session, &meter)) {
 		bool is_our_turn = !session->receives || lane->posted < lane->arrived + head_start;
+
+		if (has_gap && is_our_turn && sender_may_post(session, lane))
+			wait_out_gap(session);
 		bool has_posted = is_our_turn && sender_post_one(session, lane);
 
 		watch_turn(session);
@@ -290,9 +323,10 @@ sample_latency(struct session *session, struct histogram *samples)
 			uint64_t now_ns = clock_ns();
 
 			if (meter.phase == METER_MEASURING)
-				histogram_add(samples, now_ns - posted_at_ns);
+				take_sample(session, samples, now_ns - posted_at_ns);
 			if (lane->posted == FIRST_TIMED_POST)
-				meter_start(&meter, session->test->duration_s, ENDLESS);
+				meter_start(&meter, session->test->duration_s,
+					    session->options->margin_s, ENDLESS, 0);
 			posted_at_ns = now_ns;
 		}
 		take_completions(session);
@@ -304,10 +338,35 @@ static struct result
 measure_latency(struct session *session)
 {
 	static struct histogram samples;
+	const struct options *options = session->options;
 
+	if ((options->report_sorted || options->report_unsorted) && options->test.iterations &&
+	    !session->samples_ns)
+		session->samples_ns = session_allocate(session, options->test.iterations,
+						       sizeof(*session->samples_ns));
 	memset(&samples, 0, sizeof(samples));
 	sample_latency(session, &samples);
 	return summarise_latency(session, &samples);
+}
+
+void
+round_warm_up(struct session *session)
+{
+	const struct settings *test = session->test;
+	struct round *round = &session->round;
+
+	if (!session->sends || test->is_latency || test->verify || test_takes_receives(test) ||
+	    test_counts_loss(test))
+		return;
+	for (uint32_t i = 0; i < session->lane_count; i++)
+		session->lanes[i].goal = round->window;
+	while (round->completed < (uint64_t)round->window * session->lane_count) {
+		sender_fill(session);
+		watch_turn(session);
+		take_completions(session);
+	}
+	round->completed = 0;
+	sender_prepare(session);
 }
 
 struct result

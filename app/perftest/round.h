@@ -9,7 +9,10 @@
 /* Gets ready to send and to receive. The peer may begin as soon as this has returned. */
 void round_prepare(struct session *session, uint32_t size);
 
-/* For an end that sends or receives. */
+/* Sends a window of messages that do not count, unless the peer would count them. */
+void round_warm_up(struct session *session);
+
+/* For an end that sends or receives. With --run_infinitely, each call is one period. */
 struct result round_measure(struct session *session);
 
 #endif

@@ -5,9 +5,13 @@
 #include "qps.h"
 #include "receiver.h"
 #include "verify.h"
+#include "watch.h"
 
 #include <endian.h>
 #include <sys/param.h>
+
+/* The rate limiter makes up for no more lost time than a sleep of -e can cost. */
+#define MAX_CATCH_UP_NS (NS_PER_MS * 2 * SLEEP_MS)
 
 /*
  * Where messages may be lost, an immediate makes a WRITE known to its target, which counts it, and
@@ -23,7 +27,9 @@ opcode_of(const struct session *session)
 		return session->counts_loss && options->test.verify ? UROCE_WR_SEND_WITH_IMM
 								    : UROCE_WR_SEND;
 	case VERB_WRITE:
-		return session->counts_loss ? UROCE_WR_RDMA_WRITE_WITH_IMM : UROCE_WR_RDMA_WRITE;
+		return session->counts_loss || options->test.with_immediate
+			       ? UROCE_WR_RDMA_WRITE_WITH_IMM
+			       : UROCE_WR_RDMA_WRITE;
 	case VERB_READ:
 		return UROCE_WR_RDMA_READ;
 	default:
@@ -61,7 +67,7 @@ build_list(const struct session *session, struct lane *lane)
 		lane->sges[i] = (struct uroce_sge){
 			.addr = (uintptr_t)lane->local,
 			.length = round->size,
-			.lkey = uroce_mr_lkey(session->mr),
+			.lkey = uroce_mr_lkey(lane->mr),
 		};
 		*request = (struct uroce_send_wr){
 			.next = later ? request + 1 : NULL,
@@ -76,11 +82,20 @@ build_list(const struct session *session, struct lane *lane)
 	}
 }
 
+static double
+burst_gap_ns(const struct options *options, uint32_t size)
+{
+	double msg_per_s = options->paced_msg_per_s + options->paced_bytes_per_s / size;
+
+	return msg_per_s > 0 ? (double)options->burst_size * NS_PER_S / msg_per_s : 0;
+}
+
 void
 sender_prepare(struct session *session)
 {
 	const struct settings *test = session->test;
 
+	session->round.burst_gap_ns = burst_gap_ns(session->options, session->round.size);
 	for (uint32_t i = 0; i < session->lane_count; i++) {
 		struct lane *lane = &session->lanes[i];
 
@@ -123,7 +138,7 @@ choose_signals(const struct round *round, struct lane *lane, uint32_t count, uin
 		(last - later)->wr_id = posted - later;
 }
 
-static inline bool
+static inline __attribute__((always_inline)) bool
 post_list(struct session *session, struct lane *lane)
 {
 	const struct round *round = &session->round;
@@ -144,6 +159,12 @@ post_list(struct session *session, struct lane *lane)
 }
 
 bool
+sender_may_post(const struct session *session, const struct lane *lane)
+{
+	return lane->posted < lane->goal && has_room(&session->round, lane, 1);
+}
+
+bool
 sender_post_one(struct session *session, struct lane *lane)
 {
 	const struct round *round = &session->round;
@@ -153,9 +174,37 @@ sender_post_one(struct session *session, struct lane *lane)
 	return post_list(session, lane);
 }
 
+/* The lanes take turns at a burst. What a list goes over it comes off the next. */
+static void
+fill_in_bursts(struct session *session)
+{
+	struct round *round = &session->round;
+	double now_ns = (double)clock_ns();
+
+	if (round->burst_left <= 0 && now_ns >= round->burst_at_ns) {
+		double due_ns = round->burst_at_ns > 0
+					? MAX(round->burst_at_ns, now_ns - MAX_CATCH_UP_NS)
+					: now_ns;
+
+		round->burst_at_ns = due_ns + round->burst_gap_ns;
+		round->burst_left += (int64_t)session->options->burst_size;
+	}
+	for (uint32_t full = 0; round->burst_left > 0 && full < session->lane_count;) {
+		bool has_posted = post_list(session, &session->lanes[round->burst_lane]);
+
+		round->burst_left -= has_posted ? round->list : 0;
+		full = has_posted ? 0 : full + 1;
+		round->burst_lane = (round->burst_lane + 1) % session->lane_count;
+	}
+}
+
 void
 sender_fill(struct session *session)
 {
+	if (session->round.burst_gap_ns > 0) {
+		fill_in_bursts(session);
+		return;
+	}
 	for (uint32_t i = 0; i < session->lane_count; i++)
 		while (post_list(session, &session->lanes[i]))
 			continue;

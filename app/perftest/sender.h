@@ -8,6 +8,9 @@
 /* Builds each lane's list of requests, so that posting has next to nothing to fill in. */
 void sender_prepare(struct session *session);
 
+/* Whether sender_post_one() would. */
+bool sender_may_post(const struct session *session, const struct lane *lane);
+
 /* Posts a latency test's next message, unless the lane has reached its goal or has no room. */
 bool sender_post_one(struct session *session, struct lane *lane);
 

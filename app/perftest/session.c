@@ -122,8 +122,9 @@ session_open(struct session *session)
 		.mode = session->options->events ? UROCE_MODE_ASSISTED : UROCE_MODE_EMBEDDED,
 	};
 
-	session->sends = session->is_client || is_mutual;
-	session->is_target = !session->is_client || is_mutual;
+	session->plays_client = session->is_client != test->reversed;
+	session->sends = session->plays_client || is_mutual;
+	session->is_target = !session->plays_client || is_mutual;
 
 	session->device = uroce_open_device(session->options->spec, &attr);
 	session_require(session, session->device, "open the device");
@@ -145,7 +146,7 @@ session_adapt_to_peer(struct session *session)
 	session->receives =
 		session->is_target && (test_awaits_messages(test) || session->counts_loss);
 	session->posts_receives =
-		session->is_target && (test->verb == VERB_SEND || session->counts_loss);
+		session->is_target && (test_takes_receives(test) || session->counts_loss);
 	session->largest_size = (uint32_t)test->size;
 	if (test->transport != TRANSPORT_UD || test->size <= mtu_bytes)
 		return;
@@ -163,6 +164,7 @@ session_close(struct session *session)
 	terminal_clear_progress();
 	bool has_freed_control = !session->control || control_destroy(session);
 
+	free(session->samples_ns);
 	if (session->socket >= 0)
 		close(session->socket);
 	if (!session->device)
@@ -211,7 +213,11 @@ void
 session_fail_deserted(struct session *session)
 {
 	session_obey_signals(session);
-	/* The client of a --pair has told the user why it left. */
+	if (session->test->endless && !session->sends && session->round.size) {
+		report_footing(session);
+		exit(session_close(session) ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	/* The other end of a --pair has told the user why it left. */
 	if (!session->is_quiet)
 		terminal_say("the peer closed the connection before the test was over; "
 			     "its own output may say why");
@@ -224,7 +230,7 @@ session_allocate(struct session *session, size_t count, size_t size)
 	void *memory = calloc(count, size);
 
 	if (!memory)
-		session_fail(session, "out of memory; lower -q or -l");
+		session_fail(session, "out of memory; lower -q or -l, or -n with -H or -U");
 	return memory;
 }
 

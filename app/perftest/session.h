@@ -19,6 +19,7 @@ struct lane {
 		*twin; /* XRC's receiving QP, if `qp` is a sending one and both are needed */
 	struct uroce_ah *ah;
 	struct uroce_cm_id *id; /* with -R */
+	struct uroce_mr *mr;	/* the first lane's, unless each has its own */
 	uint8_t *local;		/* where our requests take or put their data */
 	uint8_t *target;	/* where the peer's do */
 	uint8_t *credit;	/* the peer writes here how far it has verified, modulo 256 */
@@ -62,6 +63,7 @@ struct round {
 	bool uses_credits;
 	bool has_slots;
 	uint64_t receive_depth; /* per lane */
+	uint64_t refill_after;	/* so many of them have been used */
 	uint32_t arrival_bytes; /* a receive's byte_len */
 
 	/* Messages, over all lanes. */
@@ -75,6 +77,12 @@ struct round {
 	bool has_told_count;
 	bool knows_peer_count;
 	uint64_t peer_count;
+
+	/* The software rate limiter */
+	double burst_gap_ns; /* 0 without it */
+	double burst_at_ns;
+	int64_t burst_left;
+	uint32_t burst_lane;
 
 	/* UC and UD */
 	bool is_draining; /* the peer has sent all that it is going to */
@@ -111,17 +119,25 @@ struct cm {
 	bool has_hung_up;      /* one has ended */
 };
 
-#define RECEIVE_BATCH 32
+/* gauges.c: as the round began. */
+struct gauges {
+	uint64_t at_ns;
+	uint64_t cycles;
+	uint64_t user_ticks;
+	uint64_t idle_ticks;
+	uint64_t counters[MAX_WATCHED_COUNTERS];
+};
 
 struct session {
 	const struct options *options;
 	const struct settings *test;
 	bool is_client;
-	bool is_quiet;	 /* the server of a --pair leaves the results to its client */
-	bool shares_cpu; /* with the peer, for certain */
-	bool sends;	 /* posts requests */
-	bool is_target;	 /* serves the peer's */
-	bool receives;	 /* and looks out for each of them */
+	bool plays_client; /* in the test, which --reversed turns round */
+	bool is_quiet;	   /* one end of a --pair leaves the results to the other */
+	bool shares_cpu;   /* with the peer, for certain */
+	bool sends;	   /* posts requests */
+	bool is_target;	   /* serves the peer's */
+	bool receives;	   /* and looks out for each of them */
 
 	int socket;		 /* to the peer, or -1 */
 	struct control *control; /* with -R or -z, it carries the records instead */
@@ -143,23 +159,31 @@ struct session {
 	struct uroce_comp_channel *channel; /* with -e */
 	struct uroce_xrcd *xrcd;
 	struct uroce_srq *srq;
-	struct uroce_mr *mr;
 	uint8_t *buffer;
 	size_t buffer_bytes;
+	size_t lane_bytes; /* each lane's part of it */
 	size_t area_bytes; /* of each lane's `local` and `target` */
 	struct lane *lanes;
 	uint32_t lane_count;
 
 	/* A list, linked once per round. Posting copies it, so all lanes share it. */
-	struct uroce_recv_wr receive_list[RECEIVE_BATCH];
-	struct uroce_sge receive_sges[RECEIVE_BATCH];
+	struct uroce_recv_wr *receive_list;
+	struct uroce_sge *receive_sges;
+	uint32_t receive_batch; /* its length */
+
+	uint64_t *samples_ns; /* with -H or -U: the round's, as they were taken */
 
 	struct round round;
 	struct watch watch;
+	struct gauges gauges;
 
 	/* report.c */
 	uint64_t reported_retransmits;
 	uint64_t reported_timeouts;
+
+	/* main.c: the best of any size, for -w and -y */
+	double best_bandwidth;
+	double best_mmsg_per_s;
 };
 
 /* Opens the device, and checks the options against its limits. */
@@ -178,7 +202,7 @@ bool session_close(struct session *session);
 _Noreturn void session_fail(struct session *session, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* The same, for a peer that has closed the connection. */
+/* The same, for a peer that has closed the connection. That is how --run_infinitely ends. */
 _Noreturn void session_fail_deserted(struct session *session);
 
 /* Fails with uroce_last_error() unless `is_done`. `action` follows the word "cannot". */

@@ -41,16 +41,28 @@ check_reach(struct session *session)
 			     LOOPBACK_CURE);
 }
 
+static void
+bind_to_source(struct session *session, int socket, uint16_t port)
+{
+	const struct sockaddr_storage source = gid_to_address(&session->options->source, port);
+
+	if (bind(socket, (const struct sockaddr *)&source, sizeof(source)))
+		session_fail(session, "cannot use %.64s for TCP: %s; check --bind_source_ip and -p",
+			     session->options->source_name, strerror(errno));
+}
+
 /* One socket takes clients of both families, unless the kernel has no IPv6. */
 int
 tcp_listen(struct session *session)
 {
-	const in_port_t port = htons((uint16_t)session->options->port);
+	const struct options *options = session->options;
+	const in_port_t port = htons((uint16_t)options->port);
 	const struct sockaddr_in6 any_ipv6 = { .sin6_family = AF_INET6, .sin6_port = port };
 	const struct sockaddr_in any_ipv4 = { .sin_family = AF_INET, .sin_port = port };
 	const int off = 0;
-	int listener = socket(AF_INET6, SOCKET_TYPE, 0);
+	int listener = gid_is_ipv4(&options->source) ? -1 : socket(AF_INET6, SOCKET_TYPE, 0);
 	bool has_ipv6 = listener >= 0;
+	int failed = 0;
 
 	if (has_ipv6)
 		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
@@ -59,10 +71,12 @@ tcp_listen(struct session *session)
 	if (listener < 0)
 		session_fail(session, "cannot open a TCP socket: %s", strerror(errno));
 	enable(listener, SOL_SOCKET, SO_REUSEADDR);
-	int failed = has_ipv6
-			     ? bind(listener, (const struct sockaddr *)&any_ipv6, sizeof(any_ipv6))
-			     : bind(listener, (const struct sockaddr *)&any_ipv4, sizeof(any_ipv4));
-
+	if (options->source_name)
+		bind_to_source(session, listener, (uint16_t)options->port);
+	else if (has_ipv6)
+		failed = bind(listener, (const struct sockaddr *)&any_ipv6, sizeof(any_ipv6));
+	else
+		failed = bind(listener, (const struct sockaddr *)&any_ipv4, sizeof(any_ipv4));
 	if (failed || listen(listener, 1))
 		session_fail(session,
 			     "cannot listen on TCP port %" PRIu64 ": %s; choose another with -p",
@@ -93,11 +107,16 @@ call(struct session *session, const struct addrinfo *address)
 	int error = 0;
 	socklen_t length = sizeof(error);
 
+	if (session->options->source_name &&
+	    gid_is_ipv4(&session->options->source) != (address->ai_family == AF_INET))
+		return EAFNOSUPPORT;
 	if (session->socket >= 0)
 		close(session->socket);
 	session->socket = socket(address->ai_family, SOCKET_TYPE, 0);
 	if (session->socket < 0)
 		return errno;
+	if (session->options->source_name)
+		bind_to_source(session, session->socket, 0);
 	if (connect(session->socket, address->ai_addr, address->ai_addrlen) && errno != EINPROGRESS)
 		return errno;
 	while (!watch_nap(session, session->socket, POLLOUT))

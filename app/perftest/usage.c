@@ -3,8 +3,9 @@
 
 #include <stdio.h>
 
-void
-usage_print(void)
+/* In parts, as C promises no string of more than 4095 bytes. */
+static void
+print_basics(void)
 {
 	puts("Usage: uroce-perftest TEST [-d SPEC] [FLAGS]           wait for a client\n"
 	     "       uroce-perftest TEST [-d SPEC] [FLAGS] SERVER    run against SERVER\n"
@@ -27,6 +28,10 @@ usage_print(void)
 	     "  -R, --rdma_cm            meet and connect through the connection manager, not TCP\n"
 	     "  -z, --comm_rdma_cm       only meet through it\n"
 	     "  -p, --port=PORT          the port on which the ends meet (18515)\n"
+	     "      --run_infinitely     for bandwidth: print a result every -D seconds (5), until stopped\n"
+	     "      --reversed           the server sends, and the client serves\n"
+	     "      --write_with_imm     each WRITE has an immediate, and takes a receive\n"
+	     "      --dont_xchg_versions  skip the greeting, and the agreement on the MTU\n"
 	     "      --verify             check every byte; needs uroce-perftest at both ends\n"
 	     "\n"
 	     "Each end has its own:\n"
@@ -47,16 +52,68 @@ usage_print(void)
 	     "  -u, --qp-timeout=N       resend after 4.096 us * 2^N (14)\n"
 	     "  -T, --tos=N              the DSCP and ECN bits of the test's packets (0)\n"
 	     "      --rate_limit=RATE    the most that each QP sends, headers included, such as 2.5\n"
-	     "      --rate_units=UNIT    g for Gbit/s (the default), or M for MiB/s\n"
-	     "      --patience=SECONDS   give up on a peer that is silent for so long (20)\n"
-	     "  -F, --CPU-freq           accepted; the clock here does not depend on it\n"
+	     "      --rate_units=UNIT    g for Gbit/s (the default), M for MiB/s; with SW, p for messages/s\n"
+	     "      --patience=SECONDS   give up on a peer that is silent for so long (20)\n");
+}
+
+static void
+print_tuning(void)
+{
+	puts("Path:\n"
+	     "  -i, --ib-port=1          the device has one port\n"
+	     "  -S, --sl=N               service level; 4 and above send first (0)\n"
+	     "      --tclass=N           the same as -T\n"
+	     "  -L, --hop_limit=N        the TTL of the test's packets (64)\n"
+	     "      --flow_label=N,...   one for each QP in turn; it picks the UDP source port\n"
+	     "      --retry_count=N      resends in a row before a QP fails (7)\n"
+	     "      --bind_source_ip=IP  meet the peer by this address of ours\n"
+	     "      --ipv6-addr          meet the server over IPv6\n"
+	     "      --connectionless     with -g and --run_infinitely: a server that meets nobody\n"
 	     "\n"
-	     "Output:\n"
+	     "Pace:\n"
+	     "  -f, --margin=SECONDS     not measured, at each end of -D (a quarter of it)\n"
+	     "      --perform_warm_up    first send -t one-sided requests that do not count\n"
+	     "      --latency_gap=USEC   wait before each post, for latency\n"
+	     "      --recv_post_list=N   receives per post, for bandwidth (up to 32)\n"
+	     "      --rate_limit_type=TYPE  HW (the default), or SW to pace the posts of all QPs\n"
+	     "      --burst_size=N       with SW: messages in a burst (-t)\n"
+	     "      --wait_destroy=SECONDS  keep the QPs for so long after the test\n"
+	     "\n"
+	     "Memory:\n"
+	     "      --mr_per_qp          a region for each QP\n"
+	     "      --odp                register on demand\n"
+	     "      --use_hugepages      put the buffer on hugepages, or fail\n"
+	     "      --mmap=FILE          use FILE as the buffer, and overwrite it\n"
+	     "      --mmap-offset=BYTES  from there on (0)\n"
+	     "      --payload_file_path=FILE  send its words, written 0xaaaaaaaa, 0xbbbbbbbb, ...\n");
+}
+
+void
+usage_print(void)
+{
+	print_basics();
+	print_tuning();
+	puts("Output:\n"
+	     "      --output=FIGURE      only bandwidth, message_rate or latency, as a bare number\n"
+	     "  -N, --noPeak             leave out the peak bandwidth\n"
+	     "  -H, --report-histogram   list every latency, sorted\n"
+	     "  -U, --report-unsorted    list every latency, as it was taken\n"
+	     "  -C, --report-cycles      latency in CPU cycles instead of microseconds\n"
+	     "      --report-both        with -b, each end's share too\n"
+	     "      --cpu_util           add the load of the machine's CPUs\n"
+	     "  -W, --report-counters=NAME,...  add what these counters gained\n"
+	     "      --out_json           also write perftest's JSON file\n"
+	     "      --out_json_file=FILE  its name (perftest_out.json)\n"
+	     "  -w, --limit_bw=RATE      fail below this bandwidth, in the table's unit\n"
+	     "  -y, --limit_msgrate=MPPS  fail below so many million messages a second\n"
 	     "      --report_gbits       Gbit/s instead of MiB/s\n"
 	     "      --json               one JSON object per size instead of the table\n"
 	     "      --counters           the device's non-zero counters, at the end\n"
+	     "  -F, --CPU-freq           accepted; the clock here does not depend on it\n"
 	     "  -h, --help\n"
 	     "  -V, --version\n"
+	     "\n"
+	     "perftest's other flags ask for what is so anyway, or are refused for want of hardware.\n"
 	     "\n"
 	     "Examples:\n"
 	     "  uroce-perftest write_bw --pair --verify --report_gbits\n"

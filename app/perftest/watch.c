@@ -122,11 +122,11 @@ check(struct session *session)
 
 	session_obey_signals(session);
 	check_channel(session);
-	if (messages == watch->checked_messages)
+	if (messages == watch->checked_messages && !session->options->connectionless)
 		check_silence(session);
 	else
 		watch->quiet_checks = 0;
-	if (watch->is_measuring)
+	if (watch->is_measuring && !session->test->endless)
 		report_progress(session, watch->now_ns - watch->measuring_since_ns);
 	watch->checked_messages = messages;
 	watch->checked_at_ns = watch->now_ns;

@@ -14,7 +14,8 @@ foreach source : lib_sources
 endforeach
 
 perftest_parsers = []
-foreach name : ['exchange', 'flags', 'gid', 'options', 'record', 'usage']
+foreach name : ['exchange', 'flag_table', 'flags', 'gid', 'options', 'rate', 'record',
+		'report_options', 'rules', 'usage', 'values']
 	perftest_parsers += files('../../app/perftest' / name + '.c')
 endforeach
 

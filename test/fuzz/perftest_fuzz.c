@@ -9,6 +9,7 @@
 #include "perftest/gid.h"
 #include "perftest/qps.h"
 #include "perftest/terminal.h"
+#include "perftest/values.h"
 #include "perftest/verify.h"
 #include "words.h"
 
@@ -32,6 +33,7 @@ static const struct settings tests[] = {
 	{ .verb = VERB_SEND, .transport = TRANSPORT_UD, .all_sizes = true },
 	{ .verb = VERB_SEND, .transport = TRANSPORT_XRC, .verify = true, .qps = 2 },
 	{ .verb = VERB_ATOMIC, .rdma_cm = true },
+	{ .verb = VERB_WRITE, .with_immediate = true, .reversed = true, .all_sizes = true },
 };
 
 static jmp_buf on_refusal;
@@ -67,6 +69,12 @@ terminal_exit(int status, const char *format, ...)
 	CHECK_EQUAL(status, EXIT_USAGE);
 	va_start(arguments, format);
 	refuse_with(format, arguments);
+}
+
+void
+terminal_say(const char *format, ...)
+{
+	CHECK(strstr(format, "has no effect"), "a parser says more than a note: %s", format);
 }
 
 /* flags.c is built to call this for exit(), which follows --help and --version. */
@@ -156,7 +164,7 @@ converse(struct session *session)
 	exchange_begin_round(session);
 	exchange_end_round(session, &result);
 	check_result(&result);
-	if (!test->is_latency && !test->bidirectional && test->verb != VERB_SEND)
+	if (!test->is_latency && !test->bidirectional && !test_takes_receives(test))
 		exchange_hand_over(session, &result);
 	check_result(&result);
 	exchange_goodbye(session);
@@ -282,6 +290,19 @@ check_options(const struct options *options)
 	CHECK(test->transport != TRANSPORT_UD || (test->verb == VERB_SEND && test->size <= 4096),
 	      "UD cannot run this");
 	CHECK(!options->group_name || gid_is_multicast(&options->group), "a group of one");
+	CHECK(options->sl <= 15 && options->hop_limit <= UINT8_MAX &&
+		      options->retry_count <= MAX_RETRIES && options->receive_list <= UINT32_MAX &&
+		      options->burst_size && options->flow_label_count &&
+		      options->flow_label_count <= MAX_FLOW_LABELS,
+	      "a number does not fit its use");
+	CHECK(test->duration_s ? test->duration_s > 2 * options->margin_s : !test->endless,
+	      "no time to measure in");
+	CHECK(isfinite(options->paced_bytes_per_s + options->paced_msg_per_s) &&
+		      isfinite(options->least_bandwidth) && isfinite(options->least_mmsg_per_s),
+	      "a rate is no number");
+	for (size_t i = 0; i < options->watched_count; i++)
+		CHECK(!strpbrk(options->watched[i].label, "\"\\\n"),
+		      "a counter would spoil the JSON");
 	reach(options->group_name ? "group" : "accepted");
 }
 
@@ -306,7 +327,43 @@ seed_command_lines(void)
 	seed_words("ib_send_lat -M 255:0x15:0:0:0:0:0:0:0:0:0:0:0:0:0:1 --Report-Gbits -e -I 0");
 	seed_words("atomic_bw -A cmp_and_swap -o 4 -D 3 -R -u 10 --tos=8 --pair --json");
 	seed_words("send_bw -a --use-srq -r 16 -z -x 1 -p 1 --patience 2 --verify -F");
+	seed_words(
+		"write_bw --run_infinitely --reversed --write_with_imm -S 0x3 --tclass=8 -L 9 -i 1");
+	seed_words("write_bw -D 5 -f 2 -w 2.5 -y 1 -W counters/port_xmit_packets,timeouts -N");
+	seed_words("send_bw --rate_limit=9 --rate_units=p --rate_limit_type=SW --burst_size=4");
+	seed_words("read_lat --output=latency -H -C --flow_label=1,0x2 --bind_source_ip=::1");
+	seed_words("read_bw --use_cuda=0");
 	seed_words("--help");
+}
+
+/* As in --flow_label and a payload file. What is accepted must survive being written again. */
+static void
+run_list(struct input *input)
+{
+	enum {
+		ROOM = 8
+	};
+	char *text = strndup(input->length ? (const char *)input->bytes : "", input->length);
+	uint32_t values[ROOM], again[ROOM];
+	char written[ROOM * sizeof("0xffffffff, ")] = "";
+	size_t count = values_parse_list(text, UINT32_MAX, values, ROOM);
+
+	free(text);
+	for (size_t i = 0; i < count; i++)
+		sprintf(written + strlen(written), "%#x, ", values[i]);
+	CHECK(values_parse_list(written, UINT32_MAX, again, ROOM) == count &&
+		      !memcmp(values, again, count * sizeof(*values)),
+	      "the list %s is misread", written);
+	reach(count ? "a list" : "no list");
+}
+
+static void
+seed_lists(void)
+{
+	seed_put_text("0xaaaaaaaa, 0XBB,7\r\n");
+	seed_end();
+	seed_put_text("0x100000000");
+	seed_end();
 }
 
 const struct part *const target_parts[] = {
@@ -316,5 +373,6 @@ const struct part *const target_parts[] = {
 			      GOALS("settings", "alignment", "mtu", "address", "report") },
 	&(const struct part){ "command_line", run_command_line, seed_command_lines,
 			      GOALS("accepted", "group") },
+	&(const struct part){ "list", run_list, seed_lists, GOALS("a list", "no list") },
 	NULL,
 };

@@ -35,7 +35,7 @@ def test_version_is_printed(host, perftest):
     ("", "name a test: write_bw, read_bw"),
     ("write", "there is no test 'write'; choose write_bw"),
     ("write_bw --fast", "there is no flag --fast; --help"),
-    ("write_bw -Z", "there is no flag -Z; --help"),
+    ("write_bw -9", "there is no flag -9; --help"),
     ("write_bw -s", "-s (--size) needs a value"),
     ("write_bw --json=yes", "--json takes no value"),
     ("write_bw -s big", "takes a size such as 4096, 4k or 4KiB, not 'big'"),
@@ -53,10 +53,8 @@ def test_version_is_printed(host, perftest):
     ("write_bw -m 1500", "must be 256, 512, 1024, 2048 or 4096"),
     ("write_bw -m 9000", "must be from 256 to 4096"),
     ("write_bw -l 64 -t 32", "raise -t or lower -l"),
-    ("write_bw -a -s 8", "-a and -s both"),
     ("write_bw -a -D 1", "-D times one size"),
-    ("write_bw -n 9 -D 1", "-n and -D both"),
-    ("write_bw -r 9", "-r is for send tests"),
+    ("read_bw -r 9", "-r is for send and write tests"),
     ("write_bw -o 4", "-o is for read and atomic tests"),
     ("write_bw -A CMP_AND_SWAP", "-A is for atomic tests"),
     ("read_bw -I 64", "-I is for send and write tests"),
@@ -67,7 +65,33 @@ def test_version_is_printed(host, perftest):
     ("atomic_bw -s 16", "always 8 bytes; leave out -s"),
     ("atomic_lat -a", "always 8 bytes; leave out -a"),
     ("atomic_bw -A xor", "must be FETCH_AND_ADD or CMP_AND_SWAP"),
-    ("write_bw -c DC", "must be RC, UC, UD or XRC, not 'DC'"),
+    ("write_bw -c RD", "must be RC, UC, UD or XRC, not 'RD'"),
+    ("write_bw -c DC", "-c DC needs an NVIDIA adapter's DC transport"),
+    ("send_bw -c SRD", "-c SRD needs an EFA adapter"),
+    ("write_bw --use_cuda=0", "--use_cuda needs the memory of a GPU"),
+    ("write_bw --use-cuda 0", "--use_cuda needs the memory of a GPU"),
+    ("write_bw -O", "-O (--dualport) needs a second port"),
+    ("write_bw -i 2", "-i (--ib-port) above 1 needs a second port"),
+    ("write_bw --pkey_index=1", "--pkey_index above 0 needs"),
+    ("send_bw -e -X 1", "-X (--vector) above 0 needs"),
+    ("send_bw -X 0", "-X (--vector) is for -e"),
+    ("write_bw --force-link=IB", "needs an InfiniBand port"),
+    ("write_bw --rate_limit_type=PP", "needs an adapter's raw Ethernet QPs"),
+    ("write_lat --rate_limit=1 --rate_limit_type=SW", "give --latency_gap instead"),
+    ("write_bw -S 16", "-S (--sl) must be from 0 to 15"),
+    ("write_bw --tclass=0x", "a whole number"),
+    ("write_bw --flow_label=1,0x100000", "--flow_label takes up to"),
+    ("write_bw --bind_source_ip=eth0", "takes an IPv4 or IPv6 address"),
+    ("write_bw -D 4 -f 2", "-f leaves nothing to measure"),
+    ("write_bw -H", "-H is for latency tests"),
+    ("write_lat -N", "-N is for bandwidth tests"),
+    ("write_lat --run_infinitely", "--run_infinitely is for bandwidth tests"),
+    ("send_bw --write_with_imm", "--write_with_imm is for write tests"),
+    ("send_bw --connectionless", "is for the server of send_bw -g --run_infinitely"),
+    ("write_bw --output=latency", "must be bandwidth or message_rate"),
+    ("write_bw --output=bandwidth --json", "--json and --output do not go together"),
+    ("write_bw -w 1,5", "-w (--limit_bw) takes a number such as 2.5"),
+    ("write_bw -W counters/nothing", "no counter 'counters/nothing'"),
     ("read_bw -c UC", "-c UC is for send and write tests"),
     ("atomic_lat -c UC", "-c UC is for send and write tests"),
     ("write_bw -c UD", "-c UD is for send tests"),
@@ -113,6 +137,11 @@ def test_a_limit_of_the_device_is_named(host, perftest, words, message):
     assert refused.status == 1 and re.search(message, refused.stderr), refused
 
 
+def test_ipv6_addr_refuses_a_server_of_the_other_family(network, perftest):
+    refused = network.namespace().attempt(perftest, "write_bw", "--ipv6-addr", "127.0.0.1")
+    assert refused.status == 1 and "leave out --ipv6-addr" in refused.stderr
+
+
 def test_a_wrong_spec_is_explained(network, perftest):
     refused = network.namespace().attempt(perftest, "write_bw", "-d", "mlx5_0")
     assert refused.status == 1
@@ -123,6 +152,7 @@ def test_a_wrong_spec_is_explained(network, perftest):
     ["write_bw", "-s", "65536", "-n", "7", "--json"],
     ["ib_write_bw", "-s64k", "-n7", "--json"],
     ["--size=64KiB", "--iters", " 7 ", "WRITE-BW", "--JSON\r\n"],
+    ["write_bw", "-s", "0x10000", "-n", "0X7", "--json"],
     ["write_bw", "--json", "-n", "7", "--size", "64 kib\r"],
 ])
 def test_spellings_give_the_same_test(host, perftest, words):

@@ -49,8 +49,8 @@ def against_impostor(network, perftest):
     namespace, _ = network.pair()
     impostor = [sys.executable, Path(__file__).with_name("perftest_impostor.py")]
 
-    def run(role, script, ending="stay"):
-        ours = [perftest, "write_bw", "-d", "af_packet,iface=veth0", "--patience=1"]
+    def run(role, script, ending="stay", flags=()):
+        ours = [perftest, "write_bw", "-d", "af_packet,iface=veth0", "--patience=1", *flags]
         if role == "client":
             namespace.start(*impostor, "server", script.hex(), ending).wait_for_listener(PORT)
             return namespace.attempt(*ours, "127.0.0.1", limit_s=20)
@@ -64,6 +64,14 @@ def against_impostor(network, perftest):
 
 def assert_failed(process, message):
     assert process.wait() == 1 and message in process.stderr, process
+
+
+@pytest.mark.parametrize("retries", [0, 3])
+def test_a_qp_fails_after_its_retry_count(against_impostor, retries):
+    client = against_impostor("client", CONNECTED, flags=[
+        f"--retry_count={retries}", "-u", 10, "--json", "--counters"])
+    assert client.status == 1
+    assert json.loads(client.stdout)["counters"]["timeouts"] == retries + 1
 
 
 def test_a_passive_server_shows_the_clients_result_in_its_own_unit(end):
