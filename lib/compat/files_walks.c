@@ -188,7 +188,8 @@ take_tour(const char *path, visit_fn *each, plain_visit_fn *plain_each, int flag
 		return -1;
 
 	const char *slash = strrchr(tour.path, '/');
-	int result = tour_file(&tour, (struct FTW){ .base = slash ? slash + 1 - tour.path : 0 });
+	const struct FTW top = { .base = slash ? (int)(slash + 1 - tour.path) : 0 };
+	int result = tour_file(&tour, top);
 
 	if (flags & FTW_CHDIR && fchdir(tour.start))
 		result = -1;

@@ -284,12 +284,12 @@ def test_perftest_reads_counters_anew(user):
 
 
 def test_rdma_lists_the_device(user):
-    link, as_json, device, details = shell(user, """
+    link, as_json, device, details = filter(None, shell(user, """
         rdma link
         rdma link show uroce0/1 -j
         rdma dev
         rdma -d -j dev show uroce0
-        """, device="udp,addr=127.0.0.8")
+        """, device="udp,addr=127.0.0.8"))
     assert link.strip() == "link uroce0/1 state ACTIVE physical_state LINK_UP netdev lo"
     assert json.loads(as_json)[0].items() >= {"ifname": "uroce0", "port": 1, "netdev": "lo"}.items()
     assert re.match("0: uroce0: node_type ca .*node_guid 0275:72ff:7f00:0008 ", device)

@@ -6,6 +6,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness.needs import missing_package
 
 HERE = Path(__file__).parent
@@ -27,6 +29,11 @@ def test_suite_passes_wherever_uroce_has_the_feature(user):
     suite = user.run(sys.executable, "-B", "suite.py", limit_s=180)
     outcomes = json.loads((user.home / "outcomes.json").read_text())
     assert not outcomes["failed"], "\n".join(map("\n".join, outcomes["failed"].items()))
-    missing = set((HERE / "rdma_core_passes.txt").read_text().split()) - set(outcomes["passed"])
-    assert not {name: outcomes["skipped"].get(name, "did not run") for name in missing}
     assert suite.counters["looped_frames"] > 1000
+
+    version = user.plain.run("dpkg-query", "-Wf", "${Version}", "python3-pyverbs")
+    passes = HERE / f"rdma_core_{version.split('.')[0]}.txt"
+    if not passes.exists():
+        pytest.skip(f"none failed, but there is no list of passes for rdma-core {version}")
+    missing = set(passes.read_text().split()) - set(outcomes["passed"])
+    assert not {name: outcomes["skipped"].get(name, "did not run") for name in missing}
