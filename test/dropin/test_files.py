@@ -257,15 +257,15 @@ def test_gid_table_is_in_sysfs(user):
         "RoCE v2", "lo", "0000:0000:0000:0000:0000:ffff:7f00:0008", "uroce0"]
 
 
-def test_script_learns_the_address_of_the_program_that_it_starts(user):
+@pytest.mark.parametrize("spec, start", [(None, "exec"), ("udp,addr=127.0.0.8", "command")])
+def test_script_learns_the_address_of_the_program_that_it_starts(user, spec, start):
     script = user.run("bash", "-ec", f"""
         read gid <{PORT}/gids/0
         echo $gid
-        cat {PORT}/gids/0
-        ibv_devinfo >/dev/null""")
+        {start} ibv_devinfo >/dev/null
+        true""", device=spec)
     (report,) = script.reports
-    assert [str(ip_address(gid).ipv4_mapped) for gid in script.stdout.split()] == [
-        report["address"]] * 2
+    assert str(ip_address(script.stdout.strip()).ipv4_mapped) == report["address"]
 
 
 def test_wrong_spec_is_named_and_its_port_is_down(user):
@@ -284,12 +284,9 @@ def test_perftest_reads_counters_anew(user):
 
 
 def test_rdma_lists_the_device(user):
-    link, as_json, device, details = filter(None, shell(user, """
-        rdma link
-        rdma link show uroce0/1 -j
-        rdma dev
-        rdma -d -j dev show uroce0
-        """, device="udp,addr=127.0.0.8"))
+    link, as_json, device, details = (
+        "".join(shell(user, f"rdma {words}", device="udp,addr=127.0.0.8"))
+        for words in ("link", "link show uroce0/1 -j", "dev", "-d -j dev show uroce0"))
     assert link.strip() == "link uroce0/1 state ACTIVE physical_state LINK_UP netdev lo"
     assert json.loads(as_json)[0].items() >= {"ifname": "uroce0", "port": 1, "netdev": "lo"}.items()
     assert re.match("0: uroce0: node_type ca .*node_guid 0275:72ff:7f00:0008 ", device)
