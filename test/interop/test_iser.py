@@ -22,7 +22,8 @@ MIB = 1 << 20
 FRAME_BYTES = 4096
 LIMIT_S = 180
 # The last has a suffix in some releases.
-PACKAGES = ["tgt", "open-iscsi", "libopeniscsiusr", "?name(^libisns0)?architecture(amd64)"]
+PACKAGES = ["tgt", "open-iscsi", "libopeniscsiusr",
+            "?name(^libisns0)?architecture(amd64)?not(?virtual)"]
 
 
 @pytest.fixture
