@@ -26,11 +26,13 @@ static int
 describe(const struct file *file, void *to)
 {
 	const mode_t rights = file->type == DT_REG ? 0444 : file->type == DT_DIR ? 0755 : 0777;
+	const off_t size = file->type == DT_REG ? TEXT_SIZE : 0;
 	const struct stat status = { .st_dev = makedev(0, DEVICE_MINOR),
 				     .st_ino = file->number,
 				     .st_mode = DTTOIF(file->type) | rights,
 				     .st_nlink = 1,
-				     .st_size = file->type == DT_REG ? TEXT_SIZE : 0,
+				     .st_size = size,
+				     .st_blocks = size / S_BLKSIZE, /* or cp sees a hole */
 				     .st_blksize = TEXT_SIZE };
 
 	if (file->type == DT_CHR)
@@ -107,6 +109,7 @@ STANDS_IN(int, statx, (int at, const char *path, int flags, unsigned int mask, s
 			      .stx_mode = status.st_mode,
 			      .stx_nlink = status.st_nlink,
 			      .stx_size = status.st_size,
+			      .stx_blocks = status.st_blocks,
 			      .stx_blksize = status.st_blksize };
 	return 0;
 }

@@ -37,7 +37,8 @@ def test_shell_tools_see_the_device_without_opening_it(user):
         ls {DEVICE}/device/net/
         cat {GIDS}/*/*
         sed -n p {GIDS}//types/0
-        cat {PORT}/pkeys/0 {DEVICE}/device/numa_node /sys/class/infiniband_verbs/*/ibdev
+        cp -r {PORT}/pkeys .
+        cat pkeys/0 {DEVICE}/device/numa_node /sys/class/infiniband_verbs/*/ibdev
         """) == ["character special file", "directory", "regular file", f"{NODE} {DEVICE}", "lo",
                  "lo", "RoCE v2", "RoCE v2", "0xffff", "-1", "uroce0"]
 
