@@ -21,8 +21,9 @@ static const char usage[] =
 	"usage: uroce run [-d SPEC] [--counters FILE] [--] PROGRAM [ARGUMENT...]\n\n"
 	"Runs an unmodified libibverbs or librdmacm program, and all that it starts, with\n"
 	"one RDMA device, uroce0. Needs neither root nor a kernel module.\n\n"
-	"  -d, --device SPEC  the device; by default $UROCE_DEVICE, or else udp on a free\n"
-	"                     loopback address, which reaches this machine only\n"
+	"  -d, --device SPEC  an interface, address or host name of this machine, or a SPEC;\n"
+	"                     by default $UROCE_DEVICE, or else udp on a free loopback\n"
+	"                     address, which reaches this machine only\n"
 	"  --counters FILE    each process that opened the device appends its counters to\n"
 	"                     FILE when it exits, as one line of JSON\n"
 	"  -h, --help         show this text\n\n"
@@ -32,8 +33,8 @@ static const char usage[] =
 	"  uroce run -- ib_write_bw &\n"
 	"  uroce run -- ib_write_bw 127.0.0.1\n\n"
 	"On two, each with an address of its own:\n"
-	"  uroce run -d udp,addr=192.0.2.1 -- rping -s\n"
-	"  uroce run -d udp,addr=192.0.2.2 -- rping -c -a 192.0.2.1 -C 3 -v\n";
+	"  uroce run -d eth0 -- rping -s\n"
+	"  uroce run -d 192.0.2.2 -- rping -c -a 192.0.2.1 -C 3 -v\n";
 
 struct options {
 	const char *spec;
@@ -84,6 +85,25 @@ set_variable(const char *name, const char *value)
 		err(STATUS_OUR_FAILURE, "cannot set %s", name);
 }
 
+/* `uroce0` stands for the device that the variable has already. */
+static void
+choose_device(const char *spec)
+{
+	const char *chosen = getenv("UROCE_DEVICE") ?: "";
+	int end = 0;
+	char *joined;
+
+	sscanf(spec, " %*1[uU]%*1[rR]%*1[oO]%*1[cC]%*1[eE]0 %n", &end);
+	if (!end || (spec[end] && spec[end] != ',') || !chosen[strspn(chosen, " \t\r\n")]) {
+		set_variable("UROCE_DEVICE", spec);
+		return;
+	}
+	if (asprintf(&joined, "%s%s", chosen, spec + end) < 0)
+		err(STATUS_OUR_FAILURE, "cannot set UROCE_DEVICE");
+	set_variable("UROCE_DEVICE", joined);
+	free(joined);
+}
+
 /* Fails now, not after the run; and the path still holds when the program changes its folder. */
 static void
 ask_for_counters(const char *file)
@@ -129,7 +149,7 @@ run_main(int argc, char **argv)
 		errx(STATUS_OUR_FAILURE, "name a program, as in `uroce run -- ibv_devinfo`");
 	preload_compat();
 	if (options.spec)
-		set_variable("UROCE_DEVICE", options.spec);
+		choose_device(options.spec);
 	if (options.counters)
 		ask_for_counters(options.counters);
 	execvp(*options.program, options.program);

@@ -2,23 +2,15 @@
 #include "ethdev/shared_address.h"
 
 #include "base/error.h"
+#include "base/interface.h"
 #include "base/spec.h"
 #include "wire/headers.h"
 
-#include <ifaddrs.h>
 #include <linux/filter.h>
 #include <netinet/udp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* The order of a shared interface's GIDs. */
-enum rank {
-	RANK_IPV4,
-	RANK_IPV6,
-	RANK_LINK_LOCAL,
-	RANKS,
-};
 
 /* The routes come in order of preference, with addresses in hexadecimal as they are stored. */
 static struct uroce_gid
@@ -64,58 +56,6 @@ default_route_ipv6(const char *iface)
 	return gateway;
 }
 
-static struct uroce_gid
-gid_of(const struct sockaddr *address)
-{
-	struct uroce_gid gid;
-
-	if (address->sa_family == AF_INET)
-		return gid_from_ipv4(((const struct sockaddr_in *)address)->sin_addr.s_addr);
-	memcpy(&gid, &((const struct sockaddr_in6 *)address)->sin6_addr, sizeof(gid));
-	return gid;
-}
-
-/* Returns false unless the entry is an IP address of the interface. */
-static bool
-read_entry(const struct ifaddrs *entry, const char *iface, struct address *address)
-{
-	const int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
-
-	/* A label such as eth0:1 names an address of eth0. */
-	if ((family != AF_INET && family != AF_INET6) ||
-	    strcspn(entry->ifa_name, ":") != strlen(iface) ||
-	    strncmp(entry->ifa_name, iface, strlen(iface)))
-		return false;
-
-	const struct uroce_gid mask = gid_of(entry->ifa_netmask);
-	const unsigned int first = family == AF_INET ? GID_IPV4_OFFSET : 0;
-
-	*address = (struct address){ .gid = gid_of(entry->ifa_addr), .prefix_bits = 8 * first };
-	for (size_t i = first; i < sizeof(mask.raw); i++)
-		address->prefix_bits += __builtin_popcount(mask.raw[i]);
-	return true;
-}
-
-static enum rank
-rank_of(const struct uroce_gid *gid)
-{
-	if (gid_is_ipv4(gid))
-		return RANK_IPV4;
-	return gid_is_link_local(gid) ? RANK_LINK_LOCAL : RANK_IPV6;
-}
-
-static void
-adopt_addresses(struct addresses *ours, const struct ifaddrs *list, const char *iface)
-{
-	struct address address;
-
-	for (enum rank rank = 0; rank < RANKS; rank++)
-		for (const struct ifaddrs *at = list; at; at = at->ifa_next)
-			if (read_entry(at, iface, &address) && rank_of(&address.gid) == rank &&
-			    ours->count < MAX_ADDRESSES && addresses_find(ours, &address.gid) < 0)
-				ours->list[ours->count++] = address;
-}
-
 static int
 adopt_interface(struct link *link, const struct ifaddrs *list, const char *iface)
 {
@@ -123,7 +63,7 @@ adopt_interface(struct link *link, const struct ifaddrs *list, const char *iface
 	int error;
 
 	link->kernel_answers = true;
-	adopt_addresses(ours, list, iface);
+	interface_add_addresses(ours, list, iface);
 	if (!ours->count)
 		return error_set(EADDRNOTAVAIL,
 				 "%s has no address to share; give it one with `ip address add`, "
@@ -137,27 +77,16 @@ adopt_interface(struct link *link, const struct ifaddrs *list, const char *iface
 	return error;
 }
 
-static bool
-is_kernels(const struct uroce_gid *gid, const struct ifaddrs *list, const char *iface)
-{
-	struct address address;
-
-	for (const struct ifaddrs *at = list; at; at = at->ifa_next)
-		if (read_entry(at, iface, &address) && gid_equal(&address.gid, gid))
-			return true;
-	return false;
-}
-
 /* A link has one MAC: the kernel's or its own. */
 static int
 check_given(struct link *link, const struct ifaddrs *list, const char *iface)
 {
 	const struct address *given = link->addresses.list;
-	const bool shares = is_kernels(&given[0].gid, list, iface);
+	const bool shares = interface_has_address(&given[0].gid, list, iface);
 
 	link->kernel_answers = shares;
 	for (uint32_t i = 1; i < link->addresses.count; i++)
-		if (is_kernels(&given[i].gid, list, iface) != shares)
+		if (interface_has_address(&given[i].gid, list, iface) != shares)
 			return error_set(
 				EINVAL,
 				"%s has the address %s but not %s; give only addresses that "

@@ -124,8 +124,9 @@ struct udp {
 	struct link link;
 	bool is_default;		/* has chosen its own address, and may take more */
 	uint32_t first_default_address; /* of this machine, in host order */
-	bool can_segment;
-	uint32_t queues; /* of the device */
+	bool can_steer;		/* if not, the kernel picks any queue, and tells nothing of IDs */
+	uint16_t most_segments; /* that the kernel has not refused */
+	uint32_t queues;	/* of the device */
 	int buffer_size;
 	/* In the order of the link's addresses. They stay until the end, so any thread may read
 	 * them. */
@@ -223,6 +224,7 @@ udp_clear_arrivals(struct udp_arrivals *arrivals)
 int udp_bind_queues(struct udp *first, const struct uroce_gid *gid, unsigned int interface,
 		    struct udp_socket sockets[SPEC_MAX_PIPELINES]);
 void udp_close_socket(struct udp_socket *socket);
+bool udp_can_steer(void);
 /* Returns a descriptor, or a negative errno with nothing recorded. */
 int udp_bind_group(const struct udp *udp, const struct uroce_gid *gid, unsigned int interface);
 /* Puts a new socket in the place of an address's outlet, if one can be had. */

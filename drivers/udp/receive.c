@@ -233,19 +233,19 @@ cut_packet(struct udp_inbox *inbox, struct udp_headers *headers, struct frame *f
  * group's socket tells nothing, since the kernel steers no multicast.
  */
 static bool
-find_id(const struct udp_arrivals *arrivals, struct rte_ipv4_hdr *ip, uint32_t difference)
+find_id(const struct udp *udp, struct rte_ipv4_hdr *ip, uint32_t difference)
 {
+	const struct udp_arrivals *arrivals = &udp->inbox.arrivals;
 	const uint16_t segment = rte_be_to_cpu_16(ip->packet_id) - arrivals->lowest_id;
 
 	return icrc_find_ipv4_id(ip, difference, arrivals->lowest_id,
-				 gid_is_multicast(&arrivals->destination)
+				 !udp->can_steer || gid_is_multicast(&arrivals->destination)
 					 ? UINT16_MAX + 1
 					 : ICRC_IDS_IN_RANGE + segment);
 }
 
 static inline bool
-has_good_icrc(const struct udp_arrivals *arrivals, struct udp_headers *headers,
-	      const struct frame *frame)
+has_good_icrc(const struct udp *udp, struct udp_headers *headers, const struct frame *frame)
 {
 	const size_t ip_and_udp = frame->is_ipv6 ? sizeof(headers->ipv6) : sizeof(headers->ipv4);
 	const uint32_t difference = icrc_load(frame->body + frame->body_length) ^
@@ -254,7 +254,7 @@ has_good_icrc(const struct udp_arrivals *arrivals, struct udp_headers *headers,
 
 	if (frame->is_ipv6)
 		return !difference;
-	if (unlikely(difference) && !find_id(arrivals, &headers->ipv4.ip, difference))
+	if (unlikely(difference) && !find_id(udp, &headers->ipv4.ip, difference))
 		return false;
 	/* The application gets to see a datagram's header. */
 	if ((frame->body[0] & TRANSPORT_MASK) == TRANSPORT_UD)
@@ -269,8 +269,7 @@ keep_good(struct udp *udp, struct frame *frames, uint16_t count)
 	uint16_t good = 0;
 
 	for (uint16_t i = 0; i < count; i++) {
-		if (unlikely(!has_good_icrc(&udp->inbox.arrivals, &udp->inbox.headers[i],
-					    &frames[i])))
+		if (unlikely(!has_good_icrc(udp, &udp->inbox.headers[i], &frames[i])))
 			counter_bump(udp->link.counters, COUNTER_drop_bad_icrc);
 		else if (unlikely(good++ != i))
 			frames[good - 1] = frames[i];

@@ -30,6 +30,7 @@ struct batch {
 	uint8_t *end; /* of what is on the stage */
 	struct mmsghdr datagrams[MOST_FRAMES];
 	uint16_t frames[MOST_FRAMES]; /* in each */
+	bool is_segmented[MOST_FRAMES];
 	union udp_address destinations[MOST_FRAMES];
 	struct udp_controls controls[MOST_FRAMES];
 	struct iovec pieces[MOST_FRAMES];
@@ -159,7 +160,7 @@ count_segments(const struct udp *udp, struct rte_mbuf **frames, uint16_t count)
 {
 	const uint32_t full = frames[0]->pkt_len;
 	const uint32_t most =
-		udp->can_segment ? link_datagram_packets(full - headers_size(frames[0])) : 1;
+		RTE_MIN(link_datagram_packets(full - headers_size(frames[0])), udp->most_segments);
 	uint16_t taken = 1;
 
 	while (taken < most && taken < count && frames[taken - 1]->pkt_len == full &&
@@ -201,7 +202,8 @@ add_datagram(const struct udp *udp, struct batch *batch, const struct flow *flow
 		.msg_iovlen = 1,
 		.msg_control = &batch->controls[index],
 	};
-	if (taken > 1 || (size >= PAGED_SIZE && udp->can_segment))
+	batch->is_segmented[index] = taken > 1 || (size >= PAGED_SIZE && udp->most_segments > 1);
+	if (batch->is_segmented[index])
 		add_control(message, IPPROTO_UDP, UDP_SEGMENT, &size, sizeof(size));
 	add_marks(message, flow);
 	batch->frames[index] = taken;
@@ -246,6 +248,24 @@ send_some(int fd, struct mmsghdr *datagrams, unsigned int count)
 	return length < 0 ? -1 : 1;
 }
 
+/*
+ * Returns whether a datagram that was refused is to be sent in another form. Linux 5.10 refuses a
+ * full batch of 64. gVisor cannot segment at all, nor, before Linux 6.11, an interface without
+ * checksum offload. If a plain datagram is refused too, segmenting was not the cause.
+ */
+static bool
+segment_less(struct udp *udp, const struct batch *batch, unsigned int at, int error)
+{
+	if (!batch->is_segmented[at]) {
+		udp->most_segments = LINK_SOCKET_BURST;
+		return false;
+	}
+	if (error != EINVAL && error != EIO)
+		return false;
+	udp->most_segments = batch->frames[at] == LINK_SOCKET_BURST ? LINK_SOCKET_BURST - 1 : 1;
+	return true;
+}
+
 /* Returns how many frames are done with: sent, or refused for good. */
 static uint16_t
 send_batch(struct udp *udp, struct batch *batch)
@@ -256,12 +276,7 @@ send_batch(struct udp *udp, struct batch *batch)
 		int sent = send_some(batch->outlet->fd, batch->datagrams + at, batch->count - at);
 
 		if (unlikely(sent < 0)) {
-			/* Before Linux 6.11, an interface without checksum offload cannot segment.
-			 */
-			const bool must_not_segment = errno == EIO && udp->can_segment;
-
-			udp->can_segment &= !must_not_segment;
-			if (errno == EAGAIN || must_not_segment)
+			if (errno == EAGAIN || segment_less(udp, batch, at, errno))
 				break;
 			counter_add(udp->link.counters, COUNTER_drop_link_refused,
 				    batch->frames[at]);

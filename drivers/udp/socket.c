@@ -9,31 +9,32 @@
 
 struct socket_option {
 	int level, name, value;
+	bool is_optional; /* gVisor and emulators lack some */
 };
 
 /* With DF set and no peer, the kernel gives a datagram the ID 0, which the ICRC depends on. */
 static const struct socket_option ipv4_options[] = {
-	{ IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO },
-	{ IPPROTO_IP, IP_TOS, UDP_TRAFFIC_CLASS },
-	{ IPPROTO_IP, IP_TTL, UDP_HOP_LIMIT },
-	{ IPPROTO_IP, IP_MULTICAST_TTL, UDP_HOP_LIMIT },
-	{ IPPROTO_IP, IP_MULTICAST_ALL, false },
-	{ IPPROTO_IP, IP_RECVTOS, true },
-	{ IPPROTO_IP, IP_RECVTTL, true },
-	{ IPPROTO_UDP, UDP_GRO, true },
+	{ IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO, false },
+	{ IPPROTO_IP, IP_TOS, UDP_TRAFFIC_CLASS, false },
+	{ IPPROTO_IP, IP_TTL, UDP_HOP_LIMIT, false },
+	{ IPPROTO_IP, IP_MULTICAST_TTL, UDP_HOP_LIMIT, false },
+	{ IPPROTO_IP, IP_MULTICAST_ALL, false, true },
+	{ IPPROTO_IP, IP_RECVTOS, true, false },
+	{ IPPROTO_IP, IP_RECVTTL, true, false },
+	{ IPPROTO_UDP, UDP_GRO, true, true },
 	{ 0 },
 };
 
 /* RoCE peers send no UDP checksum. */
 static const struct socket_option ipv6_options[] = {
-	{ IPPROTO_IPV6, IPV6_DONTFRAG, true },
-	{ IPPROTO_IPV6, IPV6_TCLASS, UDP_TRAFFIC_CLASS },
-	{ IPPROTO_IPV6, IPV6_UNICAST_HOPS, UDP_HOP_LIMIT },
-	{ IPPROTO_IPV6, IPV6_MULTICAST_HOPS, UDP_HOP_LIMIT },
-	{ IPPROTO_IPV6, IPV6_RECVTCLASS, true },
-	{ IPPROTO_IPV6, IPV6_RECVHOPLIMIT, true },
-	{ IPPROTO_UDP, UDP_NO_CHECK6_RX, true },
-	{ IPPROTO_UDP, UDP_GRO, true },
+	{ IPPROTO_IPV6, IPV6_DONTFRAG, true, false },
+	{ IPPROTO_IPV6, IPV6_TCLASS, UDP_TRAFFIC_CLASS, false },
+	{ IPPROTO_IPV6, IPV6_UNICAST_HOPS, UDP_HOP_LIMIT, false },
+	{ IPPROTO_IPV6, IPV6_MULTICAST_HOPS, UDP_HOP_LIMIT, false },
+	{ IPPROTO_IPV6, IPV6_RECVTCLASS, true, false },
+	{ IPPROTO_IPV6, IPV6_RECVHOPLIMIT, true, false },
+	{ IPPROTO_UDP, UDP_NO_CHECK6_RX, true, true },
+	{ IPPROTO_UDP, UDP_GRO, true, true },
 	{ 0 },
 };
 
@@ -69,7 +70,8 @@ open_bound(const struct udp *udp, const struct uroce_gid *gid, uint16_t port,
 		       set_number(fd, SOL_SOCKET, SO_REUSEPORT, joins_ours);
 
 	for (; is_good && option->name; option++)
-		is_good = set_number(fd, option->level, option->name, option->value);
+		is_good = set_number(fd, option->level, option->name, option->value) ||
+			  option->is_optional;
 	return close_if_failed(fd, !is_good || bind(fd, &address.any, size));
 }
 
@@ -126,6 +128,21 @@ steer(int fd, uint32_t queues, bool has_ranges)
 	return !setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof(program));
 }
 
+/* gVisor takes any program and runs none, whereas Linux refuses an empty one. */
+bool
+udp_can_steer(void)
+{
+	const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	const bool can_steer = set_number(fd, SOL_SOCKET, SO_REUSEPORT, true) &&
+			       setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF,
+					  &(struct sock_fprog){ 0 }, sizeof(struct sock_fprog)) &&
+			       steer(fd, 1, false);
+
+	if (fd >= 0)
+		close(fd);
+	return can_steer || fd < 0;
+}
+
 void
 udp_close_socket(struct udp_socket *socket)
 {
@@ -157,7 +174,7 @@ bind_range(struct udp *udp, struct udp_socket *own)
 static bool
 needs_ranges(const struct udp *udp, const struct uroce_gid *gid)
 {
-	return gid_is_ipv4(gid) && !(udp->is_default && udp_is_loopback(gid));
+	return udp->can_steer && gid_is_ipv4(gid) && !(udp->is_default && udp_is_loopback(gid));
 }
 
 /*
@@ -184,7 +201,8 @@ udp_bind_queues(struct udp *first, const struct uroce_gid *gid, unsigned int int
 	}
 	for (unsigned int range = 0; !error && has_ranges && range < ICRC_ID_RANGES; range++)
 		error = bind_range(first, sockets);
-	if (!error && is_steered && !steer(sockets->fd, first->queues, has_ranges))
+	if (!error && is_steered && first->can_steer &&
+	    !steer(sockets->fd, first->queues, has_ranges))
 		error = -errno;
 	while (error && made)
 		udp_close_socket(&sockets[--made]);

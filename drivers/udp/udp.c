@@ -204,7 +204,8 @@ add_queue(const struct spec *spec, struct link *others)
 		.numa_node = SOCKET_ID_ANY,
 	};
 	udp->is_default = !spec->addresses.count;
-	udp->can_segment = true;
+	udp->can_steer = udp_can_steer();
+	udp->most_segments = LINK_SOCKET_BURST;
 	udp->queues = spec->pipelines;
 	udp->buffer_size = spec->buffer_size ? (int)spec->buffer_size : WANTED_BUFFER;
 	udp->ranges.epoll = -1;

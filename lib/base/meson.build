@@ -1,3 +1,5 @@
-lib_sources += files('eal.c', 'eal_args.c', 'error.c', 'fork.c', 'id_table.c', 'interval.c', 'log.c',
-	'pages.c', 'size.c', 'spec.c', 'spec_value.c', 'thread.c', 'trap.c', 'version.c', 'wheel.c',
+lib_sources += files('eal.c', 'eal_args.c', 'error.c', 'fork.c', 'id_table.c', 'interface.c',
+	'interval.c', 'log.c',
+	'pages.c', 'size.c', 'spec.c', 'spec_name.c', 'spec_value.c',
+	'thread.c', 'trap.c', 'version.c', 'wheel.c',
 	'words.c')

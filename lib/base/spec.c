@@ -3,10 +3,12 @@
 #include "base/spec.h"
 
 #include "base/error.h"
+#include "base/spec_name.h"
 #include "base/spec_value.h"
 
 #include <rte_common.h>
 #include <rte_string_fns.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MEMIF_EXAMPLE "memif,socket=/tmp/uroce.sock,role=server,addr=192.0.2.1/24"
@@ -43,7 +45,7 @@ static const struct key {
 } keys[] = {
 	{ "socket", spec_set_socket, ON(SPEC_MEMIF), ON(SPEC_MEMIF) },
 	{ "role", spec_set_role, ON(SPEC_MEMIF), ON(SPEC_MEMIF) },
-	{ "iface", spec_set_iface, ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP),
+	{ "iface", spec_set_iface, ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP) | ON(SPEC_UDP),
 	  ON(SPEC_AF_PACKET) | ON(SPEC_AF_XDP) },
 	{ "id", spec_set_id, ON(SPEC_PCI), ON(SPEC_PCI) },
 	{ "name", spec_set_name, ON(SPEC_VDEV), ON(SPEC_VDEV) },
@@ -75,7 +77,7 @@ is_blank(const char *text)
 }
 
 static int
-set_link(struct spec *spec, const char *name)
+set_link(struct spec *spec, char *name)
 {
 	for (size_t link = 0; link < SPEC_BORROWED; link++) {
 		if (!strcmp(name, links[link].name)) {
@@ -83,11 +85,10 @@ set_link(struct spec *spec, const char *name)
 			return 0;
 		}
 	}
-	return error_set(
-		EINVAL,
-		"'%.64s' is no link; begin the SPEC with udp, memif, af_packet, af_xdp, pci or "
-		"vdev, as in " AF_PACKET_EXAMPLE,
-		name);
+	if (strcmp(name, SPEC_DEVICE_NAME) != 0)
+		return spec_set_first_word(spec, name);
+	spec->link = SPEC_UDP;
+	return 0;
 }
 
 static int
@@ -164,7 +165,7 @@ apply(struct spec *spec, const struct setting *setting)
 	if (spec->link == SPEC_UDP)
 		return error_set(
 			EINVAL,
-			"udp has no key '%.64s'; use addr, mtu, buffer, pipelines, cores or mode, "
+			"udp has no key '%.64s'; use addr, iface, mtu, buffer, pipelines, cores or mode, "
 			"and leave routes and VLANs to the kernel",
 			setting->key);
 	if (spec->link == SPEC_BORROWED)
@@ -192,6 +193,11 @@ check_whole(const struct spec *spec, const struct settings *settings)
 		if (key->required & ON(spec->link) && !has_key(settings, key->name))
 			return error_set(EINVAL, "%s needs %s=, as in %s", links[spec->link].name,
 					 key->name, links[spec->link].example);
+	if (spec->link == SPEC_UDP &&
+	    !!spec->name[0] + !!spec->target[0] + !!spec->addresses.count > 1)
+		return error_set(EINVAL,
+				 "udp takes addresses, an interface or a host name, but only "
+				 "one of these; keep one");
 	if (spec->ip_mtu && spec->ip_mtu < spec_least_mtu(spec))
 		return error_set(EINVAL, "mtu=%u is too small for IPv6; give at least %d",
 				 spec->ip_mtu, SMALLEST_IPV6_MTU);
@@ -261,12 +267,28 @@ parse(const char *text, struct spec *spec, bool has_link)
 	return error ? error : check_whole(spec, &settings);
 }
 
+/* What follows a first word of `uroce0`, or NULL. */
+static const char *
+keys_behind_device_name(const char *text)
+{
+	const size_t length = strcspn(text, ",");
+	char word[LONGEST_SPEC + 1];
+
+	rte_strlcpy(word, text, RTE_MIN(length + 1, sizeof(word)));
+	return strcmp(spec_lower(spec_trim(word)), SPEC_DEVICE_NAME) ? NULL : text + length;
+}
+
 int
 spec_parse(const char *text, struct spec *spec)
 {
-	if (is_blank(text))
-		text = getenv("UROCE_DEVICE");
-	return parse(is_blank(text) ? "udp" : text, spec, true);
+	const char *more = is_blank(text) ? "" : keys_behind_device_name(text);
+	const char *chosen = getenv("UROCE_DEVICE");
+	char joined[LONGEST_SPEC + 2];
+
+	if (is_blank(chosen) || !more)
+		return parse(is_blank(text) ? "udp" : text, spec, true);
+	snprintf(joined, sizeof(joined), "%s%s", chosen, more);
+	return parse(joined, spec, true);
 }
 
 int

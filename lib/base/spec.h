@@ -7,6 +7,8 @@
 
 #include <sched.h>
 
+#define SPEC_DEVICE_NAME "uroce0"
+
 enum {
 	SPEC_MAX_PIPELINES = 16,
 	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
@@ -27,6 +29,7 @@ enum spec_link {
 struct spec {
 	enum spec_link link;
 	char target[108];      /* socket=, iface=, id= or name= */
+	char name[256];	       /* udp, until spec_resolve(): an interface's or a host's */
 	char driver_args[512]; /* vdev: the keys that are not ours */
 	bool is_server;	       /* memif */
 	bool has_mode;
@@ -39,10 +42,14 @@ struct spec {
 	cpu_set_t cores; /* empty: wherever the opening thread may run */
 };
 
-/* NULL or blank text means UROCE_DEVICE, or else `udp`. Returns 0, or a negative errno with the
- * reason recorded.
+/*
+ * NULL, blank text or `uroce0` means UROCE_DEVICE, or else `udp`. Looks nothing up. Returns 0, or a
+ * negative errno with the reason recorded.
  */
 int spec_parse(const char *text, struct spec *spec);
+
+/* Turns a udp SPEC's interface or host into its addresses. Returns as spec_parse(). */
+int spec_resolve(struct spec *spec);
 
 /* The keys of SPEC_BORROWED, with no link before them. Returns as spec_parse(). */
 int spec_parse_keys(const char *text, struct spec *spec);

@@ -7,7 +7,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 pthread_mutex_t mail_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,6 +16,7 @@ int
 mailbox_open(struct mailbox *mailbox)
 {
 	TAILQ_INIT(&mailbox->letters);
+	mailbox->takers = mailbox->surplus = 0;
 	mailbox->fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	return mailbox->fd < 0 ? -1 : 0;
 }
@@ -28,14 +28,46 @@ mailbox_put(struct mailbox *mailbox, struct letter *letter)
 	eventfd_write(mailbox->fd, 1);
 }
 
-/* A taker may have read the letter's count already, and will then find no letter. */
-void
-mailbox_remove(struct mailbox *mailbox, struct letter *letter)
+/* While a taker reads too, it might get there first and leave us waiting. It comes here afterwards.
+ */
+static void
+drain_surplus(struct mailbox *mailbox)
 {
 	eventfd_t one;
 
+	for (; mailbox->surplus && !mailbox->takers; mailbox->surplus--)
+		if (poll(&(struct pollfd){ .fd = mailbox->fd, .events = POLLIN }, 1, 0) > 0)
+			eventfd_read(mailbox->fd, &one);
+}
+
+void
+mailbox_remove(struct mailbox *mailbox, struct letter *letter)
+{
 	TAILQ_REMOVE(&mailbox->letters, letter, in_mailbox);
-	preadv2(mailbox->fd, &(struct iovec){ &one, sizeof(one) }, 1, -1, RWF_NOWAIT);
+	mailbox->surplus++;
+	drain_surplus(mailbox);
+}
+
+static void
+stop_taking(void *mailbox)
+{
+	((struct mailbox *)mailbox)->takers--;
+}
+
+/* Lets go of the lock meanwhile. */
+static int
+read_count(struct mailbox *mailbox)
+{
+	eventfd_t one;
+	int failed;
+
+	mailbox->takers++;
+	pthread_mutex_unlock(&mail_lock);
+	pthread_cleanup_push(stop_taking, mailbox);
+	failed = eventfd_read(mailbox->fd, &one);
+	pthread_mutex_lock(&mail_lock);
+	pthread_cleanup_pop(true);
+	return failed;
 }
 
 /* A real read(), so that O_NONBLOCK, signals and SA_RESTART act as on the kernel's descriptors. */
@@ -46,15 +78,20 @@ mailbox_take(struct mailbox *mailbox)
 	int failed = 0;
 
 	while (!letter && !failed) {
-		eventfd_t one;
-
-		pthread_mutex_unlock(&mail_lock);
-		failed = eventfd_read(mailbox->fd, &one);
-		pthread_mutex_lock(&mail_lock);
+		failed = read_count(mailbox);
 		letter = failed ? NULL : TAILQ_FIRST(&mailbox->letters);
+		mailbox->surplus -= !failed && !letter && mailbox->surplus;
 	}
 	if (letter)
 		TAILQ_REMOVE(&mailbox->letters, letter, in_mailbox);
+
+	const int error = errno;
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	drain_surplus(mailbox);
+	pthread_setcancelstate(state, NULL);
+	errno = error;
 	return letter;
 }
 

@@ -40,6 +40,8 @@ struct letter {
 struct mailbox {
 	int fd; /* the program's, which may set O_NONBLOCK */
 	TAILQ_HEAD(, letter) letters;
+	_Atomic unsigned int takers; /* threads that read the descriptor, without the lock */
+	unsigned int surplus;	     /* counts whose letters have been removed */
 };
 
 /* Returns 0, or -1 with errno set. */

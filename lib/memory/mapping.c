@@ -37,32 +37,64 @@ is_memory_only(const char *path)
 	return !path;
 }
 
-/* Elsewhere msync() succeeds without storing anything. */
+/* A line's rest is " rwxs offset device inode path". Elsewhere msync() would store nothing. */
 static bool
-is_shared_file(uintptr_t start, uintptr_t end)
+is_shared_file(const char *rest)
 {
+	return rest[4] == 's' && !is_memory_only(strpbrk(rest, "/["));
+}
+
+static bool
+is_readable(const char *rest)
+{
+	return rest[1] == 'r';
+}
+
+static bool
+is_writable(const char *rest)
+{
+	return rest[2] == 'w';
+}
+
+/* Whether the range is mapped without a gap, and each mapping passes the test. */
+static bool
+is_all(const void *addr, size_t length, bool (*passes)(const char *rest))
+{
+	const uintptr_t end = (uintptr_t)addr + length;
 	FILE *maps = fopen("/proc/self/maps", "re");
-	bool holds = maps;
-	char *line = NULL;
+	uintptr_t start = (uintptr_t)addr;
+	char *line = NULL, *rest;
 	size_t size = 0;
 
-	while (holds && start < end && getline(&line, &size, maps) > 0) {
-		char *rest = strchr(line, '-') + 1; /* "from-to rwxs offset device inode path" */
-		const uintptr_t to = strtoumax(rest, &rest, 16);
+	while (maps && start < end && getline(&line, &size, maps) > 0) {
+		const uintptr_t from = strtoumax(line, &rest, 16),
+				to = strtoumax(rest + 1, &rest, 16);
 
-		if (to > start) {
-			holds = rest[4] == 's' && !is_memory_only(strpbrk(rest, "/["));
-			start = to;
-		}
+		if (to > start && (from > start || !passes(rest)))
+			break;
+		start = to > start ? to : start;
 	}
 	free(line);
 	if (maps)
 		fclose(maps);
-	return holds;
+	return start >= end;
 }
 
-/* Populating fails where a later access would raise a signal, and spares the pipeline the faults.
+/*
+ * Populating fails where a later access would raise a signal, and spares the pipeline the faults.
+ * Linux before 5.14 and gVisor lack it, which shows on a page that is known to be good.
  */
+static bool
+is_usable(void *addr, size_t length, bool writes)
+{
+	static char own_byte;
+	const int advice = writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+
+	return !madvise(page_of(addr), into_page(addr) + length, advice) ||
+	       (madvise(page_of(&own_byte), 1, advice) &&
+		is_all(addr, length, writes ? is_writable : is_readable));
+}
+
 int
 mapping_prepare(void *addr, size_t length, uint32_t access)
 {
@@ -71,14 +103,11 @@ mapping_prepare(void *addr, size_t length, uint32_t access)
 	if (length > UINTPTR_MAX - (uintptr_t)addr)
 		return error_set(EINVAL, "%zu bytes at %p pass the end of the address space",
 				 length, addr);
-	if (!(access & UROCE_ACCESS_ON_DEMAND) &&
-	    madvise(page_of(addr), into_page(addr) + length,
-		    writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
+	if (!(access & UROCE_ACCESS_ON_DEMAND) && !is_usable(addr, length, writes))
 		return error_set(
 			EFAULT, "the %zu bytes at %p are not all mapped and %s", length, addr,
 			writes ? "writable, as UROCE_ACCESS_LOCAL_WRITE needs" : "readable");
-	if (access & UROCE_ACCESS_FLUSH_PERSISTENT &&
-	    !is_shared_file((uintptr_t)addr, (uintptr_t)addr + length))
+	if (access & UROCE_ACCESS_FLUSH_PERSISTENT && !is_all(addr, length, is_shared_file))
 		return error_set(
 			EINVAL,
 			"UROCE_ACCESS_FLUSH_PERSISTENT needs a file mapped with MAP_SHARED");

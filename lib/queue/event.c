@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -94,17 +93,30 @@ event_post(struct event_source *source, uint32_t types)
 	}
 }
 
-/* O_NONBLOCK is the application's to set, so it is not relied on. */
+/*
+ * O_NONBLOCK is the application's to set, and RWF_NOWAIT needs Linux 5.8. So each taker first
+ * claims one of `count`, and no other can then take what it has seen in the descriptor.
+ */
 static bool
 take_count(struct event_queue *queue)
 {
+	unsigned int count = queue->count;
 	eventfd_t one;
+	int state;
 
-	if (!queue->count ||
-	    preadv2(queue->fd, &(struct iovec){ &one, sizeof(one) }, 1, -1, RWF_NOWAIT) <= 0)
-		return false;
-	queue->count--;
-	return true;
+	do
+		if (!count)
+			return false;
+	while (!atomic_compare_exchange_weak(&queue->count, &count, count - 1));
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+
+	const bool is_taken =
+		poll(&(struct pollfd){ .fd = queue->fd, .events = POLLIN }, 1, 0) > 0 &&
+		!eventfd_read(queue->fd, &one);
+
+	pthread_setcancelstate(state, NULL);
+	queue->count += !is_taken;
+	return is_taken;
 }
 
 /* Under the lock. The stack has the newest on top. */

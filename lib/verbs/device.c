@@ -2,6 +2,7 @@
 /* Opening, sharing, polling and closing devices. */
 #include "verbs/device.h"
 
+#include "base/log.h"
 #include "ethdev/cleanup.h"
 #include "ethdev/ethdev.h"
 #include "pipeline/schedule.h"
@@ -188,6 +189,22 @@ device_open_link(struct link *link, enum uroce_mode mode)
 	return device;
 }
 
+/* People give the size that they know from verbs, and get half of it. */
+static void
+warn_of_path_mtu(const struct uroce_device *device, uint32_t ip_mtu)
+{
+	enum {
+		ROOM_FOR_HEADERS = 104
+	};
+
+	if (rte_is_power_of_2(ip_mtu) && ip_mtu <= uroce_mtu_bytes(UROCE_MTU_4096))
+		log_print(RTE_LOG_WARNING,
+			  "mtu=%u is the IP MTU, and leaves a path MTU of %u; for a path MTU of %u "
+			  "give mtu=%u",
+			  ip_mtu, uroce_mtu_bytes(device_active_mtu(device)), ip_mtu,
+			  ip_mtu + ROOM_FOR_HEADERS);
+}
+
 static struct uroce_device *
 open_locked(const struct spec *spec, enum uroce_mode mode)
 {
@@ -203,7 +220,10 @@ open_locked(const struct spec *spec, enum uroce_mode mode)
 
 	struct link *link = spec->link == SPEC_UDP ? udp_open(spec) : ethdev_open(spec);
 
-	return link ? device_create(link, spec, mode) : NULL;
+	device = link ? device_create(link, spec, mode) : NULL;
+	if (device)
+		warn_of_path_mtu(device, spec->ip_mtu);
+	return device;
 }
 
 struct uroce_device *
@@ -213,7 +233,7 @@ uroce_open_device(const char *text, const struct uroce_open_attr *given)
 	struct spec spec;
 
 	if ((given && SIZED_READ(&attr, given, struct uroce_open_attr, mode)) ||
-	    spec_parse(text, &spec))
+	    spec_parse(text, &spec) || spec_resolve(&spec))
 		return NULL;
 	if ((unsigned int)attr.mode > UROCE_MODE_DEDICATED)
 		return error_null(EINVAL, "mode %d is no uroce_mode", attr.mode);

@@ -20,7 +20,7 @@ static int
 describe_spec(const char *text, bool previews, struct uroce_spec_attr *attr)
 {
 	struct spec spec;
-	const int error = spec_parse(text, &spec);
+	const int error = spec_parse(text, &spec) ?: spec_resolve(&spec);
 
 	if (error)
 		return error;

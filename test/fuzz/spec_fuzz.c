@@ -97,7 +97,9 @@ spell_out(FILE *text, const struct spec *spec)
 		[UROCE_MODE_DEDICATED] = "dedicated",
 	};
 
-	fprintf(text, "%s%s,%s", starts[spec->link], spec->target, spec->driver_args);
+	fprintf(text, "%s%s%s,%s", spec->name[0] ? spec->name : starts[spec->link],
+		spec->link == SPEC_UDP && spec->target[0] ? ",iface=" : "", spec->target,
+		spec->driver_args);
 	if (spec->link == SPEC_MEMIF)
 		fprintf(text, ",role=%s", spec->is_server ? "server" : "client");
 	spell_addresses(text, spec);
@@ -179,7 +181,7 @@ check_spec(parse_fn *parse, const char *text)
 	spell_out(stream, &spec);
 	fclose(stream);
 	check_same_meaning(parse, other, &spec);
-	reach(parse == spec_parse ? strtok(other, ",") : "borrowed");
+	reach(parse != spec_parse ? "borrowed" : spec.name[0] ? "name" : spec_link_name(spec.link));
 }
 
 static void
@@ -213,6 +215,11 @@ seed_specs(void)
 		"vdev,name=net_tap0,addr=192.0.2.1/24,iface=tap0,mac=fixed",
 		"vdev,name=net_tap0,address=fixed,addr=192.0.2.1/24",
 		"udp,addr=192.0.2.1,addr=::1/128,buffer=4MiB,mode=assisted",
+		"Eth0.5,mtu=1500",
+		"udp,iface=eth0",
+		"uroce0,pipelines=2",
+		"[2001:db8::1]:4791",
+		"192.0.2.1/24,addr=::1",
 		"addr=192.0.2.1/24,gateway=192.0.2.2,vlan=4094",
 		" Memif , role = CLIENT,,socket=a=b\r\n",
 		NULL,
@@ -313,7 +320,7 @@ seed_eal(void)
 const struct part *const target_parts[] = {
 	&(const struct part){
 		"spec", run_spec, seed_specs,
-		GOALS("memif", "af_packet", "af_xdp", "pci", "vdev", "udp", "borrowed") },
+		GOALS("memif", "af_packet", "af_xdp", "pci", "vdev", "udp", "name", "borrowed") },
 	&(const struct part){ "size", run_size, seed_sizes, GOALS("size", "too large") },
 	&(const struct part){ "eal", run_eal, seed_eal, GOALS("words", "too many") },
 	NULL,

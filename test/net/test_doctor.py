@@ -81,7 +81,7 @@ def machine(tmp_path, network, stage):
 @pytest.mark.parametrize("words, complaint", [
     (["--fix"], "'--fix' is not an option"),
     (["-d"], "-d needs a value"),
-    (["-d", "udp,iface=eth0"], "udp has no key 'iface'"),
+    (["-d", "udp,iface=absent0"], "no interface absent0"),
     (["udp,addr=192.0.2.1"], "a SPEC after -d"),
     (["127.0.0.2", "127.0.0.3"], "one PEER at most"),
     (["localhost"], "'localhost' is no IP address"),

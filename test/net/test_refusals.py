@@ -17,8 +17,8 @@ def assert_refusals(ours, rows):
 
 
 @pytest.mark.parametrize("spec, phrase", [
-    ("udp,iface=eth0", "udp has no key 'iface'"),
-    ("mlx5_0", "'mlx5_0' is no link"),
+    ("udp,iface=absent0", "no interface absent0"),
+    ("mlx5_0", "'mlx5_0' is an RDMA adapter's name"),
     ("af_packet,ifce=eth0", "no key 'ifce'"),
     (f"pci,id={NO_SUCH_NIC},{ADDR}", "no PCI device"),
 ])

@@ -106,6 +106,21 @@ addresses_keep_the_order_in_which_they_were_typed(UNUSED void **state)
 }
 
 static void
+address_or_device_name_stands_for_udp(UNUSED void **state)
+{
+	assert_same("udp,addr=192.0.2.1", " 192.0.2.1\r\n");
+	assert_same("udp,addr=192.0.2.1,addr=2001:db8::1,mtu=1500", "192.0.2.1/24,mtu=1500" ADDR6);
+	assert_same("udp,addr=2001:db8::a", "2001:DB8::A");
+	assert_same("udp,pipelines=2", " UROCE0 ,pipelines=2");
+	setenv("UROCE_DEVICE", PACKET, true);
+	assert_same(PACKET, "uroce0");
+	assert_same(PACKET ",mtu=1500", "Uroce0,mtu=1500");
+	setenv("UROCE_DEVICE", "uroce0", true);
+	assert_same("udp", "uroce0");
+	unsetenv("UROCE_DEVICE");
+}
+
+static void
 seventeenth_address_is_refused(UNUSED void **state)
 {
 	char text[1024] = PACKET;
@@ -188,7 +203,14 @@ udp_needs_no_address_and_no_prefix_length(UNUSED void **state)
 static const struct {
 	const char *text, *cause, *cure;
 } mistakes[] = {
-	{ "udp,iface=eth0", "udp has no key 'iface'", "use addr" },
+	{ "udp,iface=eth0" ADDR, "only one of these", "keep one" },
+	{ "eth0,iface=eth1", "only one of these", "keep one" },
+	{ "192.0.2.1:4791", "takes no port", "write just 192.0.2.1," },
+	{ "[2001:db8::1]:4791", "takes no port", "write just 2001:db8::1," },
+	{ "node7:18515", "takes no port", "write just node7," },
+	{ "uroce0:1", "has one port", "write just uroce0" },
+	{ "0000:3b:00.0", "a PCI address", "pci,id=0000:3b:00.0,addr=" },
+	{ "192.0.2", "no IPv4 address", "four numbers" },
 	{ "udp" ADDR ",gateway=192.0.2.9", "no key 'gateway'", "to the kernel" },
 	{ "udp" ADDR ",vlan=5", "no key 'vlan'", "to the kernel" },
 	{ "udp,addr=192.0.2.1/33", "needs a prefix length", "0 to 32" },
@@ -198,7 +220,7 @@ static const struct {
 	{ "udp,buffer=1025M", "no size from 64k to 1G", "such as 4M" },
 	{ "udp,buffer=big", "buffer=big is no size", "such as 4M" },
 	{ PACKET ",buffer=4M", "has no key 'buffer'", "use iface" },
-	{ "mlx5_0", "'mlx5_0' is no link", "udp, memif, af_packet" },
+	{ "mlx5_0:1", "'mlx5_0' is an RDMA adapter's name", "give uroce0" },
 	{ "iface=eth0", "'iface=eth0' is no link", "begin the SPEC with" },
 	{ "af_packet", "needs iface=", PACKET },
 	{ "af_packet,eth0", "'eth0' is not KEY=VALUE", PACKET },
@@ -363,6 +385,7 @@ main(void)
 		cmocka_unit_test(each_link_keeps_its_target),
 		cmocka_unit_test(common_keys_land_in_their_fields),
 		cmocka_unit_test(addresses_keep_the_order_in_which_they_were_typed),
+		cmocka_unit_test(address_or_device_name_stands_for_udp),
 		cmocka_unit_test(seventeenth_address_is_refused),
 		cmocka_unit_test(keys_that_are_left_out_stay_unset),
 		cmocka_unit_test(spellings_of_one_device_are_equal_byte_for_byte),

@@ -14,7 +14,8 @@ struct uroce_spec_attr {
 	uint32_t size;
 	/** `udp`, `memif`, `af_packet`, `af_xdp`, `pci` or `vdev`. */
 	char link[16];
-	/** The value of `socket=`, `iface=`, `id=` or `name=`, in its full form. */
+	/** The value of `socket=`, `iface=`, `id=` or `name=`, in its full form. Empty for `udp`.
+	 */
 	char target[108];
 	/** 1 for `role=server`. */
 	uint32_t is_server;
@@ -31,8 +32,10 @@ struct uroce_spec_attr {
 
 /**
  * Reads @p spec as uroce_open_device() would, also if it is NULL or empty, and touches no device.
+ * On `udp`, an interface or a host name is looked up and given as its addresses.
  *
- * @return 0; -EINVAL for a wrong SPEC, or if `attr->size` is unset.
+ * @return 0; -EINVAL for a wrong SPEC, or if `attr->size` is unset; -ENODEV or -EADDRNOTAVAIL if
+ * that interface is missing, or has no address, or the host is another machine.
  */
 int uroce_parse_spec(const char *spec, struct uroce_spec_attr *attr);
 

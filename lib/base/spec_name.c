@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "base/spec_name.h"
+
+#include "base/error.h"
+#include "base/interface.h"
+#include "base/spec_value.h"
+
+#include <net/if.h>
+#include <netdb.h>
+#include <rte_common.h>
+#include <rte_string_fns.h>
+#include <unistd.h>
+
+#define DIGITS "0123456789"
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyz-." DIGITS
+#define CHOICES \
+	"give uroce0, an interface, an address or a host name of this machine, or begin the SPEC " \
+	"with udp, memif, af_packet, af_xdp, pci or vdev"
+
+static bool
+consists_of(const char *text, size_t length, const char *characters)
+{
+	return length && strspn(text, characters) >= length;
+}
+
+/* As the kernel's drivers and udev name theirs. */
+static bool
+looks_like_adapter(const char *name)
+{
+	static const char *const starts[] = {
+		"mlx",	 "rxe",	 "siw",	 "irdma", "bnxt_re", "roce",  "iwp",   "ibp",	 "efa",
+		"rdmap", "hfi1", "qedr", "hns_",  "erdma",   "mana_", "cxgb4", "ionic_", "uroce"
+	};
+
+	for (size_t i = 0; i < RTE_DIM(starts); i++)
+		if (!strncmp(name, starts[i], strlen(starts[i])))
+			return strpbrk(name, DIGITS) && !strpbrk(name, ".-");
+	return false;
+}
+
+static int
+refuse_adapter(const char *name)
+{
+	return error_set(
+		EINVAL,
+		"'%.64s' is an RDMA adapter's name, and uroce is a device of its own; give "
+		"uroce0, or the interface or address to use, such as eth0 or 192.0.2.1",
+		name);
+}
+
+/* `word` ends before the port. */
+static int
+refuse_port(char *word)
+{
+	if (!strcmp(word, SPEC_DEVICE_NAME))
+		return error_set(EINVAL, "the device has one port; write just " SPEC_DEVICE_NAME);
+	if (looks_like_adapter(word))
+		return refuse_adapter(word);
+	word += *word == '[';
+	return error_set(EINVAL,
+			 "a device takes no port, since RoCE always has UDP port 4791; write just "
+			 "%.*s, and give a program's own port to the program",
+			 (int)RTE_MIN(strcspn(word, "]"), (size_t)64), word);
+}
+
+int
+spec_set_first_word(struct spec *spec, char *word)
+{
+	char *colon = strrchr(word, ':');
+	const bool is_ipv6 = colon && colon != strchr(word, ':') && *word != '[';
+
+	spec->link = SPEC_UDP;
+	if (is_ipv6 && strchr(colon, '.') && !strstr(word, "::"))
+		return error_set(
+			EINVAL,
+			"'%.64s' looks like a PCI address; write pci,id=%.64s,addr=ADDRESS/BITS",
+			word, word);
+	if (colon && !is_ipv6 && consists_of(colon + 1, strlen(colon + 1), DIGITS)) {
+		*colon = '\0';
+		return refuse_port(word);
+	}
+	if (colon || consists_of(word, strcspn(word, "/"), DIGITS ". "))
+		return spec_set_addr(spec, word);
+	if (!consists_of(word, strlen(word), HOST_CHARACTERS "_") ||
+	    rte_strscpy(spec->name, word, sizeof(spec->name)) < 0)
+		return error_set(EINVAL, "'%.64s' is no link; " CHOICES, word);
+	return 0;
+}
+
+/* The kernel refuses an IPv6 address that it is still checking, and one that is not its own. */
+static bool
+can_bind(const struct uroce_gid *gid, unsigned int interface)
+{
+	struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_addr.s_addr = gid_to_ipv4(gid) };
+	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_scope_id = interface };
+	const bool is_ipv4 = gid_is_ipv4(gid);
+	const int fd = socket(is_ipv4 ? AF_INET : AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	memcpy(&ipv6.sin6_addr, gid, sizeof(*gid));
+
+	const bool is_bound = !(is_ipv4 ? bind(fd, (struct sockaddr *)&ipv4, sizeof(ipv4))
+					: bind(fd, (struct sockaddr *)&ipv6, sizeof(ipv6)));
+
+	if (fd >= 0)
+		close(fd);
+	return is_bound;
+}
+
+static void
+add_if_usable(struct addresses *ours, const struct uroce_gid *gid, unsigned int interface)
+{
+	if (ours->count < MAX_ADDRESSES && gid_is_unicast(gid) && addresses_find(ours, gid) < 0 &&
+	    can_bind(gid, interface))
+		ours->list[ours->count++].gid = *gid;
+}
+
+static int
+take_interface(struct spec *spec, const char *iface)
+{
+	const unsigned int index = if_nametoindex(iface);
+	struct addresses all = { 0 };
+	struct ifaddrs *list;
+
+	if (!index)
+		return error_set(ENODEV, "there is no interface %s; `ip link` lists them", iface);
+	if (getifaddrs(&list))
+		return error_set(errno, "cannot list the addresses of %s: %s", iface,
+				 strerror(errno));
+	interface_add_addresses(&all, list, iface);
+	freeifaddrs(list);
+	for (uint32_t i = 0; i < all.count; i++)
+		add_if_usable(&spec->addresses, &all.list[i].gid, index);
+	if (spec->addresses.count)
+		return 0;
+	return error_set(EADDRNOTAVAIL,
+			 "%s has no address yet; give it one with `ip address add`, and set it up",
+			 iface);
+}
+
+/* Returns how many interfaces have the name, in whichever letter case. */
+static int
+find_interface(const char *name, char found[IF_NAMESIZE])
+{
+	struct if_nameindex *all = if_nameindex();
+	int count = 0;
+
+	for (const struct if_nameindex *at = all; at && at->if_index; at++) {
+		char lower[IF_NAMESIZE];
+
+		rte_strlcpy(lower, at->if_name, sizeof(lower));
+		if (!strcmp(spec_lower(lower), name) && ++count)
+			rte_strlcpy(found, at->if_name, IF_NAMESIZE);
+	}
+	if (all)
+		if_freenameindex(all);
+	return count;
+}
+
+static bool
+is_loopback(const struct uroce_gid *gid)
+{
+	return gid_is_ipv4(gid) ? gid->raw[GID_IPV4_OFFSET] == IN_LOOPBACKNET
+				: !memcmp(gid, &in6addr_loopback, sizeof(*gid));
+}
+
+/* Debian gives a machine's own name 127.0.1.1, with which two machines would each talk to itself.
+ */
+static int
+take_host(struct spec *spec, const char *name)
+{
+	static const int families[] = { AF_INET, AF_INET6 };
+	const bool is_localhost = !strcmp(name, "localhost");
+	struct addrinfo *list;
+
+	if (strchr(name, '_') ||
+	    getaddrinfo(name, NULL, &(struct addrinfo){ .ai_socktype = SOCK_DGRAM }, &list))
+		return error_set(EINVAL, "'%.64s' is no link, interface or known host; " CHOICES,
+				 name);
+	for (size_t i = 0; i < RTE_DIM(families); i++)
+		for (const struct addrinfo *at = list; at; at = at->ai_next) {
+			const struct uroce_gid gid = gid_from_sockaddr(at->ai_addr);
+
+			if (at->ai_family == families[i] && is_loopback(&gid) == is_localhost)
+				add_if_usable(&spec->addresses, &gid, 0);
+		}
+
+	const struct uroce_gid first = gid_from_sockaddr(list->ai_addr);
+
+	freeaddrinfo(list);
+	if (spec->addresses.count)
+		return 0;
+	return error_set(
+		EADDRNOTAVAIL,
+		"%.64s stands for %s, which %s; give this machine's interface or address, as "
+		"`ip address` lists them",
+		name, gid_format(&first).text,
+		is_loopback(&first) ? "no other machine can reach" : "is not this machine's own");
+}
+
+static int
+take_name(struct spec *spec)
+{
+	char iface[IF_NAMESIZE];
+	const int count = find_interface(spec->name, iface);
+
+	if (count > 1)
+		return error_set(EINVAL,
+				 "%d interfaces differ from '%s' in letter case alone; write "
+				 "udp,iface=NAME",
+				 count, spec->name);
+	if (count)
+		return take_interface(spec, iface);
+	return looks_like_adapter(spec->name) ? refuse_adapter(spec->name)
+					      : take_host(spec, spec->name);
+}
+
+int
+spec_resolve(struct spec *spec)
+{
+	if (spec->link != SPEC_UDP || (!spec->name[0] && !spec->target[0]))
+		return 0;
+
+	const int error = spec->name[0] ? take_name(spec) : take_interface(spec, spec->target);
+
+	memset(spec->name, 0, sizeof(spec->name));
+	memset(spec->target, 0, sizeof(spec->target));
+	return error;
+}
