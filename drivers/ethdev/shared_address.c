@@ -119,7 +119,7 @@ shared_address_preview(struct addresses *addresses, const char *iface)
 
 	if (getifaddrs(&list))
 		return;
-	adopt_addresses(addresses, list, iface);
+	interface_add_addresses(addresses, list, iface);
 	freeifaddrs(list);
 }
 
