@@ -3,7 +3,9 @@ ibverbs = dependency('libibverbs')
 
 executable('bystander', 'bystander.c', dependencies: ibverbs)
 executable('outcomes', 'outcomes.c', 'outcomes_requests.c', 'outcomes_steps.c', dependencies: ibverbs)
-executable('allreduce', 'allreduce.c', dependencies: dependency('ompi-c', include_type: 'system'))
+foreach name : ['allreduce', 'one_sided']
+	executable(name, name + '.c', dependencies: dependency('ompi-c', include_type: 'system'))
+endforeach
 executable('own_eal', 'own_eal.c', 'verbs_rig.c', dependencies: [ibverbs, dpdk, cmocka])
 executable('closing', 'closing.c', 'verbs_rig.c',
 	dependencies: [ibverbs, dependency('librdmacm'), cmocka, threads])
