@@ -30,3 +30,5 @@ executable('verbs_races', 'verbs_races.c', 'verbs_rig.c', dependencies: [ibverbs
 executable('confine', 'confine.c', dependencies: dependency('libseccomp'))
 executable('loader', 'loader.c', dependencies: ibverbs.partial_dependency(compile_args: true))
 subdir('future')
+# test/conda builds it in earnest. This tells clang-tidy how to read it.
+static_library('newer_calls', 'newer_calls.c', dependencies: [ibverbs, cmocka])
