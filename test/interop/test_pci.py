@@ -18,6 +18,7 @@ from pci.regions import FULL_ACCESS, LIMIT_S, STABLE, End
 from puppet import Op
 
 REGIONS = "test/interop/pci/regions"
+WORD = 8
 PAGE = 4096
 MIB = 1 << 20
 SIZE = 16 * PAGE
@@ -148,13 +149,15 @@ def target(ours, peer):
 def test_data_arrives_both_ways_and_in_place_if_the_driver_allows(ours, peer, nic):
     length = SIZE - 3
     with connection(ours, peer, nic):
-        near = ours.register(ours.memory(SIZE, hugepages=True) + 1, length)
+        near = ours.register(ours.memory(SIZE + WORD, hugepages=True) + WORD, length)
         far = peer.register(peer.memory(SIZE), length)
         for opcode in Op.WRITE, Op.SEND, Op.READ:
             assert near.move_to(far, opcode) == (COPIED if opcode == Op.READ else SENDS[nic])
             far.move_to(near, opcode)
         assert near.move_to(far, times=ROUND_THE_RINGS) == SENDS[nic]
         far.move_to(near, times=ROUND_THE_RINGS)
+        # Its packets would cut words in two.
+        assert ours.register(near.addr + 1, length).move_to(far) == COPIED
 
 
 @pytest.mark.parametrize("nic", NICS)
@@ -195,7 +198,7 @@ def test_payload_may_straddle_pages_that_lie_apart(ours, target):
     addr = ours.memory(5 * PAGE)
     for page in 3, 0, 2, 4, 1:
         ours.scramble(addr + page * PAGE, 1)
-    assert ours.register(addr + 1, 4 * PAGE).move_to(target) == IN_PLACE
+    assert ours.register(addr + WORD, 4 * PAGE).move_to(target) == IN_PLACE
 
 
 def test_hugepages_that_come_after_the_open_are_mapped(ours, target):
@@ -210,7 +213,7 @@ def test_hugepages_that_come_after_the_open_are_mapped(ours, target):
 def test_region_within_another_outlives_it_and_one_across_its_end_is_copied(ours, target):
     addr = ours.memory(2 * SIZE)
     outer = ours.register(addr, SIZE)
-    inner = ours.register(addr + PAGE + 1, 2 * PAGE)
+    inner = ours.register(addr + PAGE + WORD, 2 * PAGE)
     assert ours.register(addr + PAGE, SIZE).move_to(target) == COPIED
     outer.deregister()
     assert inner.move_to(target) == IN_PLACE
