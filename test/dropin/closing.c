@@ -31,7 +31,7 @@ static struct {
 
 static struct ibv_xrcd_init_attr new_xrcd = { IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1,
 					      O_CREAT };
-static struct ibv_srq_init_attr small_srq = { .attr = { 1, 1 } };
+static struct ibv_srq_init_attr small_srq = { .attr = { .max_wr = 1, .max_sge = 1 } };
 
 static void
 make_everything(void)
@@ -81,7 +81,9 @@ assert_posts_fail(int error)
 	struct ibv_send_wr send = { .opcode = IBV_WR_SEND }, *bad_send = NULL;
 	struct ibv_recv_wr receive = { 0 }, *bad_receive = NULL;
 	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(left.qp);
-	struct ibv_mw_bind bind = { .bind_info = { left.mr, (uintptr_t)left.memory, 8 } };
+	struct ibv_mw_bind bind = {
+		.bind_info = { .mr = left.mr, .addr = (uintptr_t)left.memory, .length = 8 },
+	};
 
 	assert_int_equal(ibv_post_send(left.qp, &send, &bad_send), error);
 	assert_int_equal(ibv_post_recv(left.qp, &receive, &bad_receive), error);
