@@ -42,6 +42,8 @@ NUMBER_FIELDS = """
     cm.rtu.localcommid cm.rtu.remotecommid cm.rej.remotecommid cm.rej.msgrej cm.rej.reason
     cm.dreq.localcommid cm.dreq.remotecommid cm.drsp.localcommid cm.drsp.remotecommid
     """.split()]
+# tshark 4.0 prints a flag as a number, and later ones as a word.
+FLAGS = {"False": "0", "True": "1"}
 
 # tshark guesses at these in a payload, and then calls a short or random one malformed.
 GUESSES = "fcoib infiniband.eoib infiniband_sdp iser lnet nvme-rdma rpcordma smb_direct smc".split()
@@ -62,7 +64,7 @@ def recording(namespace: Namespace, path: Path) -> Iterator[None]:
 def value_of(name: str, occurrences: str) -> int | str:
     """The first occurrence, except that one complaint must not hide the next."""
     first = occurrences if name.startswith("_ws.") else occurrences.partition("|")[0]
-    return int(first, 0) if name in NUMBER_FIELDS else first
+    return int(FLAGS.get(first, first), 0) if name in NUMBER_FIELDS else first
 
 
 def dissect(namespace: Namespace, path: Path) -> list[Fields]:

@@ -97,7 +97,8 @@ def qemu_command(folder: Path, shared: Path, modules: list[str],
         # Emulation works everywhere, also where /dev/kvm is there and does not.
         qemu, "-accel", "tcg", "-m", "1G", "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", kernel, "-initrd", initramfs,
-        "-append", f"console=ttyS0 quiet panic=-1 {QUICKER} {kernel_arguments}",
+        # On a busy host, the kernel would take its timer for broken.
+        "-append", f"console=ttyS0 quiet panic=-1 no_timer_check {QUICKER} {kernel_arguments}",
         "-virtfs", f"{export},mount_tag=root,path=/,readonly=on",
         "-virtfs", f"{export},mount_tag=shared,path={str(shared).replace(',', ',,')}",
         # The kernel's log goes to QEMU's standard error, and orders to its standard input.
