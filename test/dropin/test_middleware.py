@@ -10,6 +10,8 @@ UCX_PORT = 13337
 ROUNDS = 10
 # Of the largest MTU.
 FRAME_BYTES = 4096
+# Debian 13's ucx_perftest takes itself for an MPI rank unless its input is a terminal.
+ON_A_TERMINAL = ["sh", "-c", 'exec "$@" </dev/ptmx', "sh"]
 
 
 def fi_pingpong(size, *options):
@@ -57,10 +59,10 @@ def test_fi_pingpong_connects_two_machines(network, user_in, endpoint_type):
     ("ud_verbs", "am_bw", 2048, "bcopy"),
 ])
 def test_ucx_perftest_runs(user, transport, test, size, layout):
-    perftest = need_program("ucx_perftest", "ucx-utils")
-    server, client = user.pair([perftest], [
-        perftest, "127.0.0.1", "-d", "uroce0:1", "-x", transport, "-t", test, "-s", size,
-        "-D", layout, "-n", ROUNDS, "-w", 1], port=UCX_PORT)
+    perftest = [need_program("ucx_perftest", "ucx-utils"), "-d", "uroce0:1", "-x", transport]
+    server, client = user.pair(perftest, [
+        *perftest, "127.0.0.1", "-t", test, "-s", size,
+        "-D", layout, "-n", ROUNDS, "-w", 1], port=UCX_PORT, wrapper=ON_A_TERMINAL)
     assert_each_received([client if test == "get" else server], size)
     for end in server, client:
         assert "UCX  " not in end.stdout + end.stderr  # as in its warnings and errors
