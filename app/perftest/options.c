@@ -168,7 +168,12 @@ set_timing_defaults(struct options *options)
 		refuse("-f leaves nothing to measure; make -D more than twice as long");
 	if (!given(options->burst_size) || !options->burst_size)
 		options->burst_size = options->tx_depth;
-	set_default(&options->patience_s, 20);
+
+	const double paced_per_s =
+		options->paced_msg_per_s + options->paced_bytes_per_s / (double)MAX(test->size, 1);
+	const double pause_s = paced_per_s > 0 ? (double)options->burst_size / paced_per_s : 0;
+
+	set_default(&options->patience_s, 20 + (uint64_t)MIN(pause_s, 86400));
 	set_default(&options->latency_gap_us, 0);
 	set_default(&options->wait_destroy_s, 0);
 }

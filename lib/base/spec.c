@@ -21,7 +21,6 @@
 enum {
 	LONGEST_SPEC = 1023,
 	MOST_SETTINGS = 32,
-	SMALLEST_IPV6_MTU = 1280,
 };
 
 static const struct {
@@ -154,9 +153,25 @@ split_settings(struct settings *settings, char *text, const char *example)
 	return error;
 }
 
+/* Behind a key that says where another link is, the first word was meant as that link. */
+static bool
+names_a_place(const char *name)
+{
+	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++)
+		if (key->required && !strcmp(key->name, name) && strcmp(name, "addr") != 0)
+			return true;
+	return false;
+}
+
 static int
 apply(struct spec *spec, const struct setting *setting)
 {
+	if (spec->name[0] && names_a_place(setting->key))
+		return error_set(
+			EINVAL,
+			"'%.64s' is no link; before %s= give udp, memif, af_packet, af_xdp, "
+			"pci or vdev",
+			spec->name, setting->key);
 	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++)
 		if (key->allowed & ON(spec->link) && !strcmp(key->name, setting->key))
 			return key->set(spec, setting->value);
@@ -183,7 +198,7 @@ spec_least_mtu(const struct spec *spec)
 {
 	const bool has_ipv6 = addresses_first_like(&spec->addresses, &(struct uroce_gid){ 0 }) >= 0;
 
-	return has_ipv6 ? SMALLEST_IPV6_MTU : SPEC_SMALLEST_MTU;
+	return has_ipv6 ? SPEC_SMALLEST_IPV6_MTU : SPEC_SMALLEST_MTU;
 }
 
 static int
@@ -200,7 +215,7 @@ check_whole(const struct spec *spec, const struct settings *settings)
 				 "one of these; keep one");
 	if (spec->ip_mtu && spec->ip_mtu < spec_least_mtu(spec))
 		return error_set(EINVAL, "mtu=%u is too small for IPv6; give at least %d",
-				 spec->ip_mtu, SMALLEST_IPV6_MTU);
+				 spec->ip_mtu, SPEC_SMALLEST_IPV6_MTU);
 	if (spec->addresses.count)
 		return spec_check_gateways(&spec->addresses);
 	if (spec->vlan_id)

@@ -13,6 +13,7 @@ enum {
 	SPEC_MAX_PIPELINES = 16,
 	/* 256 bytes of payload behind IPv4, UDP, BTH, XRCETH, RETH and ImmDt, and an ICRC. */
 	SPEC_SMALLEST_MTU = 256 + 20 + 8 + 12 + 4 + 16 + 4 + 4,
+	SPEC_SMALLEST_IPV6_MTU = 1280,
 };
 
 enum spec_link {

@@ -107,11 +107,26 @@ can_bind(const struct uroce_gid *gid, unsigned int interface)
 }
 
 static void
-add_if_usable(struct addresses *ours, const struct uroce_gid *gid, unsigned int interface)
+add_if_usable(struct spec *spec, const struct uroce_gid *gid, unsigned int interface)
 {
+	struct addresses *ours = &spec->addresses;
+
+	if (!gid_is_ipv4(gid) && spec->ip_mtu && spec->ip_mtu < SPEC_SMALLEST_IPV6_MTU)
+		return;
 	if (ours->count < MAX_ADDRESSES && gid_is_unicast(gid) && addresses_find(ours, gid) < 0 &&
 	    can_bind(gid, interface))
 		ours->list[ours->count++].gid = *gid;
+}
+
+/* VLANs share a link-local address, and the link binds it on the first interface that has it. */
+static bool
+is_first_holder(const struct uroce_gid *gid, const struct ifaddrs *list, unsigned int index)
+{
+	for (const struct ifaddrs *at = list; at; at = at->ifa_next)
+		if (at->ifa_addr && at->ifa_addr->sa_family == AF_INET6 &&
+		    interface_has_address(gid, list, at->ifa_name))
+			return if_nametoindex(at->ifa_name) == index;
+	return false;
 }
 
 static int
@@ -127,9 +142,10 @@ take_interface(struct spec *spec, const char *iface)
 		return error_set(errno, "cannot list the addresses of %s: %s", iface,
 				 strerror(errno));
 	interface_add_addresses(&all, list, iface);
+	for (const struct address *at = all.list; at < all.list + all.count; at++)
+		if (!gid_is_link_local(&at->gid) || is_first_holder(&at->gid, list, index))
+			add_if_usable(spec, &at->gid, index);
 	freeifaddrs(list);
-	for (uint32_t i = 0; i < all.count; i++)
-		add_if_usable(&spec->addresses, &all.list[i].gid, index);
 	if (spec->addresses.count)
 		return 0;
 	return error_set(EADDRNOTAVAIL,
@@ -181,7 +197,7 @@ take_host(struct spec *spec, const char *name)
 			const struct uroce_gid gid = gid_from_sockaddr(at->ai_addr);
 
 			if (at->ai_family == families[i] && is_loopback(&gid) == is_localhost)
-				add_if_usable(&spec->addresses, &gid, 0);
+				add_if_usable(spec, &gid, 0);
 		}
 
 	const struct uroce_gid first = gid_from_sockaddr(list->ai_addr);

@@ -103,10 +103,17 @@ handle_refresh(int fd, off_t offset)
 
 	if (fd < 0 || TEXT_SLOT(fd) - 1 != fd)
 		return;
-	if (!ask_kernel(fd, &file))
+
+	const int error = errno;
+
+	if (ask_kernel(fd, &file)) {
+		if (!(offset < 0 ? lseek(fd, 0, SEEK_CUR) : offset))
+			fill(fd, &file);
+	} else if (fcntl(fd, F_GET_SEALS) < 0) {
+		/* A memfd stays in its slot: another thread's fill() takes the mark off briefly. */
 		TEXT_SLOT(fd) = 0;
-	else if (!(offset < 0 ? lseek(fd, 0, SEEK_CUR) : offset))
-		fill(fd, &file);
+	}
+	errno = error;
 }
 
 int

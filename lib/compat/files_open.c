@@ -76,7 +76,16 @@ freopen_ours(const struct file *file, const char *mode, FILE *stream)
 		return next_##name()(fd, to, size, ##__VA_ARGS__); \
 	}
 
+#define SEEK(name, offset_type) \
+	STANDS_IN(int, name, (FILE * stream, offset_type offset, int whence)) \
+	{ \
+		if (whence == SEEK_SET) \
+			handle_refresh(stream->_fileno, offset); \
+		return next_##name()(stream, offset, whence); \
+	}
+
 #define OPEN_CALLS(bits) \
+	SEEK(fseeko##bits, off_t) \
 	OPEN(open##bits, AT_FDCWD, (const char *path, int flags, ...), path, flags, \
 	     MODE_AFTER(flags)) \
 	OPEN(openat##bits, at, (int at, const char *path, int flags, ...), at, path, flags, \
@@ -96,3 +105,11 @@ OPEN_CALLS()
 OPEN_CALLS(64)
 READ(read, -1, (int fd, void *to, size_t size))
 READ(__read_chk, -1, (int fd, void *to, size_t size, size_t room), room)
+SEEK(fseek, long)
+
+/* stdio does not come to our read(). fileno() would set errno for a stream in memory. */
+STANDS_IN(void, rewind, (FILE * stream))
+{
+	handle_refresh(stream->_fileno, 0);
+	next_rewind()(stream);
+}

@@ -148,7 +148,9 @@ free_closed(struct context *context)
 	}
 	TAILQ_REMOVE(&closed, context, in_closed);
 	closed_count--;
-	free(context);
+	/* A thread that still waits for an event touches the mailbox as it leaves. */
+	if (!context->events.takers)
+		free(context);
 }
 
 void

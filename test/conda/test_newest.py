@@ -19,7 +19,7 @@ ONE_SIDED = OVER_VERBS | {"UCX_FENCE_MODE": "ep_based"}
 
 
 def test_we_export_every_function_with_its_version_and_no_other(conda, stage):
-    ours = {name for name in functions_of(stage.compat) if "@" in name}
+    ours = {name for name in functions_of(stage.compat) if "@" in name and "@GLIBC" not in name}
     assert ours == public_rdma_functions(conda / "lib")
 
 

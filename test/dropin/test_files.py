@@ -324,3 +324,21 @@ def test_infiniband_diags_show_the_port(user):
                  "Link layer: Ethernet", "device 'uroce0' port 1", "state: 4: ACTIVE",
                  "default gid: 0000:0000:0000:0000:0000:ffff:7f00:0008"):
         assert part in text
+
+
+@pytest.mark.parametrize("back", ["rewind(file)", "fseek(file, c_long(0), 0)"])
+def test_stream_that_goes_back_to_its_start_is_read_anew(user, back):
+    lines = python(user, f"""
+import os
+from ctypes import CDLL, c_long, c_void_p, create_string_buffer
+libc, text = CDLL(None), create_string_buffer(64)
+libc.fopen.restype = c_void_p
+file = c_void_p(libc.fopen(b"{PORT}/gids/0", b"r"))
+libc.setbuf(file, None)
+for address in "127.0.0.5", "127.0.0.6":
+    os.environ["UROCE_DEVICE"] = address
+    libc.{back}
+    libc.fgets(text, 64, file)
+    print(text.value.decode().strip()[-9:])
+""")
+    assert lines.split() == ["7f00:0005", "7f00:0006"]

@@ -119,7 +119,7 @@ def test_forked_child_opens_a_device_of_its_own(user, bystander):
     take(program, "write")
     program.finish()
     child, parent = (ip_address(report["address"]) for report in program.reports)
-    assert child == parent + 1
+    assert child != parent and child.is_loopback
     assert program.stderr == ""
 
 

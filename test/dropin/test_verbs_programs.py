@@ -35,7 +35,8 @@ def test_devinfo(user):
     assert fields["GID[  0]"] == f"::ffff:{address}, RoCE v2" and "GID[  1]" not in fields
     # A locally administered OUI is no vendor's.
     assert int(fields["vendor_id"], 16) >> 16 & 3 == 2
-    assert fields["node_guid"].replace(":", "") in user.run(utility("ibv_devices")).stdout
+    devices = user.run(utility("ibv_devices"), device=address)
+    assert fields["node_guid"].replace(":", "") in devices.stdout
 
 
 def test_asyncwatch_hears_the_port_go_and_come(network, user_in):

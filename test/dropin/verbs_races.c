@@ -54,10 +54,14 @@ map_memory(void)
 		      MAP_PRIVATE | MAP_ANONYMOUS | (memory ? MAP_FIXED : 0), -1, 0);
 }
 
+/* With another QP, since packets of the last connection may still be on their way. */
 static void
 connect_anew(void)
 {
-	move_qp(qp, IBV_QPS_RESET);
+	struct ibv_qp *old = qp;
+
+	qp = make_qp(&left, IBV_QPT_RC);
+	assert_true(!old || !ibv_destroy_qp(old));
 	assert_true(!mr || !ibv_dereg_mr(mr));
 	map_memory();
 	mr = ibv_reg_mr(left.pd, memory, SIZE, ALL_RIGHTS);
@@ -235,7 +239,6 @@ open_device(void **state)
 	struct ibv_port_attr port;
 
 	rig_setup(state);
-	qp = make_qp(&left, IBV_QPT_RC);
 	for (int i = 0;
 	     i < 2000 && !ibv_query_port(left.context, 1, &port) && port.state != IBV_PORT_ACTIVE;
 	     i++)

@@ -68,3 +68,17 @@ def test_path_mtu_in_place_of_the_ip_mtu_draws_a_line(network, endpoint, mtu, wa
 def test_uroce0_yields_to_the_variable(host, stage, typed, chosen):
     assert host.run(stage.uroce, "run", "-d", typed, "printenv", "UROCE_DEVICE",
                     env={"UROCE_DEVICE": "eth0"}) == f"{chosen}\n"
+
+
+def test_interfaces_that_share_a_link_local_address_open_side_by_side(machine, endpoint):
+    namespace = machine[0]
+    namespace.enable_ipv6("Bare0", "fe80::7/64")
+    namespace.enable_ipv6("bare1", "fe80::7/64")
+    for number, name in enumerate(["Bare0", "bare1"]):
+        namespace.run("ip", "address", "add", f"198.51.100.{number + 1}/32", "dev", name)
+    ends = [endpoint(*machine).open(name) for name in ("Bare0", "bare1")]
+    assert sum("fe80::7" in end.query("gids") for end in ends) == 1
+
+
+def test_mtu_too_small_for_ipv6_leaves_those_addresses_out(machine, endpoint):
+    assert endpoint(*machine).open("veth0,mtu=1024").query("gids") == ["::ffff:192.0.2.1"]

@@ -204,7 +204,8 @@ static const struct {
 	const char *text, *cause, *cure;
 } mistakes[] = {
 	{ "udp,iface=eth0" ADDR, "only one of these", "keep one" },
-	{ "eth0,iface=eth1", "only one of these", "keep one" },
+	{ "af-packet,iface=eth1", "'af-packet' is no link", "af_packet" },
+	{ "memfi,socket=/a,role=server" ADDR, "'memfi' is no link", "memif" },
 	{ "192.0.2.1:4791", "takes no port", "write just 192.0.2.1," },
 	{ "[2001:db8::1]:4791", "takes no port", "write just 2001:db8::1," },
 	{ "node7:18515", "takes no port", "write just node7," },
