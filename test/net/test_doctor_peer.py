@@ -219,7 +219,7 @@ def test_path_is_checked_while_a_program_has_the_address(network, doctor, serve)
 
 
 @pytest.mark.parametrize("spec, peer, phrase", [
-    ("udp", PEER, "use the device udp,addr="),
+    ("udp", PEER, "-d udp,addr="),
     (SPECS["udp"], "198.51.100.2", "no route"),
     (SPECS["udp"], "192.0.2.255", "no route"),
     (SPECS["udp"], "192.0.2.1", "own address"),

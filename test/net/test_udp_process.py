@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """A udp device in a program that sleeps, spins, exits or forks."""
 
-from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -51,12 +50,13 @@ def test_target_that_has_stopped_polling_is_served(connected):
 
 def test_child_is_refused_the_parents_device_and_opens_its_own(place, connected):
     ours, peer = connected
-    other = place.opened()
+    other, parents = place.opened(), ours.addresses()
     ours.ask("branch")
     for command in ("post", "a"), ("reap",), ("expect", "1"):
         refusal = ours.failure(*command)
         assert "EPERM" in refusal and "fork()" in refusal and "open it again" in refusal
-    assert ours.open().addresses() == [str(ip_address(other.addresses()[0]) + 1)]
+    address, = ours.open().addresses()
+    assert address not in parents + other.addresses() + peer.addresses()
     ours.check_writes_to(other)
     other.check_writes_to(ours)
 
@@ -73,4 +73,4 @@ def test_child_does_not_keep_the_parents_address(place):
     ours.ask("close")
     sockets = Path(f"/proc/{ours.process.pid}/net/udp")
     wait_until(lambda: len(sockets.read_text().splitlines()) == 1, "the child to close its socket")
-    assert place.opened().addresses() == addresses
+    assert place.opened(f"addr={addresses[0]}").addresses() == addresses

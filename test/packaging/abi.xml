@@ -79,6 +79,7 @@
     <elf-symbol name='uroce_post_send' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_post_send_all' version='UROCE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_post_srq_recv' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='uroce_preview_spec' version='UROCE_0.4' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_qp_context' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_qp_failure' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='uroce_qp_num' version='UROCE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -2836,6 +2837,11 @@
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='uroce_parse_spec' mangled-name='uroce_parse_spec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_parse_spec@@UROCE_0.3'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='53b46fb7'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='uroce_preview_spec' mangled-name='uroce_preview_spec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='uroce_preview_spec@@UROCE_0.4'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='53b46fb7'/>
       <return type-id='95e97e5e'/>
