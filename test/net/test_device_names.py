@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What people type for -d, besides a whole SPEC. Hosts are looked up in a file of the test's own."""
+"""What people type for -d, besides a whole SPEC. Hosts are looked up in the test's own file."""
 
 import pytest
 
