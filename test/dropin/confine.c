@@ -68,7 +68,7 @@ play_old_kernel(void)
 {
 	refuse(ENOSYS, NAMES("close_range", "epoll_pwait2", "faccessat2", "futex_waitv", "openat2",
 			     "pidfd_getfd", "process_madvise"));
-	RULE(SCMP_ACT_ERRNO(EINVAL), madvise, SCMP_A2(SCMP_CMP_GE, MADV_POPULATE_READ));
+	RULE(SCMP_ACT_ERRNO(EINVAL), madvise, SCMP_A2(SCMP_CMP_GE, MADV_POPULATE_READ, 0));
 	RULE(SCMP_ACT_ERRNO(EOPNOTSUPP), preadv2,
 	     SCMP_A5(SCMP_CMP_MASKED_EQ, RWF_NOWAIT, RWF_NOWAIT));
 	too_many_segments = 64;
@@ -82,13 +82,13 @@ play_gvisor(void)
 
 	play_old_kernel();
 	refuse(ENOSYS, NAMES("bpf", "io_uring_setup", "perf_event_open", "userfaultfd"));
-	RULE(SCMP_ACT_ERRNO(EINVAL), madvise, SCMP_A2(SCMP_CMP_EQ, MADV_FREE));
-	RULE(SCMP_ACT_ERRNO(0), setsockopt, SCMP_A1(SCMP_CMP_EQ, IPPROTO_UDP));
+	RULE(SCMP_ACT_ERRNO(EINVAL), madvise, SCMP_A2(SCMP_CMP_EQ, MADV_FREE, 0));
+	RULE(SCMP_ACT_ERRNO(0), setsockopt, SCMP_A1(SCMP_CMP_EQ, IPPROTO_UDP, 0));
 	for (size_t i = 0; i < sizeof(ignored) / sizeof(*ignored); i++)
-		RULE(SCMP_ACT_ERRNO(0), setsockopt, SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET),
-		     SCMP_A2(SCMP_CMP_EQ, ignored[i]));
-	RULE(SCMP_ACT_ERRNO(ENOPROTOOPT), getsockopt, SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET),
-	     SCMP_A2(SCMP_CMP_EQ, SO_MEMINFO));
+		RULE(SCMP_ACT_ERRNO(0), setsockopt, SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET, 0),
+		     SCMP_A2(SCMP_CMP_EQ, ignored[i], 0));
+	RULE(SCMP_ACT_ERRNO(ENOPROTOOPT), getsockopt, SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET, 0),
+	     SCMP_A2(SCMP_CMP_EQ, SO_MEMINFO, 0));
 	too_many_segments = 1;
 }
 
@@ -103,20 +103,19 @@ peek(pid_t pid, void *to, const void *from, size_t size)
 static bool
 is_refused(const struct seccomp_notif *call)
 {
-	struct {
-		struct cmsghdr header;
-		uint16_t size;
-	} control;
+	struct cmsghdr header;
+	uint16_t size;
 	struct msghdr message;
 	struct iovec data;
 
 	return peek((pid_t)call->pid, &message, (void *)call->data.args[1], sizeof(message)) &&
 	       message.msg_controllen &&
-	       peek((pid_t)call->pid, &control, message.msg_control, sizeof(control)) &&
-	       control.header.cmsg_level == IPPROTO_UDP &&
-	       control.header.cmsg_type == UDP_SEGMENT &&
+	       peek((pid_t)call->pid, &header, message.msg_control, sizeof(header)) &&
+	       header.cmsg_level == IPPROTO_UDP && header.cmsg_type == UDP_SEGMENT &&
+	       peek((pid_t)call->pid, &size, (char *)message.msg_control + CMSG_LEN(0),
+		    sizeof(size)) &&
 	       peek((pid_t)call->pid, &data, message.msg_iov, sizeof(data)) &&
-	       data.iov_len >= too_many_segments * control.size;
+	       data.iov_len >= too_many_segments * size;
 }
 
 static void
