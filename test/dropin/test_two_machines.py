@@ -61,7 +61,8 @@ def test_mpi_job(machines, user_in, stage, transports):
                      "unshare --uts sh -c \"hostname far; $*\"\n")
     shell.chmod(0o755)
     mpirun = user.attempt(
-        need_program("mpirun", "openmpi-bin"), "--allow-run-as-root", "--oversubscribe",
+        need_program("mpirun", "openmpi-bin"), "--allow-run-as-root", "--oversubscribe", "-n", 2,
+        "--map-by", "node",
         "--host", "192.0.2.1,192.0.2.2", "--mca", "plm_rsh_agent", shell, "--mca", "pml", "ucx",
         "--mca", "btl", "self", stage.add("test/dropin/allreduce"), env={"UCX_TLS": transports})
     assert mpirun.status != 0 and CURE in mpirun.stderr and "wrong" not in mpirun.stdout
