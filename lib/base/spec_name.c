@@ -192,6 +192,9 @@ take_host(struct spec *spec, const char *name)
 	    getaddrinfo(name, NULL, &(struct addrinfo){ .ai_socktype = SOCK_DGRAM }, &list))
 		return error_set(EINVAL, "'%.64s' is no link, interface or known host; " CHOICES,
 				 name);
+
+	const struct uroce_gid first = gid_from_sockaddr(list->ai_addr);
+
 	for (size_t i = 0; i < RTE_DIM(families); i++)
 		for (const struct addrinfo *at = list; at; at = at->ai_next) {
 			const struct uroce_gid gid = gid_from_sockaddr(at->ai_addr);
@@ -199,9 +202,6 @@ take_host(struct spec *spec, const char *name)
 			if (at->ai_family == families[i] && is_loopback(&gid) == is_localhost)
 				add_if_usable(spec, &gid, 0);
 		}
-
-	const struct uroce_gid first = gid_from_sockaddr(list->ai_addr);
-
 	freeaddrinfo(list);
 	if (spec->addresses.count)
 		return 0;

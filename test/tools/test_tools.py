@@ -86,7 +86,8 @@ def test_rooms_allows(check_rooms, path, line):
     ("examples/write.c", "#include <rte_mbuf.h>", "may not include DPDK's"),
     ("lib/include/uroce/qp.h", "#include <rte_mbuf.h>", "may not include DPDK's"),
     ("lib/attic/box.c", "", "is no room"),
-    ("lib/transport/qp.c", "long now(void) { return time(0); }", "may not call time"),
+    ("lib/transport/qp.c", "long time(long *); long now(void) { return time(0); }",
+     "may not call time"),
     ("lib/transport/qp.h", "now = rte_rdtsc();", "no clock or port"),
     ("lib/transport/qp.h", "link->ops->tx_burst(link, frames, 1);", "no clock or port"),
 ])
