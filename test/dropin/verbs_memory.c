@@ -459,7 +459,7 @@ static void
 unmap_and_leave(int number)
 {
 	(void)number;
-	_exit(munmap(memory, SIZE));
+	_exit(munmap(memory, SIZE)); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do */
 }
 
 /* The child's handler runs within its own access to the region, sooner or later. */

@@ -32,6 +32,7 @@ unload(UNUSED void **state)
 {
 	while (capture.count)
 		free(capture.frames[--capture.count].bytes);
+	memset(&capture, 0, sizeof(capture));
 	return 0;
 }
 
