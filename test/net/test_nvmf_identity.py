@@ -187,10 +187,12 @@ def attach(rig):
 
 
 def test_block_devices_and_partitions_keep_theirs_under_other_names(rig, serve, attach):
+    addpart = need_program("addpart", "util-linux-extra")
+
     def with_partitions(file):
         device = attach("--partscan", file)
         for number in 1, 2:
-            rig.host.run(need_program("addpart", "util-linux"), device, number, number * 2048, 2048)
+            rig.host.run(addpart, device, number, number * 2048, 2048)
         return [serve(name) for name in (device, f"{device}p1", f"{device}p2")]
 
     a, b = rig.file("a", 4 * MIB), rig.file("b", 4 * MIB)
