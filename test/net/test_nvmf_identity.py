@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import struct
 import uuid
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -187,12 +188,15 @@ def attach(rig):
 
 
 def test_block_devices_and_partitions_keep_theirs_under_other_names(rig, serve, attach):
-    addpart = need_program("addpart", "util-linux-extra")
+    # An MBR with two Linux partitions of 1 MiB.
+    entries = b"".join(struct.pack("<4xB3xII", 0x83, start, 2048) for start in (2048, 4096))
+    table = (bytes(446) + entries).ljust(510, b"\0") + b"\x55\xaa"
 
     def with_partitions(file):
+        with open(file, "r+b") as disk:
+            disk.write(table)
         device = attach("--partscan", file)
-        for number in 1, 2:
-            rig.host.run(addpart, device, number, number * 2048, 2048)
+        rig.host.run(need_program("partx", "util-linux"), "--update", device)
         return [serve(name) for name in (device, f"{device}p1", f"{device}p2")]
 
     a, b = rig.file("a", 4 * MIB), rig.file("b", 4 * MIB)
